@@ -1,0 +1,60 @@
+cmake_minimum_required(VERSION 3.22)
+project(kassay VERSION 0.1.0 DESCRIPTION "Tells which LLM-written CUDA kernels are good" LANGUAGES C)
+
+option(KASSAY_WERROR "Treat compiler warnings as errors" OFF)
+option(KASSAY_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(KASSAY_TESTS "Build the unit tests" ON)
+set(KASSAY_CUDA_ROOT "/usr/local/cuda" CACHE PATH "The CUDA toolkit: headers now, NVRTC and ptxas at run time")
+
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE RelWithDebInfo)
+endif()
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_C_FLAGS_RELWITHDEBINFO "-O2 -g") # Assertions stay on.
+
+# Contraction is off because the CPU engine must round exactly where the PTX does.
+add_compile_options(-Wall -Wextra -Wshadow -Wmissing-prototypes -Wstrict-prototypes -Wformat=2 -Wvla
+                    -ffp-contract=off -fno-math-errno -fstack-protector-strong)
+if(KASSAY_WERROR)
+    add_compile_options(-Werror)
+endif()
+if(KASSAY_SANITIZE)
+    add_compile_options(-O1 -fsanitize=address,undefined -fno-sanitize-recover=undefined -fno-omit-frame-pointer)
+    add_link_options(-fsanitize=address,undefined)
+    add_compile_definitions(KASSAY_SANITIZE)
+endif()
+add_compile_definitions(_GNU_SOURCE KASSAY_VERSION="${PROJECT_VERSION}" KASSAY_CUDA_ROOT="${KASSAY_CUDA_ROOT}")
+include_directories(${PROJECT_SOURCE_DIR})
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+foreach(package jansson nettle libseccomp libmicrohttpd sqlite3 zlib libzstd libcurl)
+    pkg_check_modules(${package} REQUIRED IMPORTED_TARGET ${package})
+endforeach()
+
+# One library for each top folder; a library links only the folders that it may know of.
+function(kassay_library folder)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.c)
+    list(FILTER sources EXCLUDE REGEX "/main\\.c$")
+    add_library(kassay_${folder} STATIC ${sources})
+    target_link_libraries(kassay_${folder} PUBLIC ${ARGN})
+endfunction()
+
+kassay_library(base PkgConfig::jansson PkgConfig::nettle Threads::Threads m)
+kassay_library(sandbox kassay_base PkgConfig::libseccomp)
+kassay_library(validator kassay_sandbox ${CMAKE_DL_LIBS})
+kassay_library(server kassay_validator PkgConfig::libmicrohttpd PkgConfig::sqlite3 PkgConfig::zlib
+               PkgConfig::libzstd PkgConfig::libcurl)
+target_include_directories(kassay_validator SYSTEM PUBLIC ${KASSAY_CUDA_ROOT}/include)
+
+add_executable(kassay server/main.c)
+target_link_libraries(kassay PRIVATE kassay_server)
+
+include(cmake/assets.cmake)
+
+if(KASSAY_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()

@@ -1,0 +1,13 @@
+/* Whole files, in and out. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/error.h"
+
+/* Reads to the end, and fails past `limit` bytes. The contents are followed by a NUL. */
+bool file_read(Arena *arena, const char *path, size_t limit, Text *contents, Error *error);
+bool file_read_descriptor(Arena *arena, int descriptor, size_t limit, Text *contents, Error *error);
+
+/* Creates or replaces the file. */
+bool file_write(const char *path, Text contents, Error *error);
+bool file_write_descriptor(int descriptor, Text contents, Error *error);

@@ -1,0 +1,11 @@
+/* What a task's reference.cu includes.
+ *
+ * It defines `extern "C" void reference(...)`, a launcher with the arguments of `solve`, except that each
+ * output is an array of Expected. An output element passes when it lies within `tolerance` of `value`, or is
+ * `value` rounded to the output's type. On inputs that the task calls exact, only the latter passes. */
+#pragma once
+
+struct alignas(16) Expected {
+    double value;
+    double tolerance;
+};

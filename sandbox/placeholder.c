@@ -1,0 +1,1 @@
+#include "base/memory.h"

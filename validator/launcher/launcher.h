@@ -1,0 +1,48 @@
+/* A candidate's host code, interpreted, with a small CUDA runtime that serves its calls and drives an engine.
+ * One Launcher is one loaded module: its statics, its device variables and its allocations last from call to
+ * call. Findings and errors go to the engine's. */
+#pragma once
+
+#include <jansson.h>
+
+#include "kernels/include/kassay_entry.h"
+#include "validator/engine/engine.h"
+#include "validator/task/target.h"
+
+typedef struct Launcher Launcher;
+
+/* All of it outlives the launcher. */
+typedef struct {
+    Text host_ptx;
+    KernelImage image;
+    const json_t *kernels; /* As in an Assembly for the target: the resources of each kernel. */
+    const Target *target;  /* Every launch is checked against it, whatever the engine is. */
+} LauncherProgram;
+
+RunStatus launcher_new(Engine *engine, const LauncherProgram *program, Launcher **launcher);
+
+/* Releases all that the candidate still holds. */
+void launcher_free(Launcher *launcher);
+
+typedef struct {
+    const char *name;
+    KassayArgument value;
+    uint64_t bytes; /* Of a buffer; 0 for a number. */
+    bool is_input;
+} CallArgument;
+
+typedef struct {
+    Launch *launches; /* Those that reached the engine, in order and without their parameters. */
+    size_t launch_count;
+    uint64_t bytes_read_back; /* From the device to the host. */
+    int read_back_line;
+    KassayArgument *delivered; /* The tensors that an extension returned, each contiguous on the device. */
+    size_t delivered_count;
+} CallReport;
+
+/* Calls the entry once. The report, which is filled however the call ends, and its tensors last until
+ * launcher_end_call. The caller judges `no_launch` and `host_compute` from it; all other faults of host code
+ * are found here. A launcher that outruns its budget of steps or launches has a `timeout`. */
+RunStatus launcher_call(Launcher *launcher, const CallArgument *arguments, size_t argument_count,
+                        CallReport *report);
+RunStatus launcher_end_call(Launcher *launcher);

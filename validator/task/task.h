@@ -1,0 +1,111 @@
+/* A task: the arguments of `solve`, the sizes and inputs to try, a float64 reference and a baseline.
+ * docs/tasks.md describes the format. A Task never changes, and any thread may use it. */
+#pragma once
+
+#include <jansson.h>
+
+#include "base/arena.h"
+#include "base/error.h"
+#include "base/hash.h"
+#include "kernels/harness/elements.h"
+#include "validator/task/expression.h"
+
+enum {
+    TASK_MOST_SIZES = 12,
+    TASK_MOST_ARGUMENTS = 24,
+    TASK_MOST_DIMENSIONS = 6
+};
+
+/* A value for each of a task's sizes, in the task's order. */
+typedef struct {
+    int64_t of[TASK_MOST_SIZES];
+} Sizes;
+
+typedef struct {
+    const char *name;
+    int64_t least, most, multiple_of;
+} TaskSize;
+
+typedef enum {
+    ARGUMENT_INPUT,
+    ARGUMENT_OUTPUT,
+    ARGUMENT_SIZE,   /* An int, from an expression over the sizes. */
+    ARGUMENT_SCALAR, /* A constant, such as eps. */
+} ArgumentRole;
+
+typedef struct {
+    const char *name;
+    ArgumentRole role;
+    ElementType type;
+    const char *shape[TASK_MOST_DIMENSIONS]; /* Of a buffer: expressions over the sizes. */
+    size_t rank;
+    const char *expression; /* Of a size. */
+    double value;           /* Of a scalar. */
+} TaskArgument;
+
+/* One way to fill all the inputs. The first pattern is the usual one, and the one that is timed. */
+typedef struct {
+    const char *name;
+    bool exact; /* Every order of summation gives the same result, so no tolerance applies. */
+    struct PatternValues *values;
+} TaskPattern;
+
+typedef struct {
+    Sizes sizes;
+    size_t pattern;
+} TaskCase;
+
+typedef struct {
+    const json_t *definition; /* The whole task as one object, sources included: task_parse gives it back. */
+    Sha256 hash;              /* Of the definition and the family headers that its sources include. */
+    const char *name, *title, *description;
+    TaskSize sizes[TASK_MOST_SIZES];
+    size_t size_count;
+    TaskArgument arguments[TASK_MOST_ARGUMENTS];
+    size_t argument_count;
+    TaskPattern *patterns;
+    size_t pattern_count;
+    /* Small cases are cheap enough for the CPU engine, and ascend in cost. Large ones reach the limits. */
+    TaskCase *small_cases, *large_cases;
+    size_t small_case_count, large_case_count;
+    Sizes repeat_sizes; /* Small, and called again and again to catch cached answers. */
+    Sizes benchmark_sizes;
+    const char *flops; /* An expression: the arithmetic that the task needs. */
+    bool tensor_cores; /* Whether its precision lets it gain from them. */
+    Text reference;    /* CUDA that defines `reference`; see kernels/include/kassay_reference.h. */
+    Text baseline;     /* CUDA that defines `solve`; may be empty. */
+} Task;
+
+/* The task lives in `arena`, and borrows from `definition`, which must outlive it. */
+const Task *task_parse(Arena *arena, const json_t *definition, Error *error);
+
+/* Whether each size is within its range and the task's constraints hold. */
+bool task_accepts(const Task *task, const Sizes *sizes, Error *error);
+
+bool task_evaluate(const Task *task, const char *expression, const Sizes *sizes, int64_t *value,
+                   Error *error);
+
+/* A buffer's shape at these sizes, and the number of its elements. */
+bool task_shape(const Task *task, size_t argument, const Sizes *sizes, int64_t shape[TASK_MOST_DIMENSIONS],
+                int64_t *elements, Error *error);
+
+bool task_distribution(const Task *task, size_t pattern, size_t argument, const Sizes *sizes,
+                       Distribution *distribution, Error *error);
+
+/* Checks a record's `sizes`, and gives them with 0 for each size that stays free. */
+bool task_read_pinned(const Task *task, const json_t *object, Sizes *pinned, Error *error);
+
+/* "m=33 n=65 k=17", and the same as an object. */
+const char *task_describe_sizes(Arena *arena, const Task *task, const Sizes *sizes);
+json_t *task_sizes_json(const Task *task, const Sizes *sizes);
+
+/* `extern "C" void solve(const float* a, ...)`, and a prompt that asks a model for it. */
+const char *task_signature(Arena *arena, const Task *task);
+const char *task_prompt(Arena *arena, const Task *task, const char *target);
+
+/* What users may see: the name, title, description, signature, sizes, arguments and hash. */
+json_t *task_summary(const Task *task);
+
+size_t element_size(ElementType type);
+const char *element_name(ElementType type);      /* "f16" */
+const char *element_cuda_name(ElementType type); /* "half" */
