@@ -10,7 +10,7 @@ typedef enum {
     TOKEN_CHARACTER,
     TOKEN_HEADER_NAME, /* The <...> or "..." of an #include or a __has_include. */
     TOKEN_PUNCTUATOR,  /* The longest match, with <<< and >>> among them. */
-    TOKEN_STRAY,       /* A byte that starts no token. */
+    TOKEN_STRAY,       /* A byte that starts no token, or the rest of a line after a quote that stays open. */
     TOKEN_END,
 } TokenKind;
 
@@ -34,5 +34,10 @@ Tokens lex(Arena *arena, Text source);
 
 bool token_is(const Token *token, const char *spelling);
 
-/* The index of the token that closes the (, [, { or <<< at `open`, or tokens->count when none does. */
+/* Whether the token is one of `spellings`, which single spaces separate. */
+bool token_is_any(const Token *token, const char *spellings);
+bool word_is_any(Text word, const char *spellings);
+
+/* The index of the token that closes the (, [, { or <<< at `open`, or tokens->count when none does. A bracket
+ * in a directive closes within it, and one outside ignores directives. */
 size_t tokens_closing(const Tokens *tokens, size_t open);
