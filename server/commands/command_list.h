@@ -1,0 +1,12 @@
+/* The commands, in the order of `kassay --help`. */
+
+/* Validating */
+COMMAND(check)
+
+/* Tasks */
+
+/* Stored results */
+
+/* Clients and workers */
+
+/* This machine */
