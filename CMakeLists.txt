@@ -49,8 +49,11 @@ kassay_library(server kassay_validator PkgConfig::libmicrohttpd PkgConfig::sqlit
                PkgConfig::libzstd PkgConfig::libcurl)
 target_include_directories(kassay_validator SYSTEM PUBLIC ${KASSAY_CUDA_ROOT}/include)
 
-add_executable(kassay server/main.c)
-target_link_libraries(kassay PRIVATE kassay_server)
+# main() is compiled apart from the link, so that a build which cannot link still checks it.
+add_library(kassay_main OBJECT server/main.c)
+target_link_libraries(kassay_main PUBLIC kassay_server)
+add_executable(kassay)
+target_link_libraries(kassay PRIVATE kassay_main)
 
 include(cmake/assets.cmake)
 

@@ -6,6 +6,21 @@ list(FILTER asset_names EXCLUDE REGEX "\\.c$|__pycache__")
 foreach(name IN LISTS asset_names)
     set(asset_file_${name} ${PROJECT_SOURCE_DIR}/${name})
 endforeach()
+
+# Embeds a file from elsewhere under the given name.
+macro(embed_as name file)
+    list(APPEND asset_names ${name})
+    set(asset_file_${name} ${file})
+endmacro()
+
+# The dashboard's libraries come from the system's packages. Chart.js 2 spells its file with a capital.
+find_file(KASSAY_CHART_JS NAMES chart.umd.js chart.min.js Chart.min.js PATHS /usr/share/javascript/chart.js
+          DOC "Chart.js, from the package libjs-chart.js" NO_DEFAULT_PATH REQUIRED)
+find_file(KASSAY_HIGHLIGHT_JS NAMES highlight.min.js highlight.js PATHS /usr/share/javascript/highlight.js
+          DOC "highlight.js, from the package libjs-highlight.js" NO_DEFAULT_PATH REQUIRED)
+embed_as(server/dashboard/vendor/chart.js ${KASSAY_CHART_JS})
+embed_as(server/dashboard/vendor/highlight.js ${KASSAY_HIGHLIGHT_JS})
+embed_as(server/dashboard/example.json ${PROJECT_SOURCE_DIR}/examples/relu.json)
 list(SORT asset_names)
 
 set(asset_files "")

@@ -1,0 +1,50 @@
+# The short commands. CMake does the building, and scripts/ fetches what a fresh machine lacks.
+
+BUILD  ?= build
+VENV   ?= .venv
+PREFIX ?= /usr/local
+LISTEN ?= 127.0.0.1:8080
+DB     ?= kassay.db
+JOBS   ?= $(shell nproc)
+# More arguments, for example CMAKE_FLAGS=-DKASSAY_SANITIZE=ON or PYTEST_FLAGS='-k dashboard'.
+CMAKE_FLAGS  ?=
+PYTEST_FLAGS ?=
+
+.PHONY: all configure run test lint install package clean help
+.NOTPARALLEL:
+
+all: configure ## Build build/kassay
+	@cmake --build $(BUILD) --parallel $(JOBS) --target kassay
+
+configure:
+	@scripts/install-packages.sh build
+	@toolkit=$$(scripts/find-toolkit.sh) && \
+	    cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING -DKASSAY_CUDA_ROOT="$$toolkit" $(CMAKE_FLAGS)
+
+run: all ## Serve, post the bundled examples and print the dashboard's address
+	@scripts/run.sh $(BUILD)/kassay $(DB) $(LISTEN)
+
+test: configure ## Run the unit tests, then the tests of the built program
+	@scripts/install-packages.sh test
+	@scripts/make-venv.sh $(VENV)
+	@cmake --build $(BUILD) --parallel $(JOBS)
+	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure
+	KASSAY_BINARY=$(abspath $(BUILD))/kassay $(VENV)/bin/pytest $(PYTEST_FLAGS)
+
+lint: configure ## Check the format of every source, and run the linters
+	@scripts/install-packages.sh lint
+	@scripts/make-venv.sh $(VENV)
+	@scripts/lint.sh $(BUILD) $(VENV)
+
+install: all ## Install under PREFIX, which needs sudo for the default /usr/local
+	cmake --install $(BUILD) --prefix $(PREFIX)
+
+package: all ## Make build/kassay_VERSION_ARCH.deb
+	@scripts/install-packages.sh package
+	cd $(BUILD) && cpack
+
+clean: ## Remove what was built
+	rm -rf $(BUILD)
+
+help: ## List these commands
+	@awk -F':.*## ' '/^[a-z]+:.*## / {printf "  make %-8s %s\n", $$1, $$2}' Makefile

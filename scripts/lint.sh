@@ -1,0 +1,37 @@
+#!/usr/bin/env bash
+# Runs every format check and linter, quickest first, and fails at the end if any of them did.
+# usage: lint.sh BUILD_FOLDER VENV
+set -uo pipefail
+build=$1 venv=$2
+cd "$(dirname "$0")/.." || exit
+
+# Debian's Node modules, for a node that came from elsewhere.
+export NODE_PATH=/usr/share/nodejs
+
+failed=()
+
+# usage: check 'PATTERN...' COMMAND...   Gives the command every source file that matches.
+check() {
+    local patterns
+    read -ra patterns <<<"$1"
+    shift
+    echo "lint: $*"
+    git ls-files -z --cached --others --exclude-standard -- "${patterns[@]}" ':!tests/data' |
+        xargs -0 --no-run-if-empty "$@" || failed+=("$*")
+}
+
+check '*.c *.h *.cu *.cuh' clang-format --dry-run --Werror
+check '*.sh .ci/run deploy/debian/post* deploy/debian/pre*' shellcheck
+check '*.py' "$venv/bin/ruff" check --quiet
+check '*.py' "$venv/bin/ruff" format --check --quiet
+check '*.py :!tests' "$venv/bin/mypy" --strict --no-error-summary
+check 'server/dashboard/*.js' eslint --max-warnings 0 --config tests/dashboard/eslintrc.yaml
+check 'tests/dashboard/tsconfig.json' tsc --project
+
+# Each clang-tidy also counts the warnings that it left out of system headers, which is only noise.
+check '*.c' --max-procs "$(nproc)" --max-args 1 clang-tidy -p "$build" --quiet \
+    2> >(grep --invert-match ' warnings\? generated\.$' >&2)
+
+((${#failed[@]} == 0)) && exit
+printf 'lint failed: %s\n' "${failed[@]}" >&2
+exit 1
