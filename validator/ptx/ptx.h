@@ -104,6 +104,9 @@ struct PtxFunction {
     size_t instruction_count;
     uint32_t max_threads[3], required_threads[3], required_cluster[3]; /* Zeros when not given. */
     Text text;                                                         /* Its definition. */
+    Text header; /* The start of `text`, from its linkage to the end of its parameters. */
+    const PtxFunction
+        *aliased; /* What an .alias made it a name of. No operand or relocation names an alias. */
 };
 
 typedef struct {
@@ -122,6 +125,9 @@ bool ptx_has_modifier(const PtxInstruction *instruction, const char *modifier);
 
 /* Where a kernel's parameter lies in the launch's parameter bytes. `parameter_count` gives their total. */
 size_t ptx_parameter_offset(const PtxFunction *kernel, size_t parameter);
+
+/* A constant's bits as an operand of this type: a real takes the width, and an integer becomes a float. */
+uint64_t ptx_constant_bits(const PtxOperand *constant, bool is_float, int bits);
 
 /* A function's or a variable's name as its source spelled it, without namespaces and parameters. */
 const char *ptx_plain_name(Arena *arena, const char *symbol);
