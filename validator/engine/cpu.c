@@ -1,0 +1,342 @@
+#include "validator/engine/cpu.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum {
+    MEMORY_BYTES = 512 << 20,
+    /* A small call's limit: this, and a share for each warp, since a large grid is no endless loop. */
+    SMALL_CALL_STEPS = 40 * 1000 * 1000,
+    STEPS_FOR_EACH_WARP = 256,
+    MOST_WARPS_IN_FULL = 1 << 19,
+    SAMPLED_CALL_STEPS = 3 * 1000 * 1000,
+    SAMPLED_LAUNCH_STEPS = 1000 * 1000,
+    SAMPLED_BLOCKS = 4,
+    MOST_SAMPLED_LAUNCHES = 16,
+    PIECE_BYTES = 16384,
+};
+
+typedef struct {
+    Testbed testbed;
+    Arena arena;
+    SimtMemory *memory;
+    bool decides;
+    uint64_t total_steps; /* What is left of each budget. */
+    uint64_t call_steps;
+    CallSetup call;
+    bool in_call, has_sampled;
+    size_t sampled_launches;
+    LaunchCounters counters[MOST_SAMPLED_LAUNCHES];
+} Cpu;
+
+struct EngineModule {
+    Arena arena;
+    const PtxModule *ptx;
+    SimtProgram *program;
+    bool trusted;
+};
+
+static Cpu *cpu_of(Engine *engine) {
+    return (Cpu *)engine;
+}
+
+static void cpu_unload(Engine *engine, EngineModule *module) {
+    (void)engine;
+    if (module == NULL)
+        return;
+    simt_program_free(module->program);
+    arena_free(&module->arena);
+    free(module);
+}
+
+static RunStatus cpu_load(Engine *engine, const KernelImage *image, EngineModule **loaded) {
+    EngineModule *module = memory_new(1, sizeof *module);
+    Error cause;
+    module->trusted = image->trusted;
+    module->ptx = ptx_parse(&module->arena, image->ptx, &cause);
+    if (module->ptx)
+        module->program = simt_program_new(module->ptx, cpu_of(engine)->memory, &cause);
+    if (module->program) {
+        *loaded = module;
+        return RUN_OK;
+    }
+    cpu_unload(engine, module);
+    findings_unsupported(engine->findings, GAP_INSTRUCTION, 0, NULL,
+                         "the CPU engine cannot load the kernels: %s", cause.message);
+    return RUN_STOPPED;
+}
+
+static RunStatus cpu_find_variable(Engine *engine, EngineModule *module, const char *symbol,
+                                   uint64_t *address) {
+    (void)engine;
+    *address = 0;
+    for (size_t i = 0; i < module->ptx->variable_count; i++)
+        if (strcmp(module->ptx->variables[i]->name, symbol) == 0)
+            *address = simt_variable_address(module->program, module->ptx->variables[i]);
+    return RUN_OK;
+}
+
+static RunStatus cpu_allocate(Engine *engine, uint64_t size, const char *name, uint64_t *address) {
+    *address = simt_allocate(cpu_of(engine)->memory, &(SimtRegion){.name = name, .size = size});
+    return RUN_OK;
+}
+
+static RunStatus cpu_release(Engine *engine, uint64_t address) {
+    simt_release(cpu_of(engine)->memory, address);
+    return RUN_OK;
+}
+
+/* The ranges were checked, so a failure means that the engine's memory is spent. */
+static RunStatus covered_if(bool done) {
+    return done ? RUN_OK : RUN_UNCOVERED;
+}
+
+/* Touching all of a large buffer would cost more than the sample is worth. What stays unwritten then proves
+ * nothing, just as after a skipped block. */
+static bool skips_transfer(Cpu *cpu, size_t size) {
+    bool skips = cpu->in_call && cpu->call.mode == CALL_SAMPLED && size > 64 * PIECE_BYTES;
+    cpu->has_sampled |= skips;
+    return skips;
+}
+
+static RunStatus cpu_write(Engine *engine, uint64_t to, const void *bytes, size_t size) {
+    Cpu *cpu = cpu_of(engine);
+    return covered_if(skips_transfer(cpu, size) || simt_write(cpu->memory, to, bytes, size));
+}
+
+static RunStatus cpu_read(Engine *engine, void *bytes, uint64_t from, size_t size) {
+    Cpu *cpu = cpu_of(engine);
+    if (cpu->in_call) {
+        CallFacts *facts = &cpu->testbed.facts;
+        facts->bytes_read_back += size;
+        facts->is_blind |= cpu->has_sampled;
+        if (facts->bytes_read_back > cpu->call.most_read_back)
+            return RUN_UNCOVERED;
+    }
+    return covered_if(simt_read(cpu->memory, from, bytes, size));
+}
+
+static RunStatus cpu_copy(Engine *engine, uint64_t to, uint64_t from, size_t size) {
+    Cpu *cpu = cpu_of(engine);
+    return covered_if(skips_transfer(cpu, size) || simt_copy(cpu->memory, to, from, size));
+}
+
+static RunStatus cpu_fill(Engine *engine, uint64_t to, uint32_t pattern, size_t width, size_t count) {
+    Cpu *cpu = cpu_of(engine);
+    size_t size = width * count;
+    if (skips_transfer(cpu, size))
+        return RUN_OK;
+    char piece[PIECE_BYTES];
+    for (size_t i = 0; i < size && i < sizeof piece; i += width)
+        memcpy(piece + i, &pattern, width);
+    for (size_t done = 0; done < size; done += sizeof piece)
+        if (!simt_write(cpu->memory, to + done, piece,
+                        size - done < sizeof piece ? size - done : sizeof piece))
+            return RUN_UNCOVERED;
+    return RUN_OK;
+}
+
+static double block_count(const SimtLaunch *launch) {
+    return (double)launch->grid[0] * launch->grid[1] * launch->grid[2];
+}
+
+static double warp_count(const SimtLaunch *launch) {
+    return block_count(launch) *
+           ceil((double)launch->block[0] * launch->block[1] * launch->block[2] / WARP_LANES);
+}
+
+static RunStatus status_of(SimtStatus status) {
+    if (status == SIMT_FINISHED)
+        return RUN_OK;
+    return status == SIMT_OUT_OF_STEPS ? RUN_UNCOVERED : RUN_STOPPED;
+}
+
+static uint64_t smaller(uint64_t left, uint64_t right) {
+    return left < right ? left : right;
+}
+
+static RunStatus run_sample(Cpu *cpu, EngineModule *module, SimtLaunch *launch) {
+    if (cpu->testbed.facts.is_blind || cpu->sampled_launches == MOST_SAMPLED_LAUNCHES) {
+        cpu->has_sampled = true;
+        return RUN_OK;
+    }
+    LaunchCounters *counted = &cpu->counters[cpu->sampled_launches++];
+    *counted = (LaunchCounters){0};
+    cpu->testbed.facts.launch_count = cpu->sampled_launches;
+
+    uint64_t allowed = smaller(cpu->call_steps, SAMPLED_LAUNCH_STEPS);
+    uint64_t steps = allowed;
+    launch->sampled_blocks = SAMPLED_BLOCKS;
+    launch->after_sampling = cpu->has_sampled || block_count(launch) > SAMPLED_BLOCKS;
+    SimtStatus status =
+        simt_launch(module->program, launch, &steps, cpu->call.counts ? &counted->counters : NULL,
+                    cpu->testbed.engine.findings);
+    cpu->call_steps -= allowed - steps;
+    counted->complete = status == SIMT_FINISHED;
+    cpu->has_sampled = launch->after_sampling || !counted->complete;
+    return status == SIMT_OUT_OF_STEPS ? RUN_OK : status_of(status);
+}
+
+static RunStatus run_in_full(Cpu *cpu, EngineModule *module, const SimtLaunch *launch, int line) {
+    if (warp_count(launch) > MOST_WARPS_IN_FULL)
+        return RUN_UNCOVERED;
+    Findings *findings = cpu->testbed.engine.findings;
+    bool must_end = cpu->decides && cpu->call.is_small;
+    if (must_end)
+        cpu->call_steps += (uint64_t)warp_count(launch) * STEPS_FOR_EACH_WARP;
+    uint64_t before = cpu->call_steps;
+    SimtStatus status = simt_launch(module->program, launch, &cpu->call_steps, NULL, findings);
+    cpu->total_steps -= smaller(before - cpu->call_steps, cpu->total_steps);
+    if (status != SIMT_OUT_OF_STEPS || !must_end)
+        return status_of(status);
+    findings_error(findings, "timeout", line,
+                   "Look for a loop whose condition never changes, or a wait that no "
+                   "thread ends.",
+                   "%s was still running after %d million warp instructions",
+                   ptx_plain_name(&module->arena, launch->kernel->name), SMALL_CALL_STEPS / 1000000);
+    return RUN_STOPPED;
+}
+
+static RunStatus cpu_launch(Engine *engine, EngineModule *module, const Launch *launch) {
+    Cpu *cpu = cpu_of(engine);
+    SimtLaunch interpreted = {
+        .kernel = ptx_find_function(module->ptx, launch->symbol),
+        .shared_bytes = launch->shared_bytes,
+        .parameters = launch->parameters,
+        .cooperative = launch->cooperative,
+        .trusted = module->trusted,
+    };
+    if (interpreted.kernel == NULL) {
+        error_format(&engine->error, "the kernels' PTX lacks %s", launch->symbol);
+        return RUN_BROKEN;
+    }
+    memcpy(interpreted.grid, launch->grid, sizeof launch->grid);
+    memcpy(interpreted.block, launch->block, sizeof launch->block);
+    if (module->trusted) {
+        uint64_t steps = 10ULL * SMALL_CALL_STEPS;
+        return status_of(simt_launch(module->program, &interpreted, &steps, NULL, engine->findings));
+    }
+    if (cpu->call.mode == CALL_SAMPLED)
+        return run_sample(cpu, module, &interpreted);
+    return run_in_full(cpu, module, &interpreted, launch->line);
+}
+
+static void fill_input(void *context, uint64_t offset, void *bytes, size_t size) {
+    const InputRecipe *recipe = context;
+    Draws draws = draws_of(&recipe->distribution);
+    size_t width = (size_t)bytes_of_element(recipe->type);
+    for (size_t i = 0; i < size / width; i++)
+        store_element(recipe->type, bytes, i, input_element(recipe, &draws, offset / width + i));
+}
+
+static RunStatus cpu_make_input(Testbed *testbed, const char *name, const InputRecipe *recipe,
+                                uint64_t *address) {
+    Cpu *cpu = cpu_of(&testbed->engine);
+    InputRecipe *kept = ARENA_NEW(&cpu->arena, InputRecipe);
+    *kept = *recipe;
+    SimtRegion region = {
+        .name = name,
+        .size = recipe->count * (uint64_t)bytes_of_element(recipe->type),
+        .read_only = true,
+        .fill = fill_input,
+        .fill_context = kept,
+    };
+    *address = simt_allocate(cpu->memory, &region);
+    return RUN_OK;
+}
+
+static void cpu_reuse_output(Testbed *testbed, uint64_t address) {
+    simt_forget(cpu_of(&testbed->engine)->memory, address);
+}
+
+static RunStatus cpu_begin_call(Testbed *testbed, const CallSetup *setup) {
+    Cpu *cpu = cpu_of(&testbed->engine);
+    cpu->call = *setup;
+    cpu->in_call = true;
+    cpu->has_sampled = false;
+    cpu->sampled_launches = 0;
+    testbed->facts = (CallFacts){.launches = cpu->counters};
+    if (setup->mode == CALL_SAMPLED) {
+        cpu->call_steps = SAMPLED_CALL_STEPS;
+        return RUN_OK;
+    }
+    cpu->call_steps = cpu->decides && setup->is_small ? SMALL_CALL_STEPS : cpu->total_steps;
+    return covered_if(cpu->total_steps > 0);
+}
+
+static RunStatus cpu_end_call(Testbed *testbed, RunStatus status) {
+    cpu_of(&testbed->engine)->in_call = false;
+    return status;
+}
+
+static RunStatus cpu_compare(Testbed *testbed, const char *name, uint64_t output, uint64_t expected,
+                             const OutputShape *shape, Comparison *comparison) {
+    SimtMemory *memory = cpu_of(&testbed->engine)->memory;
+    SCOPED_ARENA(arena);
+    size_t width = (size_t)bytes_of_element(shape->type);
+    void *got = arena_new(&arena, shape->count, width);
+    ExpectedElement *wanted = ARENA_ARRAY(&arena, ExpectedElement, shape->count);
+    if (!simt_read(memory, output, got, shape->count * width) ||
+        !simt_read(memory, expected, wanted, shape->count * sizeof *wanted))
+        return RUN_UNCOVERED;
+    *comparison = (Comparison){0};
+    for (size_t i = 0; i < shape->count; i++)
+        compare_element(comparison, shape, i, load_element(shape->type, got, i), wanted[i]);
+
+    uint64_t tainted;
+    int line;
+    if (simt_find_tainted(memory, output, shape->count * width, &tainted, &line))
+        findings_error(testbed->engine.findings, "uninitialized_read", line,
+                       "Outputs, scratch and shared memory start as garbage. Write each element before it is "
+                       "read or added to.",
+                       "%s[%" PRIu64 "] depends on memory that was read before anything had written it", name,
+                       (tainted - output) / width);
+    return RUN_OK;
+}
+
+/* Every access was checked as it happened. */
+static RunStatus cpu_check_released(Testbed *testbed) {
+    (void)testbed;
+    return RUN_OK;
+}
+
+static const EngineOps engine_ops = {
+    .load = cpu_load,
+    .unload = cpu_unload,
+    .find_variable = cpu_find_variable,
+    .allocate = cpu_allocate,
+    .release = cpu_release,
+    .write = cpu_write,
+    .read = cpu_read,
+    .copy = cpu_copy,
+    .fill = cpu_fill,
+    .launch = cpu_launch,
+};
+
+static const TestbedOps testbed_ops = {
+    .make_input = cpu_make_input,
+    .reuse_output = cpu_reuse_output,
+    .begin_call = cpu_begin_call,
+    .end_call = cpu_end_call,
+    .compare = cpu_compare,
+    .check_released = cpu_check_released,
+};
+
+Testbed *cpu_testbed_new(int sm_count, uint64_t steps, bool decides) {
+    Cpu *cpu = memory_new(1, sizeof *cpu);
+    cpu->testbed =
+        (Testbed){.engine = {.ops = &engine_ops, .sm_count = sm_count}, .ops = &testbed_ops, .name = "cpu"};
+    cpu->memory = simt_memory_new(SIMT_DEVICE_MEMORY, MEMORY_BYTES);
+    cpu->total_steps = steps;
+    cpu->decides = decides;
+    return &cpu->testbed;
+}
+
+void cpu_testbed_free(Testbed *testbed) {
+    if (testbed == NULL)
+        return;
+    Cpu *cpu = cpu_of(&testbed->engine);
+    simt_memory_free(cpu->memory);
+    arena_free(&cpu->arena);
+    free(cpu);
+}

@@ -1,0 +1,101 @@
+/* What the GPU engine's files share. */
+#pragma once
+
+#include "kernels/harness/reports.h"
+#include "validator/engine/gpu/gpu.h"
+
+enum {
+    MOST_SLOTS = 512
+};
+
+/* One mapping, far from any other, so that a stray index faults. Its buffer ends as near to the mapping's end
+ * as alignment allows, and all the rest is poison. A slot without a buffer is poison throughout. */
+typedef struct {
+    uint64_t mapped_bytes; /* 0 when nothing is mapped. */
+    uint64_t address;      /* Of its buffer; 0 when it has none. */
+    uint64_t size;
+    BufferName name;
+    bool is_input;
+    bool is_released; /* During a timed call, whose work has yet to run. */
+    InputRecipe recipe;
+} Slot;
+
+typedef enum {
+    HARNESS_MAKE_INPUT,
+    HARNESS_CHECK_INPUT,
+    HARNESS_CHECK_GUARDS,
+    HARNESS_COMPARE_OUTPUT,
+    HARNESS_POISON_SHARED,
+    HARNESS_READ_THROUGH,
+    HARNESS_HOLD_STREAM,
+    HARNESS_KERNEL_COUNT,
+} HarnessKernel;
+
+/* A piece of a launcher's work, in the form that can be held back. */
+typedef struct {
+    enum {
+        WORK_LAUNCH,
+        WORK_WRITE,
+        WORK_COPY,
+        WORK_FILL
+    } kind;
+    CUfunction function;
+    Launch launch;
+    bool trusted;
+    uint64_t to, from;
+    Text bytes;
+    uint32_t pattern;
+    size_t width, count;
+} Work;
+
+typedef struct {
+    Testbed testbed;
+    const Driver *driver;
+    CUdevice device;
+    CUstream stream;
+    CUevent started, ended;
+    bool is_spent;
+
+    CUdeviceptr slots_base;
+    uint64_t slot_stride, granularity, mapped_bytes, most_mapped_bytes;
+    Slot slots[MOST_SLOTS];
+
+    CUfunction harness[HARNESS_KERNEL_COUNT];
+    CUdeviceptr device_report, flush_buffer;
+    HarnessReport *report; /* The host's copy. */
+    uint64_t flush_bytes;
+    unsigned shared_bytes_per_block;
+
+    CallSetup call;
+    bool in_call;
+    double call_waited_ms;
+    const char *pending_kernel; /* The candidate's last launch since the stream was last idle, or NULL. */
+    int pending_line;
+    size_t work_since_wait;
+    Arena call_arena;
+    Work *held;
+    size_t held_count, timed_stretches;
+} Card;
+
+/* stream.c: the one stream that all work goes through. */
+
+/* Turns the driver's answer into a status. A fault is the candidate's only while one of its kernels is
+ * pending. */
+RunStatus card_check(Card *card, CUresult result, const char *doing);
+RunStatus card_wait(Card *card);
+/* Runs the work, or holds it back during a timed call. */
+RunStatus card_submit(Card *card, const Work *work);
+/* Runs and times what was held back, and waits. */
+RunStatus card_drain(Card *card);
+RunStatus card_run_harness(Card *card, HarnessKernel kernel, uint64_t threads, void **arguments);
+RunStatus card_fetch_report(Card *card);
+
+/* slots.c: guarded buffers. */
+
+bool slots_reserve(Card *card, Error *error);
+/* Gives NULL when there is no room. */
+RunStatus slots_take(Card *card, uint64_t size, const char *name, Slot **slot);
+Slot *slots_find(Card *card, uint64_t address);
+/* Checks its guards, for the next report, and poisons it. */
+RunStatus slots_give_back(Card *card, Slot *slot);
+RunStatus slots_scrub(Card *card);

@@ -1,0 +1,18 @@
+/* The GPU engine: kernels on a card, through the Driver API. One lasts as long as its worker, and serves one
+ * candidate after another. */
+#pragma once
+
+#include "validator/engine/gpu/driver.h"
+#include "validator/engine/testbed.h"
+
+/* Makes a context on the card. It needs files and threads that a confined worker no longer gets. */
+Testbed *gpu_testbed_new(const Driver *driver, int card, Error *error);
+
+/* Loads kernels/harness/harness.cu, as built for the card, and measures the card. */
+bool gpu_testbed_start(Testbed *testbed, Text harness_cubin, Error *error);
+
+/* Whether a fault or a kernel that still runs has ruined the context. The worker must then be replaced. */
+bool gpu_testbed_is_spent(const Testbed *testbed);
+
+/* Wipes all that a candidate could have left behind. */
+void gpu_testbed_scrub(Testbed *testbed);

@@ -1,0 +1,156 @@
+#include "validator/engine/gpu/card.h"
+
+#include <stdio.h>
+
+#define GIB (1ULL << 30)
+
+enum {
+    BUFFER_ALIGNMENT = 256,
+    LEAST_FRONT_GUARD = 4096
+};
+
+static CUmemAllocationProp device_memory(const Card *card) {
+    return (CUmemAllocationProp){
+        .type = CU_MEM_ALLOCATION_TYPE_PINNED,
+        .location = {.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = card->device},
+    };
+}
+
+static uint64_t round_up(uint64_t size, uint64_t step) {
+    return (size + step - 1) / step * step;
+}
+
+static CUdeviceptr start_of(const Card *card, const Slot *slot) {
+    return card->slots_base + (uint64_t)(slot - card->slots) * card->slot_stride + card->slot_stride / 4;
+}
+
+/* No 32-bit index into a float buffer reaches across a stride of 32 GiB. The cap on mapped bytes matters most
+ * where the card's memory is the host's, and exhausting it would hang the machine. */
+bool slots_reserve(Card *card, Error *error) {
+    const Driver *driver = card->driver;
+    CUmemAllocationProp memory = device_memory(card);
+    size_t granularity = 0;
+    size_t card_bytes = 0;
+    driver->cuMemGetAllocationGranularity(&granularity, &memory, CU_MEM_ALLOC_GRANULARITY_MINIMUM);
+    driver->cuDeviceTotalMem(&card_bytes, card->device);
+    card->granularity = granularity;
+    card->most_mapped_bytes = (uint64_t)fmin(0.7 * (double)card_bytes, 12.0 * GIB);
+    for (card->slot_stride = 32 * GIB; granularity > 0 && card->slot_stride >= 2 * GIB;
+         card->slot_stride /= 2)
+        if (driver->cuMemAddressReserve(&card->slots_base, MOST_SLOTS * card->slot_stride, 0, 0, 0) ==
+            CUDA_SUCCESS)
+            return true;
+    return error_set(error, "the driver cannot reserve addresses for guarded buffers");
+}
+
+static RunStatus poison(Card *card, const Slot *slot) {
+    CUresult result =
+        card->driver->cuMemsetD32Async(start_of(card, slot), ~0U, slot->mapped_bytes / 4, card->stream);
+    return card_check(card, result, "poisoning a buffer");
+}
+
+/* Leaves the slot unmapped when the card is full. */
+static RunStatus map_slot(Card *card, Slot *slot, uint64_t bytes) {
+    const Driver *driver = card->driver;
+    CUmemAllocationProp memory = device_memory(card);
+    CUmemAccessDesc access = {.location = memory.location, .flags = CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
+    CUmemGenericAllocationHandle handle;
+    CUresult result = driver->cuMemCreate(&handle, bytes, &memory, 0);
+    if (result == CUDA_ERROR_OUT_OF_MEMORY)
+        return RUN_OK;
+    if (result == CUDA_SUCCESS) {
+        result = driver->cuMemMap(start_of(card, slot), bytes, 0, handle, 0);
+        driver->cuMemRelease(handle);
+    }
+    if (result == CUDA_SUCCESS)
+        result = driver->cuMemSetAccess(start_of(card, slot), bytes, &access, 1);
+    if (result != CUDA_SUCCESS)
+        return card_check(card, result, "mapping a buffer");
+    slot->mapped_bytes = bytes;
+    card->mapped_bytes += bytes;
+    return poison(card, slot);
+}
+
+static RunStatus unmap_free_slots(Card *card) {
+    RunStatus status = card_wait(card);
+    for (Slot *slot = card->slots; slot < card->slots + MOST_SLOTS && status == RUN_OK; slot++) {
+        if (slot->mapped_bytes == 0 || slot->address != 0)
+            continue;
+        status =
+            card_check(card, card->driver->cuMemUnmap(start_of(card, slot), slot->mapped_bytes), "unmapping");
+        card->mapped_bytes -= slot->mapped_bytes;
+        slot->mapped_bytes = 0;
+    }
+    return status;
+}
+
+/* Guards are checked and poisoned in full, so a slot far larger than its buffer is no bargain. */
+static Slot *best_free_slot(Card *card, uint64_t bytes) {
+    Slot *best = NULL;
+    for (Slot *slot = card->slots; slot < card->slots + MOST_SLOTS; slot++) {
+        bool fits = slot->address == 0 && slot->mapped_bytes >= bytes && slot->mapped_bytes <= 2 * bytes;
+        if (fits && (best == NULL || slot->mapped_bytes < best->mapped_bytes))
+            best = slot;
+    }
+    return best;
+}
+
+static RunStatus map_new_slot(Card *card, uint64_t bytes, Slot **mapped) {
+    if (card->mapped_bytes + bytes > card->most_mapped_bytes)
+        return RUN_OK;
+    for (Slot *slot = card->slots; slot < card->slots + MOST_SLOTS; slot++) {
+        if (slot->mapped_bytes != 0)
+            continue;
+        RunStatus status = map_slot(card, slot, bytes);
+        *mapped = slot->mapped_bytes ? slot : NULL;
+        return status;
+    }
+    return RUN_OK;
+}
+
+RunStatus slots_take(Card *card, uint64_t size, const char *name, Slot **taken) {
+    *taken = NULL;
+    if (size > card->slot_stride / 2)
+        return RUN_OK;
+    uint64_t padded = round_up(size ? size : 1, BUFFER_ALIGNMENT);
+    uint64_t bytes = round_up(padded + LEAST_FRONT_GUARD, card->granularity);
+    Slot *slot = best_free_slot(card, bytes);
+    RunStatus status = slot ? RUN_OK : map_new_slot(card, bytes, &slot);
+    if (status == RUN_OK && slot == NULL)
+        status = unmap_free_slots(card);
+    if (status == RUN_OK && slot == NULL)
+        status = map_new_slot(card, bytes, &slot);
+    if (status != RUN_OK || slot == NULL)
+        return status;
+    slot->address = start_of(card, slot) + slot->mapped_bytes - padded;
+    slot->size = size;
+    snprintf(slot->name.text, sizeof slot->name.text, "%s", name);
+    *taken = slot;
+    return RUN_OK;
+}
+
+Slot *slots_find(Card *card, uint64_t address) {
+    uint64_t index = (address - card->slots_base) / card->slot_stride;
+    return index < MOST_SLOTS && card->slots[index].address == address ? &card->slots[index] : NULL;
+}
+
+RunStatus slots_give_back(Card *card, Slot *slot) {
+    CUdeviceptr mapping = start_of(card, slot);
+    uint64_t start = slot->address - mapping;
+    void *arguments[] = {&mapping,    &slot->mapped_bytes, &start,
+                         &slot->size, &slot->name,         &card->device_report};
+    RunStatus status = card_run_harness(card, HARNESS_CHECK_GUARDS, start / 64, arguments);
+    *slot = (Slot){.mapped_bytes = slot->mapped_bytes};
+    return status == RUN_OK ? poison(card, slot) : status;
+}
+
+/* Free slots too: a kernel that works out their addresses can write to them. */
+RunStatus slots_scrub(Card *card) {
+    RunStatus status = RUN_OK;
+    for (Slot *slot = card->slots; slot < card->slots + MOST_SLOTS && status == RUN_OK; slot++) {
+        *slot = (Slot){.mapped_bytes = slot->mapped_bytes};
+        if (slot->mapped_bytes)
+            status = poison(card, slot);
+    }
+    return status;
+}

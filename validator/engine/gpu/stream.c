@@ -1,0 +1,236 @@
+#include "validator/engine/gpu/card.h"
+
+#include <time.h>
+
+#include "base/clock.h"
+
+enum {
+    SMALL_CALL_LIMIT_MS = 2000,
+    LARGE_CALL_LIMIT_MS = 10000,
+    HARNESS_LIMIT_MS = 60000,
+    SPIN_MS = 2,
+    /* Fewer than fill the driver's queue, which would block a launch with no deadline. */
+    MOST_QUEUED_WORK = 400,
+    HARNESS_BLOCK = 256,
+    HOLD_CYCLES = 30000,
+    HOLD_CYCLES_FOR_EACH_WORK = 12000,
+};
+
+typedef struct {
+    CUresult result;
+    const char *code, *what, *hint;
+} Fault;
+
+static const Fault faults[] = {
+    {CUDA_ERROR_ILLEGAL_ADDRESS, "out_of_bounds", "touched memory outside every buffer",
+     "Check each index against its bound, and look for a product that overflows an int."},
+    {CUDA_ERROR_INVALID_ADDRESS_SPACE, "out_of_bounds", "used an address of the wrong memory space",
+     "Check the pointers that are given to atomics and to inline PTX."},
+    {CUDA_ERROR_MISALIGNED_ADDRESS, "misaligned", "made a misaligned access",
+     "A vector access needs an address that is a multiple of its size."},
+    {CUDA_ERROR_ASSERT, "kernel_trap", "failed an assertion", NULL},
+    {CUDA_ERROR_LAUNCH_FAILED, "kernel_trap", "trapped", NULL},
+    {CUDA_ERROR_ILLEGAL_INSTRUCTION, "kernel_trap", "ran an illegal instruction",
+     "Check the masks of warp-level operations, and the operands of inline PTX."},
+    {CUDA_ERROR_INVALID_PC, "kernel_trap", "jumped to an invalid address", NULL},
+    {CUDA_ERROR_HARDWARE_STACK_ERROR, "kernel_trap", "overflowed its stack", NULL},
+};
+
+RunStatus card_check(Card *card, CUresult result, const char *doing) {
+    if (result == CUDA_SUCCESS)
+        return RUN_OK;
+    card->is_spent = true;
+    Engine *engine = &card->testbed.engine;
+    for (size_t i = 0; i < COUNT_OF(faults) && card->pending_kernel; i++) {
+        if (faults[i].result != result)
+            continue;
+        findings_error(engine->findings, faults[i].code, card->pending_line, faults[i].hint,
+                       "%s, or a kernel launched before it, %s on the GPU", card->pending_kernel,
+                       faults[i].what);
+        return RUN_STOPPED;
+    }
+    error_format(&engine->error, "%s on the GPU gave %s", doing, driver_error_name(card->driver, result));
+    return RUN_BROKEN;
+}
+
+static RunStatus time_out(Card *card, double limit_ms) {
+    card->is_spent = true;
+    Engine *engine = &card->testbed.engine;
+    if (card->pending_kernel == NULL) {
+        error_format(&engine->error, "the GPU did not answer within %.0f s", limit_ms / 1000);
+        return RUN_BROKEN;
+    }
+    findings_error(engine->findings, "timeout", card->pending_line,
+                   "Look for a loop that never ends, or for work that is not spread over enough threads.",
+                   "%s was still running after %.0f s", card->pending_kernel, limit_ms / 1000);
+    return RUN_STOPPED;
+}
+
+/* Polls, because no blocking call of the driver takes a deadline. */
+RunStatus card_wait(Card *card) {
+    bool is_candidates = card->pending_kernel != NULL;
+    double call_limit_ms = card->call.is_small ? SMALL_CALL_LIMIT_MS : LARGE_CALL_LIMIT_MS;
+    double limit_ms = is_candidates ? call_limit_ms : HARNESS_LIMIT_MS;
+    double start_ms = clock_ms();
+    double earlier_ms = is_candidates ? card->call_waited_ms : 0;
+    CUresult result;
+    while ((result = card->driver->cuStreamQuery(card->stream)) == CUDA_ERROR_NOT_READY) {
+        double waited_ms = clock_ms() - start_ms;
+        if (earlier_ms + waited_ms > limit_ms)
+            return time_out(card, limit_ms);
+        if (waited_ms > SPIN_MS)
+            nanosleep(&(struct timespec){.tv_nsec = 20000}, NULL);
+    }
+    if (is_candidates)
+        card->call_waited_ms += clock_ms() - start_ms;
+    RunStatus status = card_check(card, result, "waiting");
+    card->pending_kernel = NULL;
+    card->work_since_wait = 0;
+    return status;
+}
+
+static CUresult start_launch(Card *card, const Work *work) {
+    const Launch *launch = &work->launch;
+    CUlaunchAttribute attributes[2] = {0};
+    unsigned count = 0;
+    if (launch->cooperative)
+        attributes[count++] =
+            (CUlaunchAttribute){.id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE, .value.cooperative = 1};
+    if (launch->cluster[0])
+        attributes[count++] = (CUlaunchAttribute){
+            .id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,
+            .value.clusterDim = {launch->cluster[0], launch->cluster[1], launch->cluster[2]},
+        };
+    CUlaunchConfig config = {
+        launch->grid[0],  launch->grid[1],      launch->grid[2], launch->block[0], launch->block[1],
+        launch->block[2], launch->shared_bytes, card->stream,    attributes,       count,
+    };
+    size_t size = launch->parameters.size;
+    void *packed[] = {CU_LAUNCH_PARAM_BUFFER_POINTER, (void *)launch->parameters.data,
+                      CU_LAUNCH_PARAM_BUFFER_SIZE, &size, CU_LAUNCH_PARAM_END};
+    return card->driver->cuLaunchKernelEx(&config, work->function, NULL, size ? packed : NULL);
+}
+
+static bool is_refusal(CUresult result) {
+    return result == CUDA_ERROR_INVALID_VALUE || result == CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES ||
+           result == CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE || result == CUDA_ERROR_INVALID_CLUSTER_SIZE ||
+           result == CUDA_ERROR_OUT_OF_MEMORY || result == CUDA_ERROR_NOT_SUPPORTED;
+}
+
+static RunStatus run_launch(Card *card, const Work *work) {
+    CUresult result = start_launch(card, work);
+    if (work->trusted)
+        return card_check(card, result, "launching the reference");
+    const char *kernel = ptx_plain_name(&card->call_arena, work->launch.symbol);
+    if (is_refusal(result)) {
+        findings_unsupported(card->testbed.engine.findings, GAP_INSTRUCTION, work->launch.line, NULL,
+                             "the target allows this launch of %s, but the card here refuses it (%s)", kernel,
+                             driver_error_name(card->driver, result));
+        return RUN_STOPPED;
+    }
+    if (result == CUDA_SUCCESS) {
+        card->pending_kernel = kernel;
+        card->pending_line = work->launch.line;
+    }
+    return card_check(card, result, "launching");
+}
+
+static CUresult start_transfer(Card *card, const Work *work) {
+    const Driver *driver = card->driver;
+    if (work->kind == WORK_WRITE)
+        return driver->cuMemcpyHtoDAsync(work->to, work->bytes.data, work->bytes.size, card->stream);
+    if (work->kind == WORK_COPY)
+        return driver->cuMemcpyDtoDAsync(work->to, work->from, work->count, card->stream);
+    if (work->width == 4)
+        return driver->cuMemsetD32Async(work->to, work->pattern, work->count, card->stream);
+    if (work->width == 2)
+        return driver->cuMemsetD16Async(work->to, (unsigned short)work->pattern, work->count, card->stream);
+    return driver->cuMemsetD8Async(work->to, (unsigned char)work->pattern, work->count, card->stream);
+}
+
+/* The driver stages a large write by blocking until the stream is idle, so that wait is made here. */
+static bool could_block(const Card *card, const Work *work) {
+    return card->work_since_wait >= MOST_QUEUED_WORK || work->bytes.size > 32768;
+}
+
+static RunStatus run_work(Card *card, const Work *work) {
+    RunStatus status = could_block(card, work) ? card_wait(card) : RUN_OK;
+    card->work_since_wait++;
+    if (status != RUN_OK)
+        return status;
+    return work->kind == WORK_LAUNCH ? run_launch(card, work)
+                                     : card_check(card, start_transfer(card, work), "copying");
+}
+
+RunStatus card_submit(Card *card, const Work *work) {
+    if (!card->in_call || card->call.mode != CALL_TIMED)
+        return run_work(card, work);
+    Arena *arena = &card->call_arena;
+    Work *held = ARENA_PUSH(arena, card->held, card->held_count);
+    *held = *work;
+    held->bytes = arena_text(arena, work->bytes);
+    held->launch.parameters = arena_text(arena, work->launch.parameters);
+    held->launch.symbol = arena_string(arena, text_of(work->launch.symbol));
+    return RUN_OK;
+}
+
+/* Empties L2 before a call's first stretch, and keeps the card busy until the stretch is queued. */
+static RunStatus prepare_stretch(Card *card) {
+    Bits words = card->flush_bytes / 16;
+    size_t queued = card->held_count < MOST_QUEUED_WORK ? card->held_count : MOST_QUEUED_WORK;
+    Bits cycles = HOLD_CYCLES + HOLD_CYCLES_FOR_EACH_WORK * queued;
+    RunStatus status = RUN_OK;
+    if (card->timed_stretches++ == 0)
+        status = card_run_harness(card, HARNESS_READ_THROUGH, words, (void *[]){&card->flush_buffer, &words});
+    if (status == RUN_OK)
+        status = card_run_harness(card, HARNESS_HOLD_STREAM, 1, (void *[]){&cycles, &card->device_report});
+    card->work_since_wait = 0;
+    return status;
+}
+
+RunStatus card_drain(Card *card) {
+    if (card->held_count == 0)
+        return card_wait(card);
+    const Driver *driver = card->driver;
+    RunStatus status = prepare_stretch(card);
+    if (status == RUN_OK)
+        status = card_check(card, driver->cuEventRecord(card->started, card->stream), "timing");
+    for (size_t i = 0; i < card->held_count && status == RUN_OK; i++)
+        status = run_work(card, &card->held[i]);
+    card->held_count = 0;
+    if (status == RUN_OK)
+        status = card_check(card, driver->cuEventRecord(card->ended, card->stream), "timing");
+    if (status == RUN_OK)
+        status = card_wait(card);
+    float ms = 0;
+    if (status == RUN_OK)
+        status = card_check(card, driver->cuEventElapsedTime(&ms, card->started, card->ended), "timing");
+    card->testbed.facts.ms += ms;
+    return status;
+}
+
+RunStatus card_run_harness(Card *card, HarnessKernel kernel, uint64_t threads, void **arguments) {
+    uint64_t most_blocks = 8ULL * (uint64_t)card->testbed.engine.sm_count;
+    uint64_t blocks = threads / HARNESS_BLOCK + 1;
+    CUlaunchConfig config = {
+        .gridDimX = (unsigned)(blocks < most_blocks ? blocks : most_blocks),
+        .gridDimY = 1,
+        .gridDimZ = 1,
+        .blockDimX = kernel == HARNESS_HOLD_STREAM ? 1 : HARNESS_BLOCK,
+        .blockDimY = 1,
+        .blockDimZ = 1,
+        .sharedMemBytes = kernel == HARNESS_POISON_SHARED ? card->shared_bytes_per_block : 0,
+        .hStream = card->stream,
+    };
+    card->work_since_wait += 2; /* Most are followed by a transfer. */
+    CUresult result = card->driver->cuLaunchKernelEx(&config, card->harness[kernel], arguments, NULL);
+    return card_check(card, result, "launching the harness");
+}
+
+RunStatus card_fetch_report(Card *card) {
+    const Driver *driver = card->driver;
+    CUresult result =
+        driver->cuMemcpyDtoHAsync(card->report, card->device_report, sizeof(HarnessReport), card->stream);
+    RunStatus status = card_check(card, result, "reading the harness's report");
+    return status == RUN_OK ? card_wait(card) : status;
+}

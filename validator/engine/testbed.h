@@ -1,0 +1,67 @@
+/* An engine as the judge sees it: besides running a launcher's work, it makes inputs, compares outputs, and
+ * says what a call did. */
+#pragma once
+
+#include "kernels/harness/values.h"
+#include "validator/engine/engine.h"
+#include "validator/simt/simt.h"
+
+typedef enum {
+    CALL_CHECKED, /* Run in full. */
+    CALL_TIMED,   /* The same, with its work held back and then run between events. GPU only. */
+    CALL_SAMPLED, /* A few blocks of each launch, for hazards and counters. CPU only. */
+} CallMode;
+
+typedef struct {
+    CallMode mode;
+    bool is_small; /* So small that any honest kernel ends at once, on either engine. */
+    bool counts;   /* Whether to keep each launch's counters. CPU only. */
+    /* Reading more than this back ends the call as RUN_UNCOVERED, since the verdict is then known. */
+    uint64_t most_read_back;
+} CallSetup;
+
+typedef struct {
+    SimtCounters counters;
+    bool complete; /* Whether the sampled blocks ran to their end. */
+} LaunchCounters;
+
+/* Valid until the next call begins. */
+typedef struct {
+    uint64_t bytes_read_back;
+    /* The launcher read memory that skipped blocks would have written, so what it did next proves nothing. */
+    bool is_blind;
+    double ms, clock_mhz; /* Of a timed call. */
+    bool was_live;        /* It read data back, so its time is the sum of several stretches. */
+    const LaunchCounters *launches;
+    size_t launch_count;
+} CallFacts;
+
+typedef struct Testbed Testbed;
+
+typedef struct {
+    /* Gives address 0 when there is no room. The engine's `release` ends it. */
+    RunStatus (*make_input)(Testbed *testbed, const char *name, const InputRecipe *recipe, uint64_t *address);
+    /* An output that holds an earlier answer is about to be used again. */
+    void (*reuse_output)(Testbed *testbed, uint64_t address);
+    RunStatus (*begin_call)(Testbed *testbed, const CallSetup *setup);
+    /* Waits for the call's work, and checks that it left the inputs alone. It follows every begin_call, and
+     * is given how the launcher ended. */
+    RunStatus (*end_call)(Testbed *testbed, RunStatus status);
+    RunStatus (*compare)(Testbed *testbed, const char *name, uint64_t output, uint64_t expected,
+                         const OutputShape *shape, Comparison *comparison);
+    /* Reports damage around the buffers that were released since it was last asked. */
+    RunStatus (*check_released)(Testbed *testbed);
+} TestbedOps;
+
+/* A card's measured and rated peaks. Zeros on the CPU engine. */
+typedef struct {
+    double read_bytes_per_s, f32_flops, clock_mhz;
+} Peaks;
+
+struct Testbed {
+    Engine engine; /* First, so that an engine's functions can find the rest. */
+    const TestbedOps *ops;
+    const char *name; /* "gpu" or "cpu" */
+    CallFacts facts;
+    Peaks peaks;
+};
