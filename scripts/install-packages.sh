@@ -18,7 +18,10 @@ packages_of() {
         if grep -qx 'ID=debian' /etc/os-release; then echo chromium chromium-driver; fi
         packages_of package
         ;;
-    lint) echo python3 python3-venv git clang-format clang-tidy shellcheck eslint node-typescript ;;
+    lint)
+        echo python3 python3-venv git clang-format clang-tidy shellcheck node-typescript
+        echo eslint node-chalk node-js-yaml node-strip-ansi node-text-table
+        ;;
     package) echo dpkg-dev file ;;
     cross) echo gcc-aarch64-linux-gnu libc6-dev-arm64-cross ;;
     download) echo python3 python3-pip ca-certificates ;;

@@ -1,0 +1,133 @@
+// What the dashboard reads of the server's answers (schema/openapi.json), for the type check of its JSDoc.
+
+type Measure = number | null;
+type Sizes = Record<string, number>;
+
+interface Window {
+  Chart: any;
+  hljs: any;
+}
+
+interface Finding {
+  code: string;
+  severity: "error" | "warning" | "info";
+  line?: number | null;
+  message: string;
+  hint?: string | null;
+}
+
+interface Benchmark {
+  median_ms: number;
+  min_ms: number;
+  max_ms: number;
+  cv_percent: number;
+  runs: number;
+  tflops: Measure;
+  gb_per_s: Measure;
+  speedup: Measure;
+  roofline_fraction: Measure;
+  baseline_ms: Measure;
+  sizes: Sizes;
+  samples_ms: number[];
+  mode: string;
+  noisy: boolean;
+}
+
+interface Launch {
+  kernel: string;
+  grid: number[];
+  block: number[];
+  shared_bytes: number;
+  line: number | null;
+}
+
+interface Kernel {
+  name: string;
+  registers: number;
+  shared_bytes: number;
+  stack_bytes: number;
+  spill_store_bytes: number;
+  spill_load_bytes: number;
+}
+
+interface Result {
+  id: string;
+  record_id: string | number | null;
+  status: "queued" | "running" | "done" | "error" | "cancelled";
+  error?: string;
+  model?: string | null;
+  author?: string | null;
+  run?: string | null;
+  batch?: string | null;
+  meta?: unknown;
+  repair_of?: string | null;
+  round: number;
+  created_at: string;
+  task: string | null;
+  task_found_by?: string | null;
+  tier: string | null;
+  correct: boolean | null;
+  unverified_reason?: string | null;
+  reward?: Measure;
+  engine?: string | null;
+  target?: string;
+  ran_on?: { device: string; arch: string | null } | null;
+  stages?: Record<string, { status: string; ms?: Measure }>;
+  extraction?: { chosen: string | null } | null;
+  entry?: { kind: string; name: string | null; inferred: boolean } | null;
+  findings?: Finding[];
+  coverage?: { summary: string } | null;
+  cases?: { sizes: Sizes; pattern: string; engine: string; passed: boolean | null; max_relative_error: Measure }[];
+  kernels?: Kernel[];
+  launches?: Launch[];
+  scores?: Record<string, Measure>;
+  score_details?: Record<string, { measurements?: Record<string, unknown>; reasons?: string[] }>;
+  benchmark?: Benchmark | null;
+  feedback?: string | null;
+  provenance?: Record<string, unknown>;
+  sha256?: Record<string, string | null>;
+}
+
+interface Tally {
+  total: number;
+  done: number;
+  pending: number;
+  errors: number;
+  tiers: Record<string, number>;
+  decided: number;
+  correct: number;
+  repaired: number;
+  decided_share: Measure;
+  pass_rate: Measure;
+  pass_rate_interval: [number, number] | null;
+  gold_rate: Measure;
+  stages: Record<string, { passed: number; failed: number; unverified: number }>;
+  unverified_reasons: Record<string, number>;
+  findings: { code: string; count: number }[];
+}
+
+type GroupKey = "model" | "task" | "run" | "day" | "hour";
+type Group = Tally & Partial<Record<GroupKey, string | null>>;
+
+interface Stats {
+  overall: Tally;
+  groups: Group[];
+}
+
+interface TaskSummary {
+  name: string;
+  title?: string;
+  description?: string;
+  signature: string;
+}
+
+interface Health {
+  status: string;
+  ready: boolean;
+  engine?: string;
+  target?: string;
+  worker_restarts?: number;
+  devices?: { name: string; arch: string; memory_bytes: number; state: string }[];
+  queue?: { waiting: number; running: number; finished: number; per_second: number };
+  workers?: { name: string; jobs: number; running: number; finished: number }[];
+}
