@@ -9,9 +9,9 @@ typedef struct {
     const char *name; /* "sm_120a" */
     int major, minor;
     const char *typical_card;
-    int sm_count; /* Of the typical card, as are the next five. */
+    int sm_count; /* Of the typical card, as are the next six. */
     int clock_mhz;
-    double l2_bytes, memory_gb_per_s, f32_tflops, f16_tensor_tflops;
+    double l2_bytes, memory_bytes, memory_gb_per_s, f32_tflops, f16_tensor_tflops;
     int f64_slowdown; /* How many float32 operations one in float64 costs. */
     int threads_per_block, threads_per_sm, blocks_per_sm;
     int registers_per_sm, registers_per_block;
