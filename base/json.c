@@ -23,6 +23,11 @@ json_t *json_from_double(double value) {
     return isfinite(value) ? json_real(value) : json_null();
 }
 
+json_t *json_rounded(double value, int digits) {
+    double scale = pow(10, digits);
+    return json_from_double(round(value * scale) / scale);
+}
+
 const char *json_get_string(const json_t *object, const char *key, const char *fallback) {
     const char *string = json_string_value(json_object_get(object, key));
     return string ? string : fallback;

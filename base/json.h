@@ -17,6 +17,9 @@ json_t *json_from_string(const char *string);
 /* A real, or null for NaN and the infinities. */
 json_t *json_from_double(double value);
 
+/* The same, with at most this many digits after the point. */
+json_t *json_rounded(double value, int digits);
+
 const char *json_get_string(const json_t *object, const char *key, const char *fallback);
 Text json_get_text(const json_t *object, const char *key);
 int64_t json_get_integer(const json_t *object, const char *key, int64_t fallback);

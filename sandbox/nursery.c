@@ -65,12 +65,12 @@ static bool start_process(Nursery *nursery, Error *error) {
     return true;
 }
 
+/* A nursery ends its workers, cleans up and exits when its socket closes. */
 static void stop_process(Nursery *nursery) {
     if (nursery->socket < 0)
         return;
     close(nursery->socket);
     nursery->socket = -1;
-    kill(nursery->process, SIGKILL);
     waitpid(nursery->process, NULL, 0);
 }
 

@@ -66,6 +66,7 @@ extern "C" __global__ void compare_output(const void *elements, const double2 *e
         return;
     atomicAdd(&total->wrong, mine.wrong);
     atomicAdd(&total->unwritten, mine.unwritten);
+    atomicAdd(&total->undefined, mine.undefined);
     atomicMax(&total->not_first_index, mine.not_first_index);
     atomicMax(&total->last_index, mine.last_index);
     atomicMax(&total->not_first_column, mine.not_first_column);

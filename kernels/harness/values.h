@@ -240,6 +240,7 @@ typedef struct {
  * as the maximum of its complement. */
 typedef struct {
     Bits wrong, unwritten;
+    Bits undefined; /* Wrong only because the reference gave NaN. */
     Bits not_first_index, last_index;
     Bits not_first_column, last_column;
     float largest_error, largest_expected;
@@ -257,6 +258,7 @@ HARNESS_FUNCTION void compare_element(Comparison *comparison, const OutputShape 
     if (element_passes(shape->type, got, expected, shape->exact))
         return;
     comparison->wrong++;
+    comparison->undefined += isnan(expected.value) != 0;
     comparison->unwritten += bits == element_mask(shape->type);
     comparison->not_first_index = larger(comparison->not_first_index, ~index);
     comparison->last_index = larger(comparison->last_index, index);

@@ -55,7 +55,7 @@ typedef struct {
 
 /* A card's measured and rated peaks. Zeros on the CPU engine. */
 typedef struct {
-    double read_bytes_per_s, f32_flops, clock_mhz;
+    double read_bytes_per_s, f32_flops, tensor_flops, clock_mhz;
 } Peaks;
 
 struct Testbed {

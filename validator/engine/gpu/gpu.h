@@ -4,9 +4,11 @@
 
 #include "validator/engine/gpu/driver.h"
 #include "validator/engine/testbed.h"
+#include "validator/task/target.h"
 
-/* Makes a context on the card. It needs files and threads that a confined worker no longer gets. */
-Testbed *gpu_testbed_new(const Driver *driver, int card, Error *error);
+/* Makes a context on card `index`, which is of that kind. It needs files and threads that a confined worker
+ * no longer gets. */
+Testbed *gpu_testbed_new(const Driver *driver, int index, const Target *kind, Error *error);
 
 /* Loads kernels/harness/harness.cu, as built for the card, and measures the card. */
 bool gpu_testbed_start(Testbed *testbed, Text harness_cubin, Error *error);
