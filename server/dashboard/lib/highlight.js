@@ -11,7 +11,10 @@ const ENTITIES = { "&amp;": "&", "&lt;": "<", "&gt;": ">", "&quot;": '"', "&#x27
 const MARKUP = /<span class="([^"]*)">|(<\/span>)|([^<]+)/g;
 const CUDA_WORDS = /\b(__\w+|threadIdx|blockIdx|blockDim|gridDim|warpSize|dim3)\b/;
 
-/** @param {string} source */
+/**
+ * @param {string} source
+ * @returns {string}
+ */
 function toMarkup(source) {
   const { hljs } = window;
   const takesOptions = parseInt(hljs.versionString ?? "9", 10) >= 11;

@@ -52,12 +52,13 @@ function resultsTable(results) {
  * @param {Filtering} filtering
  */
 function tierChoice(tally, { filters, urlWith }) {
+  /** @type {{text: string, tier?: string, repaired?: string}[]} */
   const choices = [
     { text: `All ${count(tally.total)}` },
     ...TIERS.map((tier) => ({ text: `${words(tier)} ${count(tally.tiers[tier])}`, tier })),
     { text: `Repaired ${count(tally.repaired)}`, repaired: "true" },
   ];
-  return segments("Tier", choices.map((/** @type {Record<string, string>} */ { text, tier, repaired }) => ({
+  return segments("Tier", choices.map(({ text, tier, repaired }) => ({
     text, href: urlWith({ tier, repaired }), isCurrent: tier === filters.tier && repaired === filters.repaired,
   })));
 }

@@ -7,6 +7,7 @@ import { candidatesUrl } from "../lib/results.js";
 import { badge, card, empty, facts, meter, stat } from "./basics.js";
 
 const PAUSE_MS = 2000;
+const PATIENCE_MS = 10000;
 
 /** @type {Health | null} Null while the server does not answer. */
 let health = null;
@@ -53,8 +54,11 @@ export function serviceCard() {
 }
 
 export async function refreshHealth() {
-  const call = { alsoAccept: 503, inBackground: true, signal: AbortSignal.timeout(5 * PAUSE_MS) };
+  const patience = new AbortController();
+  const timer = setTimeout(() => patience.abort(), PATIENCE_MS);
+  const call = { alsoAccept: 503, inBackground: true, signal: patience.signal };
   health = await requestJson("healthz", call).catch(() => null);
+  clearTimeout(timer);
 
   // The masthead's line is read aloud whenever it is replaced.
   const [tone, text] = summary();

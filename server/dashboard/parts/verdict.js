@@ -59,7 +59,8 @@ function measurementsList(measurements) {
 export function scoresCard({ scores = {}, score_details = {}, reward, status }) {
   const { total, ...parts } = scores;
   const bars = Object.entries(parts).map(([name, value]) => {
-    const { reasons = [], measurements = {} } = score_details[name] ?? {};
+    const reasons = score_details[name]?.reasons ?? [];
+    const measurements = score_details[name]?.measurements ?? {};
     return el("div", { class: "bar" },
       el("span", {}, words(name)),
       value === null ? el("span", { class: "muted" }, "Not measured") : el("strong", {}, score(value)),
