@@ -56,6 +56,7 @@ add_executable(kassay)
 target_link_libraries(kassay PRIVATE kassay_main)
 
 include(cmake/assets.cmake)
+include(cmake/install.cmake)
 
 if(KASSAY_TESTS)
     enable_testing()

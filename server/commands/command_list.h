@@ -10,3 +10,4 @@ COMMAND(check)
 /* Clients and workers */
 
 /* This machine */
+COMMAND(doctor)

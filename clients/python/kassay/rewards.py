@@ -31,7 +31,7 @@ def _answer_of(completion: Turns) -> str:
 class TrlReward:
     """For TRL: GRPOTrainer(reward_funcs=TrlReward(), ...).
 
-    The dataset's column `task_column` gives each prompt's label. Without it, tasks are found from the prompts.
+    The dataset's column `task_column` gives each label. Without it, tasks are found from the prompts.
     """
 
     def __init__(
