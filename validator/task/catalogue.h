@@ -19,3 +19,6 @@ const Task *catalogue_at(Catalogue *catalogue, size_t index);
 
 /* Adds a user's task, or replaces an earlier one of theirs. A built-in name is refused. */
 const Task *catalogue_add(Catalogue *catalogue, const json_t *definition, Error *error);
+
+/* Whether catalogue_add would take it. */
+bool catalogue_admits(Catalogue *catalogue, const json_t *definition, Error *error);

@@ -55,12 +55,26 @@ typedef struct {
     size_t pattern;
 } TaskCase;
 
+/* A kernel that computes the task rightly in another way than the baseline. It must pass. */
+typedef struct {
+    const char *name;
+    Text source;
+} TaskVariant;
+
+typedef struct {
+    const char **items;
+    size_t count;
+} StringList;
+
 typedef struct {
     const json_t *definition; /* The whole task as one object, sources included: task_parse gives it back. */
     Sha256 hash;              /* Of the definition and the family headers that its sources include. */
     const char *name, *title, *description;
+    StringList aliases;  /* Other names, such as KernelBench's "21_Sigmoid". */
+    StringList keywords; /* Lower-case phrases by which a prompt asks for this task. */
     TaskSize sizes[TASK_MOST_SIZES];
     size_t size_count;
+    StringList constraints; /* Expressions that are true of all valid sizes. */
     TaskArgument arguments[TASK_MOST_ARGUMENTS];
     size_t argument_count;
     TaskPattern *patterns;
@@ -72,8 +86,11 @@ typedef struct {
     Sizes benchmark_sizes;
     const char *flops; /* An expression: the arithmetic that the task needs. */
     bool tensor_cores; /* Whether its precision lets it gain from them. */
-    Text reference;    /* CUDA that defines `reference`; see kernels/include/kassay_reference.h. */
-    Text baseline;     /* CUDA that defines `solve`; may be empty. */
+    /* In the sources, each family header stands in place of its #include. */
+    Text reference; /* CUDA that defines `reference`; see kernels/include/kassay_reference.h. */
+    Text baseline;  /* CUDA that defines `solve`; may be empty. */
+    TaskVariant *variants;
+    size_t variant_count;
 } Task;
 
 /* The task lives in `arena`, and borrows from `definition`, which must outlive it. */
@@ -99,6 +116,9 @@ bool task_read_pinned(const Task *task, const json_t *object, Sizes *pinned, Err
 const char *task_describe_sizes(Arena *arena, const Task *task, const Sizes *sizes);
 json_t *task_sizes_json(const Task *task, const Sizes *sizes);
 
+/* "const float* a, float* c, int n". Each output points to `output_type`, or to its own type for NULL. */
+const char *task_parameters(Arena *arena, const Task *task, const char *output_type);
+
 /* `extern "C" void solve(const float* a, ...)`, and a prompt that asks a model for it. */
 const char *task_signature(Arena *arena, const Task *task);
 const char *task_prompt(Arena *arena, const Task *task, const char *target);
@@ -109,3 +129,6 @@ json_t *task_summary(const Task *task);
 size_t element_size(ElementType type);
 const char *element_name(ElementType type);      /* "f16" */
 const char *element_cuda_name(ElementType type); /* "half" */
+
+/* By either of those names, or a usual synonym such as "uint8_t". */
+bool element_find(Text name, ElementType *type);

@@ -1,0 +1,102 @@
+// Matrix products in float64.
+#pragma once
+
+#include "families/matmul.cuh"
+#include "families/reference.cuh"
+
+// The errors that a product's types allow beyond those of a float32 sum.
+struct Precision {
+    float per_term; // Tensor cores truncate each partial sum, so their errors add up and do not cancel.
+    float output_rounding;
+    float least_output;
+};
+
+constexpr Precision IN_FLOAT = {0, 0, 0};
+constexpr Precision TO_HALF = {FLOAT_ROUNDING / 2, HALF_ROUNDING, 1.0f / (1 << 24)};
+constexpr Precision TO_BFLOAT = {FLOAT_ROUNDING / 2, BFLOAT_ROUNDING, 0};
+
+__device__ inline Expected expect_element(Terms terms, int k, Precision precision) {
+    float sum_error =
+        signed_sum_error(k, terms.sum, terms.squares) + precision.per_term * k * sqrtf(terms.squares);
+    return {terms.sum, sum_error + precision.output_rounding * fabsf(terms.sum) + precision.least_output};
+}
+
+// For thin products, and cheap on the CPU engine.
+template <typename Left, typename Right>
+__global__ void multiply_plainly(Left a, Right b, Expected *c, ProductSizes sizes, Precision precision) {
+    int i = thread_index(), batch = blockIdx.z;
+    if (i >= sizes.m * sizes.n)
+        return;
+    Terms terms = {};
+    for (int k = 0; k < sizes.k; k++)
+        terms.add(double(a.at(batch, i / sizes.n, k)) * b.at(batch, i % sizes.n, k));
+    c[batch * sizes.m * sizes.n + i] = expect_element(terms, sizes.k, precision);
+}
+
+constexpr int SIDE = 16;      // A block has SIDE x SIDE threads,
+constexpr int PER_THREAD = 4; // each with this many rows and columns, SIDE apart.
+constexpr int TILE = SIDE * PER_THREAD;
+
+// SIDE steps of k for TILE lines. The padding keeps the stores off one bank.
+struct Slab {
+    double values[SIDE][TILE + 1];
+    float squares[SIDE][TILE + 1];
+
+    template <typename Operand>
+    __device__ void load(Operand operand, int first_line, int lines, int first_k, int depth) {
+        for (int line = threadIdx.y; line < TILE; line += SIDE) {
+            int k = first_k + threadIdx.x;
+            float value =
+                first_line + line < lines && k < depth ? operand.at(blockIdx.z, first_line + line, k) : 0;
+            values[threadIdx.x][line] = value;
+            squares[threadIdx.x][line] = value * value;
+        }
+    }
+};
+
+__device__ inline void add_step(Terms (&terms)[PER_THREAD][PER_THREAD], const Slab &left, const Slab &right,
+                                int k) {
+#pragma unroll
+    for (int i = 0; i < PER_THREAD; i++) {
+#pragma unroll
+        for (int j = 0; j < PER_THREAD; j++) {
+            int row = threadIdx.y + i * SIDE, col = threadIdx.x + j * SIDE;
+            terms[i][j].sum += left.values[k][row] * right.values[k][col];
+            terms[i][j].squares += left.squares[k][row] * right.squares[k][col];
+        }
+    }
+}
+
+template <typename Left, typename Right>
+__global__ void multiply_tiles(Left a, Right b, Expected *c, ProductSizes sizes, Precision precision) {
+    __shared__ Slab left, right;
+    Terms terms[PER_THREAD][PER_THREAD] = {};
+    for (int first_k = 0; first_k < sizes.k; first_k += SIDE) {
+        left.load(a, blockIdx.y * TILE, sizes.m, first_k, sizes.k);
+        right.load(b, blockIdx.x * TILE, sizes.n, first_k, sizes.k);
+        __syncthreads();
+#pragma unroll 2
+        for (int k = 0; k < min(SIDE, sizes.k - first_k); k++)
+            add_step(terms, left, right, k);
+        __syncthreads();
+    }
+#pragma unroll
+    for (int i = 0; i < PER_THREAD * PER_THREAD; i++) {
+        int row = blockIdx.y * TILE + threadIdx.y + i / PER_THREAD * SIDE;
+        int col = blockIdx.x * TILE + threadIdx.x + i % PER_THREAD * SIDE;
+        if (row < sizes.m && col < sizes.n)
+            c[(blockIdx.z * sizes.m + row) * sizes.n + col] =
+                expect_element(terms[i / PER_THREAD][i % PER_THREAD], sizes.k, precision);
+    }
+}
+
+template <typename Left, typename Right>
+void expect_product(Left a, Right b, Expected *c, ProductSizes sizes, Precision precision) {
+    if (sizes.m < TILE || sizes.n < TILE) {
+        dim3 grid(blocks_for_threads(sizes.m * sizes.n), 1, sizes.batches);
+        multiply_plainly<<<grid, BLOCK>>>(a, b, c, sizes, precision);
+    } else {
+        dim3 grid(ceil_div(sizes.n, TILE), ceil_div(sizes.m, TILE), sizes.batches);
+        multiply_tiles<<<grid, dim3(SIDE, SIDE)>>>(a, b, c, sizes, precision);
+    }
+}

@@ -1,0 +1,191 @@
+#include "tests/support/testing.h"
+
+#include <string.h>
+
+#include "base/json.h"
+#include "validator/task/catalogue.h"
+
+#define assert_contains(string, part)                                                                        \
+    do {                                                                                                     \
+        if (!strstr(string, part))                                                                           \
+            fail_msg("\"%s\" lacks \"%s\"", string, part);                                                   \
+    } while (0)
+
+static const Binding BINDINGS[] = {{"m", 33}, {"n", 4}};
+
+static void expressions_follow_c(void **state) {
+    (void)state;
+    static const struct {
+        const char *text;
+        int64_t value;
+    } cases[] = {
+        {"(m + 15) / 16", 3},
+        {"2*m*n", 264},
+        {"m - n - 1", 28},
+        {"1 << n + 1", 32},
+        {"-m / n", -8},
+        {"-m % n", -1},
+        {"ceil_div(m, n)", 9},
+        {"ceil_div(-m, n)", -8},
+        {"m >> 1 <= 16", 1},
+        {"min(m, max(n,7))", 7},
+        {"m < n || n == 4 && m != 0", 1},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        Error error;
+        int64_t value = 0;
+        assert_true(expression_evaluate(text_of(cases[i].text), BINDINGS, 2, &value, &error));
+        assert_int_equal(value, cases[i].value);
+    }
+}
+
+static void bad_expressions_name_their_fault(void **state) {
+    (void)state;
+    static const char *const cases[][2] = {
+        {"", "missing"},         {"m +", "missing"},
+        {"(m", "\")\""},         {"k", "unknown name"},
+        {"m / (n - 4)", "zero"}, {"m << 62", "overflow"},
+        {"m n", "unexpected"},   {"99999999999999999999", "overflow"},
+        {"1 << 64", "shift"},    {"----------------------------------------1", "deeply"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        Error error;
+        int64_t value = 0;
+        assert_false(expression_evaluate(text_of(cases[i][0]), BINDINGS, 2, &value, &error));
+        assert_contains(error.message, cases[i][1]);
+    }
+}
+
+/* A small valid task, with the members of `changes` put over it. */
+static json_t *definition_with(const char *changes) {
+    SCOPED_ARENA(arena);
+    Error error;
+    json_t *definition = json_parse(test_data(&arena, "tasks/minimal.json"), &error);
+    assert_int_equal(json_object_update_new(definition, json_parse(text_of(changes), &error)), 0);
+    return definition;
+}
+
+static void faults_in_a_task_are_named(void **state) {
+    (void)state;
+    static const char *const cases[][2] = {
+        {"{\"pattern\": {}}", "unknown member \"pattern\""},
+        {"{\"name\": \"../x\"}", "identifier"},
+        {"{\"sizes\": []}", "must be an object"},
+        {"{\"sizes\": {\"rows\": 0}}", "least <= most"},
+        {"{\"family\": \"none\"}", "unknown family"},
+        {"{\"arguments\": [\"const float* x\"]}", "with its shape"},
+        {"{\"arguments\": [\"const float x[rows]\"]}", "needs an output"},
+        {"{\"arguments\": [\"float y[depth]\"]}", "unknown name \"depth\""},
+        {"{\"arguments\": [\"quad y[rows]\"]}", "unknown type"},
+        {"{\"arguments\": [\"float y[rows]\", \"float eps\"]}", "needs its value"},
+        {"{\"patterns\": {\"p\": {\"z\": \"wide(1, 2)\"}}}", "must be inputs"},
+        {"{\"patterns\": {\"p\": {\"x\": \"wide(0, 2)\"}}}", "above 0"},
+        {"{\"small\": [[1, 17]]}", "multiple of 4"},
+        {"{\"small\": [[1, 4, \"odd\"]]}", "unknown pattern"},
+        {"{\"large\": [[100000, 100000]]}", "GiB"},
+        {"{\"reference\": \"#include \\\"families/none.cuh\\\"\"}", "no header"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        SCOPED_ARENA(arena);
+        Error error;
+        json_auto_t *definition = definition_with(cases[i][0]);
+        assert_null(task_parse(&arena, definition, &error));
+        assert_contains(error.message, cases[i][1]);
+    }
+}
+
+static void chosen_cases_start_at_the_least_and_reach_each_limit(void **state) {
+    (void)state;
+    SCOPED_ARENA(arena);
+    Error error;
+    json_auto_t *definition = definition_with("{}");
+    const Task *task = task_parse(&arena, definition, &error);
+    assert_non_null(task);
+    assert_true(task->small_case_count >= 10);
+    assert_string_equal(task_describe_sizes(&arena, task, &task->small_cases[0].sizes), "rows=1 cols=4");
+    for (size_t i = 0; i < task->size_count; i++)
+        assert_int_equal(task->large_cases[i].sizes.of[i], task->sizes[i].most);
+    assert_true(task_accepts(task, &task->benchmark_sizes, &error));
+}
+
+static int open_catalogue(void **state) {
+    Error error;
+    *state = catalogue_new(NULL, &error);
+    if (!*state)
+        fail_msg("%s", error.message);
+    return 0;
+}
+
+static int close_catalogue(void **state) {
+    catalogue_free(*state);
+    return 0;
+}
+
+static void a_task_is_found_and_described(void **state) {
+    SCOPED_ARENA(arena);
+    const Task *task = catalogue_find(*state, "layer_norm");
+    assert_string_equal(task_signature(&arena, task),
+                        "extern \"C\" void solve(const float* x, const float* gamma, const float* beta, "
+                        "float* y, int rows, int cols, float eps)");
+    assert_contains(task_prompt(&arena, task, "sm_120a"), "`gamma` is an input of shape [cols]");
+    assert_null(strstr(task->baseline.data, "families/"));
+    assert_string_equal(catalogue_find(*state, "19_relu")->name, "relu");
+    assert_null(catalogue_find(*state, "no_such_task"));
+}
+
+static void pinned_sizes_are_checked(void **state) {
+    const Task *task = catalogue_find(*state, "matmul_f16");
+    Error error;
+    Sizes pinned;
+    json_auto_t *valid = json_pack("{s:i}", "n", 64), *odd = json_pack("{s:i}", "n", 65);
+    json_auto_t *unknown = json_pack("{s:i}", "rows", 64);
+    assert_true(task_read_pinned(task, valid, &pinned, &error));
+    assert_true(pinned.of[0] == 0 && pinned.of[1] == 64);
+    assert_false(task_read_pinned(task, odd, &pinned, &error));
+    assert_false(task_read_pinned(task, unknown, &pinned, &error));
+}
+
+static void a_users_task_replaces_only_their_own(void **state) {
+    Error error;
+    json_auto_t *first = definition_with("{}"), *second = definition_with("{\"flops\": \"rows\"}");
+    json_auto_t *clash = definition_with("{\"name\": \"gemm\"}");
+    size_t count = catalogue_count(*state);
+    const Task *replaced = catalogue_add(*state, first, &error);
+    const Task *kept = catalogue_add(*state, second, &error);
+    assert_ptr_equal(catalogue_find(*state, replaced->name), kept);
+    assert_string_not_equal(replaced->hash.hex, kept->hash.hex);
+    assert_null(catalogue_add(*state, clash, &error));
+    assert_int_equal(catalogue_count(*state), count + 1);
+}
+
+static void built_in_tasks_reach_their_limits_and_own_their_aliases(void **state) {
+    for (size_t index = 0; index < catalogue_count(*state); index++) {
+        const Task *task = catalogue_at(*state, index);
+        assert_true(task->baseline.size > 0 && task->keywords.count > 0 && task->small_case_count >= 8);
+        for (size_t i = 0; i < task->aliases.count; i++)
+            assert_ptr_equal(catalogue_find(*state, task->aliases.items[i]), task);
+        for (size_t size = 0; size < task->size_count; size++) {
+            bool reached = false;
+            for (size_t i = 0; i < task->large_case_count; i++)
+                reached |= task->large_cases[i].sizes.of[size] == task->sizes[size].most;
+            if (!reached)
+                fail_msg("%s never reaches the limit of %s", task->name, task->sizes[size].name);
+        }
+    }
+}
+
+#define catalogue_test(name) cmocka_unit_test_setup_teardown(name, open_catalogue, close_catalogue)
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(expressions_follow_c),
+        cmocka_unit_test(bad_expressions_name_their_fault),
+        cmocka_unit_test(faults_in_a_task_are_named),
+        cmocka_unit_test(chosen_cases_start_at_the_least_and_reach_each_limit),
+        catalogue_test(a_task_is_found_and_described),
+        catalogue_test(pinned_sizes_are_checked),
+        catalogue_test(a_users_task_replaces_only_their_own),
+        catalogue_test(built_in_tasks_reach_their_limits_and_own_their_aliases),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,40 @@
+/* A task's CUDA: its reference, its baseline and its honest variants. */
+#include <string.h>
+
+#include "base/json.h"
+#include "validator/task/definition.h"
+#include "validator/task/family.h"
+
+enum {
+    MOST_VARIANTS = 16
+};
+
+static bool read_variants(const Definition *definition) {
+    const json_t *sources = json_object_get(definition->object, "honest");
+    Task *task = definition->task;
+    if (json_object_size(sources) > MOST_VARIANTS)
+        return error_set(definition->error, "it has more than %d honest variants", MOST_VARIANTS);
+    task->variants = ARENA_ARRAY(definition->arena, TaskVariant, json_object_size(sources));
+    const char *name = NULL;
+    const json_t *source = NULL;
+    json_object_foreach((json_t *)sources, name, source) {
+        if (!json_is_string(source))
+            return error_set(definition->error, "the honest variant \"%.64s\" must be a string", name);
+        task->variants[task->variant_count++] = (TaskVariant){name, json_get_text(sources, name)};
+    }
+    return true;
+}
+
+static bool read_source(const Definition *definition, const char *key, Text *source) {
+    return family_expand(definition->arena, json_get_text(definition->object, key), source,
+                         definition->error) ||
+           error_prefix(definition->error, "the %s", key);
+}
+
+bool definition_read_sources(const Definition *definition) {
+    Task *task = definition->task;
+    if (!read_source(definition, "reference", &task->reference) ||
+        !read_source(definition, "baseline", &task->baseline) || !read_variants(definition))
+        return false;
+    return task->reference.size > 0 || error_set(definition->error, "it needs a \"reference\"");
+}
