@@ -1,0 +1,129 @@
+/* Between calls, releases what the candidate can no longer reach.
+ *
+ * A Tensor has no destructor, which keeps extensions quick to compile, so this is how tensors end. Other
+ * leaks are released only once they add up, since a launcher that leaks its scratch is still correct. Any
+ * aligned word that points into a block, or just past it, keeps that block. */
+#include <string.h>
+
+#include "validator/launcher/runtime.h"
+
+enum {
+    TOLERATED_BYTES = 32 << 20,
+    TOLERATED_BLOCKS = 256,
+    /* Anything larger is taken for an array of numbers. */
+    MOST_SEARCHED_BYTES = 1 << 20,
+};
+
+typedef struct {
+    Launcher *launcher;
+    bool takes_leaks; /* If so, pointers that were given to the device count too. */
+    Block **pending;  /* Reachable, and not yet searched. */
+    size_t pending_count;
+    Buffer bytes;
+} Collector;
+
+static void mark(Collector *collector, Block *block) {
+    if (block == NULL || block->is_reachable)
+        return;
+    block->is_reachable = true;
+    collector->pending[collector->pending_count++] = block;
+}
+
+static void search_bytes(Collector *collector, Text bytes) {
+    const Blocks *blocks = &collector->launcher->blocks;
+    for (size_t offset = 0; offset + sizeof(uint64_t) <= bytes.size; offset += sizeof(uint64_t)) {
+        uint64_t word;
+        memcpy(&word, bytes.data + offset, sizeof word);
+        if (word <= UINT32_MAX)
+            continue;
+        Block *block = blocks_find(blocks, word);
+        mark(collector, block ? block : blocks_find(blocks, word - 1));
+    }
+}
+
+static void search_memory(Collector *collector, uint64_t address, uint64_t size, bool is_on_device) {
+    if (address == 0 || size > MOST_SEARCHED_BYTES)
+        return;
+    Launcher *launcher = collector->launcher;
+    buffer_truncate(&collector->bytes, 0);
+    char *bytes = buffer_extend(&collector->bytes, size);
+    if (is_on_device ? proceed(launcher, launcher->engine->ops->read(launcher->engine, bytes, address, size))
+                     : simt_read(launcher->memory, address, bytes, size))
+        search_bytes(collector, buffer_text(&collector->bytes));
+}
+
+static bool can_hold_pointer(const PtxVariable *variable) {
+    return variable->space != PTX_SHARED && variable->alignment >= sizeof(uint64_t);
+}
+
+static void search_host_variables(Collector *collector) {
+    Launcher *launcher = collector->launcher;
+    for (size_t i = 0; i < launcher->ptx->variable_count; i++) {
+        const PtxVariable *variable = launcher->ptx->variables[i];
+        mark(collector, blocks_find(&launcher->blocks, launcher->variable_addresses[i]));
+        if (can_hold_pointer(variable))
+            search_memory(collector, simt_variable_address(launcher->host, variable), variable->size, false);
+    }
+}
+
+/* Kernels may keep a pointer in a variable that host code never names. */
+static void search_device_variables(Collector *collector) {
+    Launcher *launcher = collector->launcher;
+    Engine *engine = launcher->engine;
+    SCOPED_ARENA(arena);
+    Error error;
+    const PtxModule *kernels = ptx_parse(&arena, launcher->program.image.ptx, &error);
+    for (size_t i = 0; kernels && i < kernels->variable_count; i++) {
+        const PtxVariable *variable = kernels->variables[i];
+        uint64_t address;
+        if (can_hold_pointer(variable) &&
+            proceed(launcher, engine->ops->find_variable(engine, launcher->module, variable->name, &address)))
+            search_memory(collector, address, variable->size, true);
+    }
+}
+
+static void mark_reachable(Collector *collector) {
+    search_host_variables(collector);
+    if (collector->takes_leaks)
+        search_device_variables(collector);
+    while (collector->pending_count > 0) {
+        const Block *block = collector->pending[--collector->pending_count];
+        search_bytes(collector, buffer_text(&block->operations));
+        if (!block_is_on_device(block) || collector->takes_leaks)
+            search_memory(collector, block->address, block->size, block_is_on_device(block));
+    }
+}
+
+static void collect(Launcher *launcher, bool takes_leaks) {
+    SCOPED_ARENA(arena);
+    size_t count = launcher->blocks.count;
+    Collector collector = {launcher, takes_leaks, .pending = ARENA_ARRAY(&arena, Block *, count)};
+    mark_reachable(&collector);
+    buffer_free(&collector.bytes);
+
+    Block **blocks = blocks_list(&arena, &launcher->blocks);
+    for (size_t i = 0; i < count; i++) {
+        Block *block = blocks[i];
+        bool is_tensor = block->kind == BLOCK_HOST_TENSOR || block->kind == BLOCK_DEVICE_TENSOR;
+        if (block->is_reachable || block_is_lent(block) || !(is_tensor || takes_leaks))
+            block->is_reachable = false;
+        else
+            release_block(launcher, block);
+    }
+}
+
+void collect_tensors(Launcher *launcher) {
+    if (launcher->tensor_count > 0)
+        collect(launcher, false);
+}
+
+void collect_leaks(Launcher *launcher) {
+    const Blocks *blocks = &launcher->blocks;
+    bool has_grown = blocks->owned_bytes > launcher->kept_bytes + TOLERATED_BYTES ||
+                     blocks->count > launcher->kept_blocks + TOLERATED_BLOCKS;
+    if (!has_grown)
+        return;
+    collect(launcher, true);
+    launcher->kept_bytes = blocks->owned_bytes;
+    launcher->kept_blocks = blocks->count;
+}

@@ -1,0 +1,198 @@
+/* The inside of a Launcher, shared by the files that serve host code's external calls.
+ *
+ * Host code is untrusted: any address, size or handle that it passes may be anything. A served function ends
+ * the call by setting `status`, through the functions of outcome.c; what it returns is then ignored. */
+#pragma once
+
+#include <driver_types.h>
+
+#include "validator/launcher/blocks.h"
+#include "validator/launcher/launcher.h"
+#include "validator/simt/simt.h"
+
+enum {
+    MOST_CALL_ARGUMENTS = 8,
+    MOST_OPEN_LAUNCHES = 8,
+    LONGEST_QUOTE = 300,
+};
+
+/* The arguments of an external call. Those that are missing are 0, so one function can serve both a call and
+ * its twin that adds a stream. */
+typedef struct {
+    uint64_t at[MOST_CALL_ARGUMENTS]; /* Zero-extended. */
+    Text bytes[MOST_CALL_ARGUMENTS];
+} Arguments;
+
+typedef struct {
+    const char *name;
+    uint64_t (*serve)(Launcher *launcher, const Arguments *arguments);
+} Service;
+
+/* Each ends with a null name. */
+extern const Service library_services[], device_services[], allocation_services[], transfer_services[],
+    stream_services[], kernel_services[], launch_services[], tensor_services[], view_services[];
+
+typedef struct {
+    const PtxFunction *function;
+    const char *name;
+    int registers, static_shared_bytes, stack_bytes;
+    int64_t dynamic_shared_limit; /* As cudaFuncSetAttribute left it. */
+    int64_t refused_shared_limit; /* What it was asked for and the target lacks, or 0. */
+    bool allows_large_clusters;
+} Kernel;
+
+/* A launch as host code asked for it. */
+typedef struct {
+    Kernel *kernel;
+    Launch launch;
+    uint64_t shared_bytes;
+} LaunchRequest;
+
+/* `height` rows of `width` bytes. */
+typedef struct {
+    uint64_t to, to_pitch, from, from_pitch, width, height;
+    uint8_t value; /* Of a fill. */
+} Transfer;
+
+/* Work for the device, which is done at once or kept in a graph. */
+typedef struct {
+    enum {
+        OPERATION_LAUNCH,
+        OPERATION_COPY,
+        OPERATION_FILL,
+    } kind;
+    int line;
+    const char *api;
+    LaunchRequest request;
+    Transfer transfer;
+} Operation;
+
+/* All that starts afresh with each call. */
+typedef struct {
+    Arena arena;
+    CallReport report;
+    bool is_whole_program; /* The entry is a `main`, and takes no arguments. */
+    Block **lent;          /* The caller's buffers. */
+    size_t lent_count;
+    uint64_t operations, most_operations, served, largest_read_back;
+    size_t open_launch_count;
+    cudaError_t last_error;
+    Finding failure; /* The last API call that returned an error; its code is NULL when none has. */
+    char printed[LONGEST_QUOTE];
+    bool has_printed_newline, has_exited;
+    Block *capture; /* The graph that a stream is being captured into. */
+} CallState;
+
+struct Launcher {
+    Engine *engine;
+    LauncherProgram program;
+    EngineModule *module;
+    Arena arena;
+    const PtxModule *ptx;
+    const PtxFunction *entry;
+    SimtMemory *memory; /* The host's. */
+    SimtProgram *host;
+    struct Binding *bindings; /* By function index, as are the kernels. */
+    Kernel **kernels;
+    uint64_t *variable_addresses; /* On the device, by variable index; 0 until asked for. */
+    Blocks blocks;
+    size_t tensor_count;
+    uint64_t kept_bytes, kept_blocks; /* What the last search for leaks left. */
+    struct Mirror *touched_mirrors;
+    uint64_t arguments_address, error_text_address;
+    /* A `<<<>>>` whose arguments are being evaluated, which may itself launch kernels. */
+    struct {
+        LaunchRequest request;
+        uint64_t buffer;
+    } open_launches[MOST_OPEN_LAUNCHES];
+    uint64_t clock_ns;
+    RunStatus status;
+    const char *api; /* The function being served, and the line that called it. */
+    int line;
+    CallState call;
+};
+
+/* outcome.c: how calls go wrong. Those that end the call give 0, to be returned. */
+
+static inline bool is_running(const Launcher *launcher) {
+    return launcher->status == RUN_OK;
+}
+
+/* Takes on the status of an engine's function, and says whether the call goes on. */
+bool proceed(Launcher *launcher, RunStatus status);
+
+uint64_t stop_with_error(Launcher *launcher, const char *code, const char *hint, const char *format, ...)
+    __attribute__((format(printf, 4, 5)));
+uint64_t stop_unsupported(Launcher *launcher, Gap gap, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/* The host code gives up, by `how` ("throws"). An API call that failed before is the real cause. */
+uint64_t give_up(Launcher *launcher, const char *how, const char *message);
+
+/* An API call fails as it would in CUDA, and the host code may go on. It is a warning, and gives `error`. */
+uint64_t fail_api(Launcher *launcher, cudaError_t error, const char *code, const char *hint,
+                  const char *format, ...) __attribute__((format(printf, 5, 6)));
+
+/* Counts work for the device against the call's budget. */
+bool count_operation(Launcher *launcher);
+void count_read_back(Launcher *launcher, uint64_t bytes);
+
+/* host_memory.c: memory as host code sees it. Each that gives false or NULL has ended the call. */
+
+bool is_host_address(Launcher *launcher, uint64_t address);
+bool host_read(Launcher *launcher, uint64_t address, void *bytes, size_t size);
+bool host_write(Launcher *launcher, uint64_t address, const void *bytes, size_t size);
+
+/* Serves an access outside the host's memory: managed memory, or a fault. */
+bool host_access_outside(Launcher *launcher, uint64_t address, void *bytes, size_t size, bool is_store);
+
+/* Reads as much of a C string as fits, and gives `text`. */
+const char *host_string(Launcher *launcher, uint64_t address, char *text, size_t capacity);
+
+/* Stores an API call's result through the pointer that it was given, and gives its error code. */
+uint64_t give_int(Launcher *launcher, uint64_t address, int value);
+uint64_t give_word(Launcher *launcher, uint64_t address, uint64_t value);
+
+/* Hands the device what the host has stored in managed memory. It comes before all work on the device. */
+bool flush_managed_memory(Launcher *launcher);
+
+/* allocation.c */
+
+/* On the host or the device, as its kind says. NULL has ended the call. */
+Block *allocate_block(Launcher *launcher, BlockKind kind, uint64_t size);
+void release_block(Launcher *launcher, Block *block);
+
+/* The block of this kind that starts at this address, or NULL. */
+Block *block_at(const Launcher *launcher, BlockKind kind, uint64_t address);
+
+/* collector.c: each releases what the candidate can no longer reach. */
+void collect_tensors(Launcher *launcher);
+void collect_leaks(Launcher *launcher);
+
+/* format.c: printf's formatting, over arguments in the host's memory. */
+void format_for_host(Launcher *launcher, uint64_t format, uint64_t arguments, Buffer *text);
+
+/* transfers.c */
+
+void perform_copy(Launcher *launcher, const Transfer *transfer);
+void perform_fill(Launcher *launcher, const Transfer *transfer);
+
+/* Whether the range lies in one block on the device, and may be used so. False has ended the call. */
+bool check_device_range(Launcher *launcher, uint64_t address, uint64_t size, bool is_written);
+
+/* streams.c: does the operation, or adds it to the graph that is being captured. */
+uint64_t submit(Launcher *launcher, Operation operation, uint64_t stream);
+
+/* kernels.c */
+
+/* The kernel at a function's address. NULL has ended the call. */
+Kernel *kernel_at(Launcher *launcher, uint64_t address);
+int kernel_most_threads(const Launcher *launcher, const Kernel *kernel);
+int kernel_resident_blocks(const Launcher *launcher, const Kernel *kernel, int threads,
+                           uint64_t shared_bytes);
+
+/* launch_limits.c: cudaSuccess when the target would accept the launch. */
+cudaError_t check_launch(Launcher *launcher, const LaunchRequest *request);
+
+/* launches.c */
+void perform_launch(Launcher *launcher, const LaunchRequest *request);
