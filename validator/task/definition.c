@@ -25,6 +25,7 @@ static const struct {
     {"description", KIND(JSON_STRING), "a string"},
     {"aliases", KIND(JSON_ARRAY), "an array"},
     {"keywords", KIND(JSON_ARRAY), "an array"},
+    {"torch", KIND(JSON_ARRAY), "an array"},
     {"sizes", KIND(JSON_OBJECT), "an object"},
     {"constraints", KIND(JSON_ARRAY), "an array"},
     {"arguments", KIND(JSON_ARRAY), "an array"},

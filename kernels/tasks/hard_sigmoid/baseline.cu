@@ -1,0 +1,5 @@
+#include "families/activation_baseline.cuh"
+
+__device__ float activation(float x) {
+    return fminf(fmaxf(x / 6 + 0.5f, 0), 1);
+}

@@ -1,0 +1,5 @@
+#include "families/activation_reference.cuh"
+
+__device__ Expected activation(double x) {
+    return formula(fmin(fmax(x / 6 + 0.5, 0.0), 1.0), 1);
+}

@@ -1,0 +1,5 @@
+#include "families/activation_baseline.cuh"
+
+__device__ float activation(float x) {
+    return __tanhf(x);
+}
