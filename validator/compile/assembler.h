@@ -11,7 +11,7 @@
 typedef struct {
     Text cubin; /* Empty when a finding says why. */
     /* Owned by the caller. For each kernel: `symbol`, `name` (as in the source), `registers`, `shared_bytes`,
-     * `stack_bytes`, `spill_store_bytes` and `spill_load_bytes`. */
+     * `stack_bytes`, `spill_store_bytes` and `spill_load_bytes`. NULL after an Error. */
     json_t *kernels;
 } Assembly;
 

@@ -24,7 +24,16 @@ const char *compiler_version(const Compiler *compiler);
 typedef struct {
     Text host_ptx;   /* The entry and all that it reaches. Kernels need only their parameters here. */
     Text device_ptx; /* The kernels and all that they reach, with source lines: what ptxas assembles. */
+    unsigned wanted_bundle; /* For compiler_precompile, when that would have saved time; otherwise 0. */
 } Translation;
+
+/* Precompiles a set of headers for the forks that come after, which takes from 0.1 to 4 s. Call it in the
+ * process that made the compiler. Any number is safe: it holds no text of a candidate, and one that is no
+ * bundle, is done already, or is past the limit on their count does nothing. */
+void compiler_precompile(Compiler *compiler, unsigned bundle);
+
+/* The bundle that would serve the unit best, or 0. */
+unsigned compiler_bundle_of(const Unit *unit);
 
 bool compiler_translate(Compiler *compiler, Arena *arena, const Unit *unit, const Target *target,
                         Translation *translation, Findings *findings, Error *error);

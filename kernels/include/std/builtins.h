@@ -1,0 +1,39 @@
+/* What GCC gives host code and NVRTC does not, and <stddef.h> and <sys/types.h>. */
+#pragma once
+
+#define __builtin_clz(x) __clz((int)(x))
+#define __builtin_clzl(x) __clzll((long long)(x))
+#define __builtin_clzll(x) __clzll((long long)(x))
+#define __builtin_ctz(x) (__ffs((int)(x)) - 1)
+#define __builtin_ctzl(x) (__ffsll((long long)(x)) - 1)
+#define __builtin_ctzll(x) (__ffsll((long long)(x)) - 1)
+#define __builtin_ffs(x) __ffs((int)(x))
+#define __builtin_popcount(x) __popc((unsigned)(x))
+#define __builtin_popcountl(x) __popcll((unsigned long long)(x))
+#define __builtin_popcountll(x) __popcll((unsigned long long)(x))
+#define __builtin_prefetch(...) ((void)0)
+
+#define offsetof(Type, member) ((size_t)__INTADDR__(&((Type *)0)->member))
+
+typedef signed char int8_t;
+typedef short int16_t;
+typedef int int32_t;
+typedef long int64_t;
+typedef unsigned char u_char, u_int8_t, __uint8_t;
+typedef unsigned short ushort, u_short, u_int16_t, __uint16_t;
+typedef unsigned uint, u_int, u_int32_t, __uint32_t;
+typedef unsigned long ulong, u_long, u_int64_t, __uint64_t;
+typedef long ssize_t, off_t;
+
+struct alignas(16) max_align_t {
+    long long words[4];
+};
+
+namespace std {
+using ::max_align_t;
+using ::ptrdiff_t;
+using ::size_t;
+using nullptr_t = decltype(nullptr);
+enum class byte : unsigned char {};
+} // namespace std
+using std::nullptr_t;

@@ -1,0 +1,109 @@
+#include "validator/compile/headers.h"
+
+#include <ctype.h>
+#include <fnmatch.h>
+#include <pthread.h>
+#include <string.h>
+
+#include "base/assets.h"
+
+static const char include_folder[] = "kernels/include/";
+
+static json_t *tables;
+
+static void load_tables(void) {
+    tables = asset_json("validator/data/headers.json");
+}
+
+const json_t *headers_table(const char *key) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load_tables);
+    return json_object_get(tables, key);
+}
+
+bool patterns_match(const json_t *patterns, const char *name) {
+    for (size_t i = 0; i < json_array_size(patterns); i++)
+        if (fnmatch(json_string_value(json_array_get(patterns, i)), name, 0) == 0)
+            return true;
+    return false;
+}
+
+const char *headers_look_up(const char *table, const char *name) {
+    const char *key;
+    json_t *patterns;
+    json_object_foreach((json_t *)headers_table(table), key, patterns) {
+        if (patterns_match(patterns, name))
+            return key;
+    }
+    return NULL;
+}
+
+bool names_list_has(const char *list, const char *name) {
+    SCOPED_ARENA(arena);
+    Text words = asset_text(arena_format(&arena, "validator/data/names/%s.txt", list));
+    size_t size = strlen(name);
+    for (size_t at = 0; size > 0 && (at = text_find(words, at, name)) < words.size; at++)
+        if ((at == 0 || isspace((unsigned char)words.data[at - 1])) && isspace((unsigned char)words.data[at + size]))
+            return true;
+    return false;
+}
+
+bool header_name_escapes(const char *name) {
+    return name[0] == '/' || strstr(name, "..") != NULL;
+}
+
+static bool is_embedded(Arena *arena, const char *name) {
+    return asset_find(arena_format(arena, "%s%s", include_folder, name)) != NULL;
+}
+
+const char *headers_stand_in(Arena *arena, const char *name) {
+    if (is_embedded(arena, name))
+        return name;
+    const char *stand_in = headers_look_up("aliases", name);
+    return stand_in || !names_list_has("torch_headers", name) ? stand_in : "kassay_torch_rest.h";
+}
+
+/* The name by which a source includes an asset, or NULL. */
+static const char *include_name(const Asset *asset) {
+    Text path = text_of(asset->path);
+    if (text_starts_with(path, include_folder))
+        return asset->path + strlen(include_folder);
+    if (text_starts_with(path, "kernels/harness/"))
+        return asset->path + strlen("kernels/");
+    return NULL;
+}
+
+static void provide_alias(Arena *arena, const char *name, const char *stand_in, NvrtcInput *input) {
+    for (size_t i = 0; i < input->header_names.count; i++)
+        if (strcmp(input->header_names.items[i], name) == 0)
+            return;
+    strings_add(arena, &input->header_names, name);
+    strings_add(arena, &input->header_texts, arena_format(arena, "#include <%s>\n", stand_in));
+}
+
+void headers_provide(Arena *arena, const Strings *includes, NvrtcInput *input) {
+    for (size_t i = 0; i < asset_count; i++) {
+        const char *name = include_name(&asset_table[i]);
+        if (name) {
+            strings_add(arena, &input->header_names, name);
+            strings_add(arena, &input->header_texts, asset_table[i].start);
+        }
+    }
+
+    /* Other headers may include an alias too, so each that has a plain name is always there. */
+    const char *stand_in;
+    json_t *aliases;
+    json_object_foreach((json_t *)headers_table("aliases"), stand_in, aliases) {
+        for (size_t i = 0; i < json_array_size(aliases); i++) {
+            const char *alias = json_string_value(json_array_get(aliases, i));
+            if (!strchr(alias, '*'))
+                provide_alias(arena, alias, stand_in, input);
+        }
+    }
+
+    for (size_t i = 0; i < includes->count; i++) {
+        stand_in = headers_stand_in(arena, includes->items[i]);
+        if (stand_in)
+            provide_alias(arena, includes->items[i], stand_in, input);
+    }
+}

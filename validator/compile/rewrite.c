@@ -1,0 +1,132 @@
+#include "validator/compile/rewrite.h"
+
+#include "validator/compile/headers.h"
+
+void report_escaping_include(Findings *findings, int line) {
+    findings_error(findings, "forbidden_api", line, "Include only standard and CUDA headers, by their usual names.",
+                   "a header is named by an absolute or escaping path");
+}
+
+/* No directive that names a file reaches NVRTC unless the name is spelled out, and so has been checked. */
+static void rewrite_directive(Draft *draft, size_t at) {
+    const Token *hash = &draft->tokens.items[at];
+    size_t end = directive_end(&draft->tokens, at);
+    if (end == at + 1)
+        return;
+    if (token_is_any(hash + 1, "include include_next import embed") && end > at + 2 && hash[2].kind != TOKEN_HEADER_NAME)
+        draft_replace(draft, at, end,
+                      arena_format(draft->arena, "__KASSAY_REPORT_INCLUDE(%s)", draft_join(draft, at + 2, end)));
+    /* Findings and PTX keep the lines of the text as it is. */
+    if (token_is(hash + 1, "line") || hash[1].kind == TOKEN_NUMBER)
+        draft_replace(draft, at, end, "");
+}
+
+static void rewrite_throw(Draft *draft, size_t at, bool has_try) {
+    const Token *token = &draft->tokens.items[at];
+    if (token_is(token + 1, "(") && token_is(token + 2, ")"))
+        draft_replace(draft, at, at + 3, "noexcept");
+    else if (token_is(token + 1, ";"))
+        draft_replace(draft, at, at + 1, "__KASSAY_RETHROW");
+    else
+        draft_replace(draft, at, at + 1, has_try ? "__KASSAY_THROW(true) " : "__KASSAY_THROW(false) ");
+}
+
+static void rewrite_catch(Draft *draft, size_t at) {
+    size_t close = at + 1;
+    while (close < draft->tokens.count && !token_is_any(&draft->tokens.items[close], ") catch"))
+        close++;
+    const Token *last = &draft->tokens.items[close - 1];
+    bool is_named = close > at + 3 && last->kind == TOKEN_IDENTIFIER && !token_is_any(last - 1, ":: const");
+    draft_replace(draft, at, at + 1, is_named ? "__KASSAY_CATCH" : "__KASSAY_CATCH_UNNAMED");
+}
+
+/* Drops a run of marks that follows a lambda's captures or precedes its body, and gives the run's last token. */
+static size_t rewrite_space_marks(Draft *draft, size_t first) {
+    const Token *tokens = draft->tokens.items;
+    size_t end = first;
+    while (draft->outline.is_space_mark[end])
+        end++;
+    bool is_on_lambda = token_is(&tokens[first - 1], "]") || token_is_any(&tokens[end], "{ -> mutable");
+    if (is_on_lambda && tokens[first - 1].in_directive == tokens[end].in_directive && !token_is(&tokens[first - 1], "define"))
+        draft_replace(draft, first, end, "");
+    return end - 1;
+}
+
+/* Device code is left as it is, so that NVRTC refuses there what nvcc does. */
+static void rewrite_host_keyword(Draft *draft, size_t at, bool has_try) {
+    const Token *token = &draft->tokens.items[at];
+    if (token_is(token, "throw"))
+        rewrite_throw(draft, at, has_try);
+    else if (token_is(token, "try"))
+        draft_replace(draft, at, at + 1, "__KASSAY_TRY");
+    else if (token_is(token, "catch"))
+        rewrite_catch(draft, at);
+    else if (token_is_any(token, "thread_local __thread")) {
+        bool is_static = token_is(token + 1, "static") || (at > 0 && token_is_any(token - 1, "static extern"));
+        draft_replace(draft, at, at + 1, is_static ? "" : "static");
+    }
+}
+
+static bool has_token(const Tokens *tokens, const char *spelling) {
+    for (size_t i = 0; i < tokens->count; i++)
+        if (token_is(&tokens->items[i], spelling))
+            return true;
+    return false;
+}
+
+bool rewrite_source(Draft *draft, Findings *findings) {
+    bool has_try = has_token(&draft->tokens, "try");
+    for (size_t i = 0; i < draft->tokens.count; i++) {
+        const Token *token = &draft->tokens.items[i];
+        if (token->kind == TOKEN_HEADER_NAME && header_name_escapes(header_name_of(draft->arena, token))) {
+            report_escaping_include(findings, token->line);
+            return false;
+        }
+        if (draft->replacements[i])
+            continue;
+        if (token->starts_directive)
+            rewrite_directive(draft, i);
+        else if (token_is_any(token, "__has_include __has_include_next") && token_is(token + 1, "(") &&
+                 token[2].kind != TOKEN_HEADER_NAME)
+            draft_replace(draft, i, i + 1, "__KASSAY_HAS_COMPUTED_INCLUDE");
+        else if (i > 0 && draft->outline.is_space_mark[i])
+            i = rewrite_space_marks(draft, i);
+        else if (token->kind == TOKEN_IDENTIFIER && draft->outline.spaces[i] != SPACE_DEVICE)
+            rewrite_host_keyword(draft, i, has_try);
+    }
+    return true;
+}
+
+/* Whether the conditional that holds a token defines or removes a macro, which then outlives the function. */
+static bool conditional_changes_macros(const Draft *draft, size_t at, size_t *checked_to) {
+    long depth = 1;
+    for (at = at > *checked_to ? at : draft->tokens.count; at < draft->tokens.count && depth > 0; at++) {
+        const Token *token = &draft->tokens.items[at];
+        if (token->starts_directive && token_is_any(token + 1, "define undef"))
+            return true;
+        if (token->starts_directive)
+            depth += token_is_any(token + 1, "if ifdef ifndef") - token_is(token + 1, "endif");
+        *checked_to = at;
+    }
+    return false;
+}
+
+bool rewrite_needs_host_pass(const Draft *draft) {
+    size_t checked_to = 0;
+    for (size_t i = 0; i < draft->tokens.count; i++) {
+        if (!token_is(&draft->tokens.items[i], "__CUDA_ARCH__"))
+            continue;
+        Space space = draft->outline.spaces[i];
+        if (!draft->outline.is_complete || space == SPACE_NONE || space == SPACE_BOTH ||
+            conditional_changes_macros(draft, i, &checked_to))
+            return true;
+    }
+    return false;
+}
+
+void rewrite_hide_arch(Draft *draft, bool everywhere) {
+    for (size_t i = 0; i < draft->tokens.count; i++)
+        if ((everywhere || draft->outline.spaces[i] == SPACE_HOST) && !draft->replacements[i] &&
+            token_is(&draft->tokens.items[i], "__CUDA_ARCH__"))
+            draft_replace(draft, i, i + 1, HIDDEN_PREFIX "__CUDA_ARCH__");
+}

@@ -1,0 +1,16 @@
+/* Finds uses across execution spaces, which nvcc refuses and NVRTC cannot see once all code is device code.
+ *
+ * Tokens show which names are suspect. The draft is then marked so that NVRTC, which resolves macros, scopes and
+ * overloads, reports each real use: a suspect declaration becomes deprecated, and a suspect use of a library
+ * name becomes undefined. */
+#pragma once
+
+#include "validator/compile/diagnostics.h"
+#include "validator/compile/draft.h"
+#include "validator/verdict/findings.h"
+
+/* False when nothing is suspect, and so there is no need to compile. */
+bool spaces_mark_suspects(Draft *draft);
+
+/* Reports the uses that a compile of the marked draft confirms. */
+void spaces_report(const Draft *draft, const Diagnostics *diagnostics, Findings *findings);

@@ -1,0 +1,68 @@
+#include "validator/compile/toolkit.h"
+
+#include <glob.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/arena.h"
+
+/* Under a root: NVIDIA's installer, its Python wheels, conda, and a distribution's packages. */
+static const char *const nvrtc_patterns[] = {"lib64/libnvrtc.so.1[3-9]", "lib/libnvrtc.so.1[3-9]",
+                                             "lib/*-linux-gnu/libnvrtc.so.1[3-9]"};
+static const char *const header_patterns[] = {"include/cuda_fp16.h", "targets/*/include/cuda_fp16.h"};
+
+static bool find_first(const char *root, const char *const *patterns, size_t count, char path[PATH_MAX]) {
+    SCOPED_ARENA(arena);
+    for (size_t i = 0; i < count; i++) {
+        glob_t matches;
+        bool found = glob(arena_format(&arena, "%s/%s", root, patterns[i]), 0, NULL, &matches) == 0 &&
+                     realpath(matches.gl_pathv[0], path);
+        globfree(&matches);
+        if (found)
+            return true;
+    }
+    return false;
+}
+
+static bool find_under(const char *root, Toolkit *toolkit, Error *error) {
+    static const char *const ptxas_patterns[] = {"bin/ptxas"};
+    *toolkit = (Toolkit){0};
+    if (!realpath(root, toolkit->root))
+        return error_set_errno(error, "%s", root);
+    if (!find_first(toolkit->root, nvrtc_patterns, COUNT_OF(nvrtc_patterns), toolkit->nvrtc))
+        return error_set(error, "%s has no NVRTC of CUDA 13 or later", root);
+    if (!find_first(toolkit->root, ptxas_patterns, COUNT_OF(ptxas_patterns), toolkit->ptxas))
+        return error_set(error, "%s has no bin/ptxas", root);
+    if (!find_first(toolkit->root, header_patterns, COUNT_OF(header_patterns), toolkit->include))
+        return error_set(error, "%s has no CUDA headers", root);
+
+    memcpy(toolkit->libraries, toolkit->nvrtc, PATH_MAX);
+    *strrchr(toolkit->libraries, '/') = '\0';
+    *strrchr(toolkit->include, '/') = '\0';
+    return true;
+}
+
+/* Where an installed kassay keeps a toolkit of its own. */
+static const char *installed_root(Arena *arena) {
+    char program[PATH_MAX];
+    return realpath("/proc/self/exe", program) ? arena_format(arena, "%s/../lib/kassay/cuda", dirname(program))
+                                               : NULL;
+}
+
+bool toolkit_find(const char *root, Toolkit *toolkit, Error *error) {
+    if (root)
+        return find_under(root, toolkit, error) || error_prefix(error, "no CUDA toolkit");
+
+    SCOPED_ARENA(arena);
+    const char *roots[] = {getenv("KASSAY_CUDA_ROOT"), getenv("CUDA_HOME"), KASSAY_CUDA_ROOT,
+                           installed_root(&arena),     "/usr/local/cuda",   "/opt/cuda",
+                           getenv("CONDA_PREFIX"),     "/usr"};
+    for (size_t i = 0; i < COUNT_OF(roots); i++)
+        if (roots[i] && find_under(roots[i], toolkit, error))
+            return true;
+    return error_set(error, "found no CUDA 13 toolkit with NVRTC, ptxas and headers: run `sudo kassay-get-toolkit` "
+                            "(or `make` in a checkout), or set KASSAY_CUDA_ROOT");
+}
