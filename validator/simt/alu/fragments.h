@@ -1,0 +1,32 @@
+/* How the matrices of a product are spread over a warp's registers. */
+#pragma once
+
+#include "validator/simt/alu/forms.h"
+
+typedef struct {
+    int m, n, k; /* A is m by k, B is k by n, and C and D are m by n. */
+} MatrixShape;
+
+typedef enum {
+    MATRIX_A,
+    MATRIX_B,
+    MATRIX_C, /* And D. */
+} MatrixRole;
+
+typedef struct {
+    const AluType *type;
+    int element_bits; /* More than the type's when each element has a byte to itself. */
+    int rows, columns;
+    int registers;          /* That hold distinct elements. */
+    const uint16_t *places; /* [(register * elements of a register + element) * WARP_LANES + lane] */
+} Fragment;
+
+/* From a modifier such as "m16n8k16". False when there is none. */
+bool matrix_shape_of(const PtxInstruction *instruction, MatrixShape *shape);
+
+Fragment fragment_new(Arena *arena, MatrixShape shape, MatrixRole role, const AluType *type,
+                      int element_bits);
+
+static inline int fragment_register_elements(const Fragment *fragment) {
+    return fragment->element_bits >= 32 ? 1 : 32 / fragment->element_bits;
+}
