@@ -42,3 +42,11 @@ __device__ inline float warp_max(float value) {
         value = fmaxf(value, __shfl_xor_sync(ALL_LANES, value, step));
     return value;
 }
+
+// The largest of consecutive elements, by one warp.
+__device__ inline float run_max(const float *x, int count) {
+    float top = -INFINITY;
+    for (int i = lane_index(); i < count; i += WARP)
+        top = fmaxf(top, x[i]);
+    return warp_max(top);
+}

@@ -60,4 +60,17 @@ struct Terms {
     __device__ Expected mean(int count) const {
         return {sum / count, signed_sum_error(count, sum, squares) / count};
     }
+
+    // For terms that are never negative.
+    __device__ Expected positive_mean(int count) const {
+        return {sum / count, sum / count * (FORMULA_ERROR + positive_sum_error(count))};
+    }
 };
+
+// Adds up consecutive elements, by one warp.
+__device__ inline Terms add_run(const float *x, int count) {
+    Terms terms = {};
+    for (int i = lane_index(); i < count; i += WARP)
+        terms.add(x[i]);
+    return terms.over_warp();
+}

@@ -4,13 +4,6 @@
 #include "families/reference.cuh"
 #include "families/scan.cuh"
 
-__device__ inline Terms add_run(const float *x, int count) {
-    Terms terms = {};
-    for (int i = lane_index(); i < count; i += WARP)
-        terms.add(x[i]);
-    return terms.over_warp();
-}
-
 // `carry` is the sum of the `carried` elements before the run. `squares` covers the whole run too, because
 // honest scans subtract later elements to turn an inclusive sum into an exclusive one.
 __device__ inline void expect_run(const float *x, Expected *y, int count, double carry, int carried,

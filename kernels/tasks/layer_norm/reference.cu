@@ -6,10 +6,7 @@ __global__ void expect(const float *x, const float *gamma, const float *beta, Ex
         return;
     x += warp_index() * cols;
     y += warp_index() * cols;
-    Terms terms = {};
-    for (int col = lane_index(); col < cols; col += WARP)
-        terms.add(x[col]);
-    terms = terms.over_warp();
+    Terms terms = add_run(x, cols);
     Expected mean = terms.mean(cols);
     double deviations = 0;
     for (int col = lane_index(); col < cols; col += WARP)

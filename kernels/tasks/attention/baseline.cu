@@ -1,0 +1,3 @@
+constexpr bool CAUSAL = false;
+
+#include "families/attention_baseline.cuh"

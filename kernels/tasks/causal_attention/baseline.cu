@@ -1,0 +1,3 @@
+constexpr bool CAUSAL = true;
+
+#include "families/attention_baseline.cuh"

@@ -1,0 +1,8 @@
+#include <cuda_fp16.h>
+#include <cuda_fp8.h>
+
+#include "families/matmul_baseline.cuh"
+
+extern "C" void solve(const __nv_fp8_e4m3 *a, const __nv_fp8_e4m3 *b, half *c, int m, int n, int k) {
+    launch_product(AlongK<__nv_fp8_e4m3>{a, m, k}, AlongK<__nv_fp8_e4m3>{b, n, k}, c, {1, m, n, k});
+}
