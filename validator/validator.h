@@ -44,9 +44,15 @@ typedef struct {
     Buffer ptx;     /* Of the kernels. */
 } Verdict;
 
-/* Runs the four stages, and returns when they are done. An `urgent` record goes ahead of others at the GPU.
- * False is a fault of the service, which says nothing about the candidate and is worth another try. */
-bool validator_run(Validator *validator, const json_t *record, bool urgent, Verdict *verdict, Error *error);
+typedef enum {
+    RUN_URGENTLY = 1 << 0, /* Ahead of others at the GPU. */
+    RUN_AFRESH = 1 << 1, /* Even when the same source was run before, for the same task, sizes and target. */
+} RunManner;
+
+/* Runs the four stages, and returns when they are done. `manner` is a set of RunManner. False is a fault of
+ * the service, which says nothing about the candidate and is worth another try. */
+bool validator_run(Validator *validator, const json_t *record, unsigned manner, Verdict *verdict,
+                   Error *error);
 void verdict_free(Verdict *verdict);
 
 /* False while a lost GPU makes work wait. */

@@ -3,6 +3,8 @@
 #include <stddef.h>
 #include <stdlib.h>
 
+#include "validator/task/target.h"
+
 enum {
     BANDWIDTH_PROBE_BYTES = 512 << 20,
     F32_LANES_PER_SM = 128
@@ -284,7 +286,7 @@ static CUresult open_context(Card *card, int index) {
     return result;
 }
 
-Testbed *gpu_testbed_new(const Driver *driver, int index, const Target *kind, Error *error) {
+Testbed *gpu_testbed_new(const Driver *driver, int index, Error *error) {
     Card *card = memory_new(1, sizeof *card);
     card->testbed = (Testbed){.engine = {.ops = &engine_ops}, .ops = &testbed_ops, .name = "gpu"};
     card->driver = driver;
@@ -300,6 +302,9 @@ Testbed *gpu_testbed_new(const Driver *driver, int index, const Target *kind, Er
         driver_attribute(driver, card->device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
     testbed->peaks.clock_mhz = driver_attribute(driver, card->device, CU_DEVICE_ATTRIBUTE_CLOCK_RATE) / 1e3;
     testbed->peaks.f32_flops = 2e6 * F32_LANES_PER_SM * testbed->engine.sm_count * testbed->peaks.clock_mhz;
+    const Target *kind =
+        target_of_card(driver_attribute(driver, card->device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR),
+                       driver_attribute(driver, card->device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR));
     testbed->peaks.tensor_flops = testbed->peaks.f32_flops * kind->f16_tensor_tflops / kind->f32_tflops;
     card->shared_bytes_per_block = (unsigned)driver_attribute(
         driver, card->device, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);

@@ -4,11 +4,10 @@
 
 #include "validator/engine/gpu/driver.h"
 #include "validator/engine/testbed.h"
-#include "validator/task/target.h"
 
-/* Makes a context on card `index`, which is of that kind. It needs files and threads that a confined worker
+/* Makes a context on card `index`. It needs files and threads that a confined worker
  * no longer gets. */
-Testbed *gpu_testbed_new(const Driver *driver, int index, const Target *kind, Error *error);
+Testbed *gpu_testbed_new(const Driver *driver, int index, Error *error);
 
 /* Loads kernels/harness/harness.cu, as built for the card, and measures the card. */
 bool gpu_testbed_start(Testbed *testbed, Text harness_cubin, Error *error);

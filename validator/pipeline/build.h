@@ -1,0 +1,35 @@
+/* From a unit to what the engines run, with the steps that do not depend on each other side by side. */
+#pragma once
+
+#include "validator/pipeline/crew.h"
+
+typedef struct {
+    const json_t *reading; /* A reader's answer, or any object with its `unit` and `bundle`. */
+    const Target *target;
+    const Target *card; /* NULL without a GPU. */
+    bool checks_spaces;
+} BuildOrder;
+
+/* The texts live in the arena that it was built in. */
+typedef struct {
+    Text host_ptx, device_ptx;
+    Text cubin; /* For the target. Empty when a finding says why. */
+    json_t *kernels;
+    /* For the card. Empty when the card lacks something that the kernels use. */
+    Text card_host_ptx, card_cubin;
+    Errand card_assembly;
+} Build;
+
+/* Builds for the target, and begins to build for the card. */
+bool build_for_target(const Crew *crew, Arena *arena, const BuildOrder *order, Build *build,
+                      Findings *findings, Error *error);
+bool build_finish_for_card(const Crew *crew, Arena *arena, const BuildOrder *order, Build *build,
+                           Error *error);
+
+/* Both steps, for the service's own code, where any finding is a fault. */
+bool build_own_code(const Crew *crew, Arena *arena, const BuildOrder *order, Build *build, Error *error);
+
+void build_release(Build *build);
+
+/* What one engine needs of a build. */
+LauncherProgram build_program(const Build *build, const Target *target, bool for_card);

@@ -1,0 +1,234 @@
+#include "validator/pipeline/cards.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+#include "base/assets.h"
+#include "base/clock.h"
+#include "base/json.h"
+#include "validator/compile/unit.h"
+#include "validator/pipeline/build.h"
+
+enum {
+    RETRY_LOST_CARD_MS = 2000
+};
+
+typedef struct {
+    unsigned index;
+    int64_t memory_bytes;
+    /* Whoever has made the card busy owns these two. */
+    Errand active, spare;
+    bool is_busy, is_lost;
+    double retry_at_ms, busy_ms;
+} Card;
+
+/* Each priority is served in the order of arrival. */
+typedef struct {
+    uint64_t arrived, served;
+} Line;
+
+struct Cards {
+    Arena arena;
+    const Crew *crew;
+    const Target *kind;
+    const char *name;
+    Text harness;
+    Card *items;
+    size_t count;
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    Line urgent, ordinary;
+    int64_t restarts;
+};
+
+static void start_spare(const Cards *cards, Card *card) {
+    errand_start(&card->spare, cards->crew, ROLE_GPU, card->index, (Message){0});
+}
+
+Cards *cards_new(const Crew *crew, const json_t *machine, Error *error) {
+    const json_t *listed = json_object_get(machine, "cards");
+    const json_t *first = json_array_get(listed, 0);
+    const char *name = json_get_string(first, "name", "");
+    const Target *kind =
+        target_of_card((int)json_get_integer(first, "major", 0), (int)json_get_integer(first, "minor", 0));
+    if (kind == NULL) {
+        if (first)
+            error_format(error, "the %s is not a kind of card that kassay knows", name);
+        else
+            error_format(error, "%s", json_get_string(machine, "no_cards", "the driver finds no card"));
+        return NULL;
+    }
+    Cards *cards = memory_new(1, sizeof *cards);
+    *cards = (Cards){.crew = crew, .kind = kind};
+    cards->name = arena_string(&cards->arena, text_of(name));
+    pthread_mutex_init(&cards->lock, NULL);
+    pthread_cond_init(&cards->changed, NULL);
+    for (size_t i = 0; i < json_array_size(listed); i++) {
+        const json_t *found = json_array_get(listed, i);
+        if (strcmp(json_get_string(found, "name", ""), name) != 0)
+            continue;
+        Card *card = ARENA_PUSH(&cards->arena, cards->items, cards->count);
+        *card = (Card){.index = (unsigned)i, .memory_bytes = json_get_integer(found, "memory_bytes", 0)};
+        start_spare(cards, card);
+    }
+    return cards;
+}
+
+void cards_free(Cards *cards) {
+    if (cards == NULL)
+        return;
+    for (size_t i = 0; i < cards->count; i++) {
+        errand_cancel(&cards->items[i].active);
+        errand_cancel(&cards->items[i].spare);
+    }
+    pthread_cond_destroy(&cards->changed);
+    pthread_mutex_destroy(&cards->lock);
+    arena_free(&cards->arena);
+    free(cards);
+}
+
+/* A spare runs nothing until now, so it never disturbs a timing. */
+static bool promote_spare(const Cards *cards, Card *card, Error *error) {
+    SCOPED_ARENA(arena);
+    card->active = card->spare;
+    card->spare = (Errand){0};
+    errand_send(&card->active,
+                (Message){.body = json_pack("{s:b}", "is_harness", true), .blobs = {cards->harness}});
+    Message answer;
+    bool started = errand_receive(&card->active, &arena, &answer, NULL, error);
+    json_decref(answer.body);
+    if (!started)
+        errand_cancel(&card->active);
+    start_spare(cards, card);
+    return started;
+}
+
+/* The spare may have been killed while it waited, so a card is lost only when a new worker fails too. */
+static bool ensure_worker(const Cards *cards, Card *card, Error *error) {
+    for (int tries = 0; tries < 2 && card->active.worker.nursery == NULL; tries++)
+        promote_spare(cards, card, error);
+    return card->active.worker.nursery != NULL;
+}
+
+bool cards_start(Cards *cards, const Target *usual_target, Error *error) {
+    Unit unit = {.source = asset_text("kernels/harness/harness.cu")};
+    json_auto_t *reading = json_pack("{s:o}", "unit", unit_to_json(&unit));
+    BuildOrder order = {.reading = reading, .target = usual_target, .card = cards->kind};
+    Build build;
+    bool started = build_own_code(cards->crew, &cards->arena, &order, &build, error) ||
+                   error_prefix(error, "the harness does not build");
+    cards->harness = build.card_cubin;
+    build_release(&build);
+    for (size_t i = 0; i < cards->count && started; i++)
+        started = ensure_worker(cards, &cards->items[i], error);
+    return started;
+}
+
+const Target *cards_kind(const Cards *cards) {
+    return cards->kind;
+}
+
+const char *cards_name(const Cards *cards) {
+    return cards->name;
+}
+
+static bool any_works(const Cards *cards) {
+    for (size_t i = 0; i < cards->count; i++)
+        if (!cards->items[i].is_lost)
+            return true;
+    return false;
+}
+
+static Card *free_card(const Cards *cards) {
+    for (size_t i = 0; i < cards->count; i++)
+        if (!cards->items[i].is_busy && !cards->items[i].is_lost)
+            return &cards->items[i];
+    return NULL;
+}
+
+/* NULL when every card is lost. */
+static Card *take_card(Cards *cards, bool urgent) {
+    pthread_mutex_lock(&cards->lock);
+    Line *line = urgent ? &cards->urgent : &cards->ordinary;
+    uint64_t ticket = line->arrived++;
+    while (ticket != line->served || (!urgent && cards->urgent.served < cards->urgent.arrived) ||
+           (free_card(cards) == NULL && any_works(cards)))
+        pthread_cond_wait(&cards->changed, &cards->lock);
+    line->served++;
+    Card *card = free_card(cards);
+    if (card)
+        card->is_busy = true;
+    pthread_cond_broadcast(&cards->changed);
+    pthread_mutex_unlock(&cards->lock);
+    return card;
+}
+
+static void return_card(Cards *cards, Card *card, bool is_lost, double busy_ms) {
+    pthread_mutex_lock(&cards->lock);
+    cards->restarts += !is_lost && card->active.worker.nursery == NULL;
+    card->is_busy = false;
+    card->is_lost = is_lost;
+    card->retry_at_ms = clock_ms() + RETRY_LOST_CARD_MS;
+    card->busy_ms += busy_ms;
+    pthread_cond_broadcast(&cards->changed);
+    pthread_mutex_unlock(&cards->lock);
+}
+
+bool cards_run(Cards *cards, const Trial *trial, bool urgent, Arena *arena, Message *answer,
+               Findings *findings, Error *error) {
+    *answer = (Message){0};
+    Card *card = take_card(cards, urgent);
+    if (card == NULL)
+        return error_set(error, "the GPU is lost");
+    double start_ms = clock_ms();
+    bool has_worker = ensure_worker(cards, card, error);
+    bool answered = false;
+    if (has_worker) {
+        errand_send(&card->active, trial_to_message(trial));
+        answered = errand_receive(&card->active, arena, answer, findings, error);
+        if (json_get_bool(answer->body, "is_spent", true))
+            errand_cancel(&card->active);
+    }
+    return_card(cards, card, !has_worker, clock_ms() - start_ms);
+    return answered;
+}
+
+static Card *take_lost_card(Cards *cards) {
+    Card *due = NULL;
+    pthread_mutex_lock(&cards->lock);
+    for (Card *card = cards->items; card < cards->items + cards->count && due == NULL; card++)
+        if (card->is_lost && !card->is_busy && clock_ms() >= card->retry_at_ms)
+            due = card;
+    if (due)
+        due->is_busy = true;
+    pthread_mutex_unlock(&cards->lock);
+    return due;
+}
+
+bool cards_ready(Cards *cards) {
+    Error ignored;
+    Card *lost = take_lost_card(cards);
+    if (lost)
+        return_card(cards, lost, !ensure_worker(cards, lost, &ignored), 0);
+    pthread_mutex_lock(&cards->lock);
+    bool ready = any_works(cards);
+    pthread_mutex_unlock(&cards->lock);
+    return ready;
+}
+
+void cards_describe(Cards *cards, json_t *health) {
+    json_t *devices = json_array();
+    pthread_mutex_lock(&cards->lock);
+    for (const Card *card = cards->items; card < cards->items + cards->count; card++) {
+        const char *working = card->is_busy ? "busy" : "idle";
+        json_array_append_new(devices, json_pack("{s:o, s:s, s:I, s:s, s:o}", "name",
+                                                 json_from_string(cards->name), "arch", cards->kind->name,
+                                                 "memory_bytes", (json_int_t)card->memory_bytes, "state",
+                                                 card->is_lost ? "lost" : working, "busy_seconds",
+                                                 json_rounded(card->busy_ms / 1e3, 3)));
+    }
+    json_object_set_new(health, "ready", json_boolean(any_works(cards)));
+    json_object_set_new(health, "worker_restarts", json_integer(cards->restarts));
+    pthread_mutex_unlock(&cards->lock);
+    json_object_set_new(health, "devices", devices);
+}

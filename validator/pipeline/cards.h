@@ -1,0 +1,27 @@
+/* The machine's GPUs. Each has one worker, which takes one candidate at a time, and a spare whose context is
+ * ready for when a fault ends the first. Any thread may use them. */
+#pragma once
+
+#include "validator/pipeline/crew.h"
+
+typedef struct Cards Cards;
+
+/* `machine` is a probe's answer. Takes the first card and all of its model, so that times can be compared. */
+Cards *cards_new(const Crew *crew, const json_t *machine, Error *error);
+void cards_free(Cards *cards);
+
+/* Builds the harness and starts a worker on each card. The crew must have its compilers by now. */
+bool cards_start(Cards *cards, const Target *usual_target, Error *error);
+
+const Target *cards_kind(const Cards *cards);
+const char *cards_name(const Cards *cards);
+
+/* Waits for a free card, runs the trial on it, and gives the worker's answer as errand_finish does. */
+bool cards_run(Cards *cards, const Trial *trial, bool urgent, Arena *arena, Message *answer,
+               Findings *findings, Error *error);
+
+/* Whether any card works. Lost ones are tried again here, now and then. */
+bool cards_ready(Cards *cards);
+
+/* Sets `ready`, `devices` and `worker_restarts`. */
+void cards_describe(Cards *cards, json_t *health);

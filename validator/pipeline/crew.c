@@ -1,0 +1,104 @@
+#include "validator/pipeline/crew.h"
+
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "base/json.h"
+
+/* Far above what any honest candidate needs, on a loaded machine too. Engines have budgets of their own. */
+static const struct {
+    const char *activity;
+    int seconds;
+} duties[ROLE_COUNT] = {
+    [ROLE_PROBE] = {"looking the machine over", 120},
+    [ROLE_READ] = {"reading the response", 30},
+    [ROLE_TRANSLATE] = {"compiling", 120},
+    [ROLE_SPACES] = {"compiling", 120},
+    [ROLE_ASSEMBLE] = {"assembling", 120},
+    [ROLE_CPU] = {"running on the CPU engine", 300},
+    [ROLE_GPU] = {"running on the GPU", 300},
+};
+
+static Nursery *start_nursery(const char *kind, const Toolkit *toolkit, const char *target, const char *tasks,
+                              Error *error) {
+    const char *temporary = getenv("TMPDIR");
+    const char *arguments[] = {
+        NURSERY_WORD,
+        kind,
+        toolkit->root,
+        target,
+        tasks ? tasks : "",
+        temporary && temporary[0] ? temporary : "/tmp",
+        NULL,
+    };
+    return nursery_new(arguments, error);
+}
+
+bool crew_start_others(Crew *crew, const Toolkit *toolkit, const char *tasks_directory, Error *error) {
+    crew->others = start_nursery(NURSERY_OF_OTHERS, toolkit, "", tasks_directory, error);
+    return crew->others != NULL;
+}
+
+bool crew_start_compilers(Crew *crew, const Toolkit *toolkit, const Target *usual_target, Error *error) {
+    crew->compilers = start_nursery(NURSERY_OF_COMPILERS, toolkit, usual_target->name, NULL, error);
+    return crew->compilers != NULL;
+}
+
+void crew_stop(Crew *crew) {
+    nursery_free(crew->compilers);
+    nursery_free(crew->others);
+    *crew = (Crew){0};
+}
+
+void errand_send(Errand *errand, Message request) {
+    errand->deadline_ms = clock_ms() + 1e3 * duties[errand->role].seconds;
+    if (errand->status == MESSAGE_OK)
+        errand->status = message_send(errand->worker.socket, &request, errand->deadline_ms, &errand->error);
+    json_decref(request.body);
+}
+
+void errand_start(Errand *errand, const Crew *crew, Role role, unsigned variant, Message request) {
+    *errand = (Errand){.role = role};
+    Nursery *nursery = role == ROLE_TRANSLATE || role == ROLE_SPACES ? crew->compilers : crew->others;
+    if (!worker_start(nursery, role_with_variant(role, variant), &errand->worker, &errand->error))
+        errand->status = MESSAGE_FAILED;
+    if (request.body)
+        errand_send(errand, request);
+}
+
+bool errand_receive(Errand *errand, Arena *arena, Message *answer, Findings *findings, Error *error) {
+    *answer = (Message){0};
+    const char *activity = duties[errand->role].activity;
+    /* An answer that waited while others were fetched is not late. */
+    double deadline_ms = fmax(errand->deadline_ms, clock_ms() + 1000);
+    if (errand->status == MESSAGE_OK)
+        errand->status = message_receive(errand->worker.socket, arena, answer, deadline_ms, &errand->error);
+    if (errand->status == MESSAGE_LATE && findings) {
+        findings_unsupported(findings, GAP_LIMIT, 0, NULL, "%s took longer than the limit of %d s", activity,
+                             duties[errand->role].seconds);
+        return true;
+    }
+    if (errand->status != MESSAGE_OK)
+        return error_set(error, "the worker that was %s failed: %s", activity, errand->error.message);
+    const char *fault = json_get_string(answer->body, "error", NULL);
+    if (fault) {
+        error_format(error, "%s", fault);
+        json_decref(answer->body);
+        *answer = (Message){0};
+        errand->status = MESSAGE_FAILED;
+        return false;
+    }
+    if (findings)
+        findings_add_json(findings, json_object_get(answer->body, "findings"));
+    return true;
+}
+
+bool errand_finish(Errand *errand, Arena *arena, Message *answer, Findings *findings, Error *error) {
+    bool finished = errand_receive(errand, arena, answer, findings, error);
+    errand_cancel(errand);
+    return finished;
+}
+
+void errand_cancel(Errand *errand) {
+    worker_end(&errand->worker);
+}

@@ -1,0 +1,129 @@
+/* Building and running a source, or recalling how that went. */
+#include "validator/pipeline/validation.h"
+
+#include <inttypes.h>
+
+#include "base/clock.h"
+#include "base/json.h"
+#include "base/random.h"
+
+static Text unit_text(const Validation *validation, const char *part) {
+    return json_get_text(json_object_get(validation->reading, "unit"), part);
+}
+
+static json_t *hash_or_null(Text text) {
+    return text.size > 0 ? json_string(sha256_of(text).hex) : json_null();
+}
+
+/* A guess of ours never makes a kernel wrong: what failed under one is kept as a warning. */
+static void add_excused(Findings *findings, const Findings *found, bool (*is_excused)(const Finding *)) {
+    const Finding *first = NULL;
+    for (const Finding *item = found->items; item < found->items + found->count; item++) {
+        Finding finding = *item;
+        if (finding.severity == SEVERITY_ERROR && is_excused && is_excused(item)) {
+            finding.severity = SEVERITY_WARNING;
+            first = first ? first : item;
+        }
+        findings_add(findings, finding);
+    }
+    if (first)
+        findings_unsupported(
+            findings, GAP_GUESS, 0,
+            "Name the `task` in the record, and give the response a launcher or the record a `launch`.",
+            "the task or the launch was guessed, and under that guess: %s", first->message);
+}
+
+static bool is_misfit(const Finding *finding) {
+    return strcmp(finding->code, "wrong_signature") == 0;
+}
+
+static bool is_any(const Finding *finding) {
+    (void)finding;
+    return true;
+}
+
+static bool build_and_execute(Validation *validation, uint64_t seed, Build *build, Findings *findings,
+                              Error *error) {
+    const Validator *validator = validation->validator;
+    bool is_guess = json_get_bool(validation->reading, "is_guess", false);
+    bool can_run = unit_text(validation, "entry").size > 0 && !findings_stop(&validation->findings);
+    BuildOrder order = {
+        .reading = validation->reading,
+        .target = validation->target,
+        .card = can_run && validation->task && validator->cards ? cards_kind(validator->cards) : NULL,
+        .checks_spaces = true,
+    };
+    Findings built = {.arena = validation->arena, .stage = STAGE_COMPILE_EXECUTE};
+    if (!build_for_target(&validator->crew, validation->arena, &order, build, &built, error))
+        return false;
+    add_excused(findings, &built, is_guess ? is_misfit : NULL);
+    if (!can_run || findings_stop(findings))
+        return true;
+    Findings ran = {.arena = validation->arena, .stage = STAGE_COMPILE_EXECUTE};
+    if (!validation_execute(validation, &order, build, seed, &ran, error))
+        return false;
+    add_excused(findings, &ran, is_guess ? is_any : NULL);
+    return true;
+}
+
+static bool examine_now(Validation *validation, Error *error) {
+    double start_ms = clock_ms();
+    json_t *examination = validation->examination = json_object();
+    uint64_t seed;
+    random_secret(&seed, sizeof seed);
+    Findings findings = {.arena = validation->arena, .stage = STAGE_COMPILE_EXECUTE};
+    Build build = {0};
+    bool examined = build_and_execute(validation, seed, &build, &findings, error);
+    validation->ptx = build.device_ptx;
+
+    double benchmark_ms = json_get_double(examination, "benchmark_ms", 0);
+    json_object_set_new(examination, "compile_execute_ms", json_real(clock_ms() - start_ms - benchmark_ms));
+    json_object_set_new(examination, "findings", findings_to_json(&findings));
+    json_object_set(examination, "kernels", build.kernels);
+    json_object_set_new(examination, "ptx", hash_or_null(build.device_ptx));
+    json_object_set_new(examination, "cubin", hash_or_null(build.cubin));
+    json_object_set_new(examination, "seed", json_sprintf("%016" PRIx64, seed));
+    build_release(&build);
+    return examined;
+}
+
+static Sha256 examination_key(const Validation *validation) {
+    const json_t *reading = validation->reading;
+    json_t *detail =
+        json_pack("[O?, O?, b, o]", json_object_get(reading, "unit"), json_object_get(reading, "is_guess"),
+                  findings_stop(&validation->findings), sizes_to_json(&validation->pinned));
+    return validation_key(validation, "examination", detail);
+}
+
+/* Meeting a limit can depend on the machine's load, so it is tried again. */
+static bool is_worth_keeping(const Validation *validation) {
+    Findings findings = {.arena = validation->arena};
+    findings_add_json(&findings, json_object_get(validation->examination, "findings"));
+    const Finding *gap = findings_first_gap(&findings);
+    return gap == NULL || gap->gap != GAP_LIMIT;
+}
+
+static bool examine_or_recall(Validation *validation, Error *error) {
+    Memo *memo = validation->validator->examinations;
+    Sha256 key = examination_key(validation);
+    Message kept = {0};
+    if (memo_get_or_claim(memo, &key, validation->arena, &kept)) {
+        validation->examination = kept.body;
+        validation->ptx = kept.blobs[0];
+        json_object_set_new(kept.body, "cached", json_true());
+        return true;
+    }
+    bool examined = examine_now(validation, error);
+    kept = (Message){.body = validation->examination, .blobs = {validation->ptx}};
+    memo_put(memo, &key, examined && is_worth_keeping(validation) ? &kept : NULL);
+    return examined;
+}
+
+bool validation_examine(Validation *validation, bool afresh, Error *error) {
+    if (findings_first_error(&validation->findings) || unit_text(validation, "source").size == 0)
+        return true;
+    if (!(afresh ? examine_now : examine_or_recall)(validation, error))
+        return false;
+    findings_add_json(&validation->findings, json_object_get(validation->examination, "findings"));
+    return true;
+}

@@ -1,0 +1,40 @@
+/* What a candidate's launches cost a model SM, from the counters of their sampled blocks. Costs are in cycles
+ * of one SM, summed over the whole grid, so they do not depend on how many SMs share the work. */
+#pragma once
+
+#include <jansson.h>
+#include <stdbool.h>
+
+#include "validator/task/target.h"
+
+typedef struct {
+    const Target *target;
+    const json_t *launches, *kernels;
+    double flops, input_bytes, output_bytes; /* That the task needs. */
+    bool gains_from_tensor_cores;
+} Profile;
+
+typedef struct {
+    double on_chip; /* L1, shared and local memory, which share one pipe. */
+    double l2, dram;
+    double issue, float64;
+} Costs;
+
+/* A counter of one launch, or of all, scaled up from the sample to the whole grid. */
+double launch_counter(const Profile *profile, const json_t *launch, const char *name);
+double profile_counter(const Profile *profile, const char *name);
+
+/* The product of a launch's `grid` or `block`. */
+double launch_extent(const json_t *launch, const char *name);
+
+/* A figure of the assembler's for a launch's kernel. */
+double launch_resource(const Profile *profile, const json_t *launch, const char *name);
+
+Costs launch_costs(const Profile *profile, const json_t *launch);
+Costs profile_costs(const Profile *profile);
+
+/* The cycles that no kernel can avoid: the task's bytes at memory speed, or its arithmetic at full rate. */
+double least_cycles(const Profile *profile);
+
+/* From 0 for a task that only streams, to 1 for one whose arithmetic far outweighs its bytes. */
+double compute_weight(const Profile *profile);

@@ -1,0 +1,303 @@
+#include "validator/verdict/scores.h"
+
+#include <math.h>
+
+#include "base/arena.h"
+#include "base/json.h"
+#include "validator/verdict/costs.h"
+
+enum {
+    WARP_THREADS = 32
+};
+
+/* Passing every case that was run is not worth 1 to a kernel with a hazard. */
+#define MOST_CORRECTNESS_WHEN_WRONG 0.9
+
+/* How many doublings over the least possible cost bring a score to 0. A streaming kernel is wasteful at a few
+ * times the least, where a sound tiled matmul still is at eight times. */
+#define STREAMING_DOUBLINGS 2.5
+#define COMPUTING_DOUBLINGS 7.0
+
+typedef struct {
+    double value; /* NaN when it was not measured. */
+    json_t *measurements, *reasons;
+} Score;
+
+static Score new_score(void) {
+    return (Score){.value = NAN, .measurements = json_object(), .reasons = json_array()};
+}
+
+static double measure(Score *score, const char *name, double value) {
+    json_object_set_new(score->measurements, name, json_rounded(value, 3));
+    return value;
+}
+
+__attribute__((format(printf, 2, 3))) static void explain(Score *score, const char *format, ...) {
+    SCOPED_ARENA(arena);
+    va_list arguments;
+    va_start(arguments, format);
+    json_array_append_new(score->reasons, json_from_string(arena_vformat(&arena, format, arguments)));
+    va_end(arguments);
+}
+
+static double clamp(double value) {
+    return fmin(fmax(value, 0), 1);
+}
+
+/* The sum of some counters over the sum of others, or `otherwise` when those are 0. */
+static double ratio(double above, double below, double otherwise) {
+    return below > 0 ? above / below : otherwise;
+}
+
+/* Units of an SM work side by side, but not perfectly: near the largest cost, and a little above it. */
+static double overlapped(double first, double second) {
+    return cbrt(first * first * first + second * second * second);
+}
+
+static double score_of_excess(const Profile *profile, double excess) {
+    double doublings =
+        STREAMING_DOUBLINGS + compute_weight(profile) * (COMPUTING_DOUBLINGS - STREAMING_DOUBLINGS);
+    return clamp(1 - log2(fmax(excess, 1)) / doublings);
+}
+
+static Score correctness_score(const json_t *result) {
+    Score score = new_score();
+    const json_t *correct = json_object_get(result, "correct");
+    const json_t *cases = json_object_get(result, "cases");
+    const json_t *coverage = json_object_get(result, "coverage");
+    double credit = 0;
+    for (size_t i = 0; i < json_array_size(cases); i++)
+        credit += clamp(json_get_double(json_array_get(cases, i), "credit", 0));
+    double planned = measure(&score, "cases", json_get_double(coverage, "cases", 0));
+    double passed = measure(&score, "cases_passed", json_get_double(coverage, "passed", 0));
+    if (json_is_true(correct))
+        score.value = 1;
+    else if (json_is_false(correct))
+        score.value = MOST_CORRECTNESS_WHEN_WRONG * clamp(ratio(credit, planned, 0));
+    if (planned > 0)
+        explain(&score, "%.0f of %.0f cases passed.", passed, planned);
+    return score;
+}
+
+static void explain_tiling(Score *score, const Profile *profile) {
+#define TOTAL(name) profile_counter(profile, name)
+    double traffic = measure(score, "traffic_over_minimum",
+                             ratio(32 * (TOTAL("block_load_sectors") + TOTAL("block_store_sectors")),
+                                   profile->input_bytes + profile->output_bytes, 1));
+    double loads =
+        measure(score, "load_coalescing", ratio(TOTAL("needed_load_sectors"), TOTAL("load_sectors"), 1));
+    double stores =
+        measure(score, "store_coalescing", ratio(TOTAL("needed_store_sectors"), TOTAL("store_sectors"), 1));
+    double conflicts = measure(score, "bank_conflict_factor",
+                               ratio(TOTAL("shared_wavefronts"), TOTAL("needed_shared_wavefronts"), 1));
+    double shared_reuse =
+        measure(score, "shared_reuse", ratio(TOTAL("shared_bytes"), TOTAL("load_bytes"), 0));
+    double register_reuse = measure(score, "flops_per_byte_loaded",
+                                    ratio(profile->flops, TOTAL("shared_bytes") + TOTAL("load_bytes"), 0));
+    double atomics = measure(score, "global_atomics_per_input_word",
+                             ratio(TOTAL("global_atomic_lanes"), profile->input_bytes / 4, 0));
+#undef TOTAL
+    bool computes = compute_weight(profile) > 0.5;
+    if (loads < 0.6)
+        explain(score,
+                "Global loads use %.0f%% of the sectors that they fetch. Let neighbouring threads read "
+                "neighbouring addresses.",
+                100 * loads);
+    if (stores < 0.6)
+        explain(score,
+                "Global stores fill %.0f%% of the sectors that they touch. Let neighbouring threads write "
+                "neighbouring addresses.",
+                100 * stores);
+    if (conflicts > 1.5)
+        explain(score, "Bank conflicts make shared memory %.1f times slower. Pad or swizzle the tile.",
+                conflicts);
+    if (atomics > 0.005 && profile->output_bytes < profile->input_bytes)
+        explain(score,
+                "It makes a global atomic for every %.0f input elements. Combine within each block first.",
+                fmax(1 / atomics, 1));
+    if (computes && shared_reuse < 1 && register_reuse < 2)
+        explain(score, "Operands come straight from global memory. Stage tiles in shared memory.");
+    else if (computes && register_reuse < 1.5)
+        explain(
+            score,
+            "Each byte loaded feeds %.2f operations. Let each thread compute several outputs from registers.",
+            register_reuse);
+    if (!computes && traffic > 1.4)
+        explain(score,
+                "Blocks move %.1f times the bytes that the task needs. Fuse passes, or keep data on chip.",
+                traffic);
+    if (json_array_size(score->reasons) == 0)
+        explain(score, "Accesses are coalesced, and blocks move %.1f times the task's bytes.", traffic);
+}
+
+static Score tiling_score(const Profile *profile) {
+    Score score = new_score();
+    Costs costs = profile_costs(profile);
+    double cycles = overlapped(overlapped(costs.on_chip, costs.l2), fmax(costs.dram, least_cycles(profile)));
+    /* A plain copy's own use of L1 and L2, which no kernel avoids. */
+    const double unavoidable = 1.06;
+    double excess = measure(&score, "data_movement_over_least", cycles / least_cycles(profile) / unavoidable);
+    score.value = score_of_excess(profile, excess);
+    explain_tiling(&score, profile);
+    return score;
+}
+
+typedef struct {
+    double whole_warps, busy_threads, occupancy, waves, value;
+} Geometry;
+
+static Geometry geometry_of(const Profile *profile, const json_t *launch) {
+    const Target *target = profile->target;
+    double threads = fmin(launch_extent(launch, "block"), target->threads_per_block);
+    double blocks = launch_extent(launch, "grid");
+    double warps = ceil(threads / WARP_THREADS);
+    double shared_bytes =
+        launch_resource(profile, launch, "shared_bytes") + json_get_double(launch, "shared_bytes", 0);
+    double resident =
+        fmax(target_resident_blocks(target, (int)threads,
+                                    (int)fmin(launch_resource(profile, launch, "registers"), 255),
+                                    (size_t)fmin(fmax(shared_bytes, 0), target->shared_per_sm)),
+             1);
+    Geometry geometry = {
+        .whole_warps = threads / (warps * WARP_THREADS),
+        .busy_threads = 1 - clamp(ratio(launch_counter(profile, launch, "idle_threads"),
+                                        launch_counter(profile, launch, "threads"), 0)),
+        .occupancy = resident * warps * WARP_THREADS / target->threads_per_sm,
+        .waves = blocks / (resident * target->sm_count),
+    };
+    /* Streaming needs many warps to hide memory. A kernel that computes from registers hides it with few. */
+    double enough_warps = 16 - 8 * compute_weight(profile);
+    double warps_at_once = warps * fmin(resident, blocks / target->sm_count);
+    double blocks_per_sm = blocks / target->sm_count;
+    double balance = blocks_per_sm / ceil(blocks_per_sm);
+    geometry.value = geometry.whole_warps * sqrt(fmax(geometry.busy_threads, 0.25)) *
+                     clamp(warps_at_once / enough_warps) * pow(balance, 0.25);
+    return geometry;
+}
+
+static void explain_geometry(Score *score, const Profile *profile, const json_t *launch) {
+    Geometry geometry = geometry_of(profile, launch);
+    const char *kernel = json_get_string(launch, "kernel", "a kernel");
+    measure(score, "whole_warps", geometry.whole_warps);
+    measure(score, "idle_threads", 1 - geometry.busy_threads);
+    measure(score, "occupancy", geometry.occupancy);
+    measure(score, "waves", geometry.waves);
+    if (geometry.whole_warps < 1)
+        explain(score, "%s has blocks of %.0f threads. Use a multiple of 32.", kernel,
+                launch_extent(launch, "block"));
+    if (geometry.waves < 0.5)
+        explain(score, "%s has %.0f blocks for %d SMs. Spread the work over more blocks.", kernel,
+                launch_extent(launch, "grid"), profile->target->sm_count);
+    if (geometry.occupancy < 0.3 && geometry.value < 0.9)
+        explain(score, "%s fills %.0f%% of an SM's thread slots. Use less shared memory or fewer registers.",
+                kernel, 100 * geometry.occupancy);
+    if (geometry.busy_threads < 0.75)
+        explain(score, "%.0f%% of the threads of %s do nothing. Size the grid to the work.",
+                100 * (1 - geometry.busy_threads), kernel);
+    if (json_array_size(score->reasons) == 0)
+        explain(score, "%s runs whole warps at %.0f%% occupancy, in %.1f waves.", kernel,
+                100 * geometry.occupancy, geometry.waves);
+}
+
+/* A launch matters by the time that it would take, so a tiny one that only finishes a sum costs little. */
+static Score launch_grid_score(const Profile *profile) {
+    Score score = new_score();
+    double work = 0;
+    double time = 0;
+    double longest = -1;
+    const json_t *slowest = NULL;
+    for (size_t i = 0; i < json_array_size(profile->launches); i++) {
+        const json_t *launch = json_array_get(profile->launches, i);
+        Costs costs = launch_costs(profile, launch);
+        double cycles = fmax(fmax(costs.dram, costs.issue), launch_extent(launch, "grid"));
+        double stretched = cycles / fmax(geometry_of(profile, launch).value, 1e-4);
+        work += cycles;
+        time += stretched;
+        slowest = stretched > longest ? launch : slowest;
+        longest = fmax(longest, stretched);
+    }
+    score.value = ratio(work, time, NAN);
+    explain_geometry(&score, profile, slowest);
+    return score;
+}
+
+static double spilled_bytes(const Profile *profile) {
+    double most = 0;
+    for (size_t i = 0; i < json_array_size(profile->launches); i++)
+        most =
+            fmax(most, launch_resource(profile, json_array_get(profile->launches, i), "spill_store_bytes"));
+    return most;
+}
+
+static Score architecture_score(const Profile *profile) {
+    Score score = new_score();
+    Costs costs = profile_costs(profile);
+    double least = least_cycles(profile);
+    double computes = compute_weight(profile);
+    double global_bytes = profile_counter(profile, "load_bytes") + profile_counter(profile, "store_bytes");
+    double excess =
+        measure(&score, "instructions_over_least", overlapped(costs.issue + costs.float64, least) / least);
+    double float64 =
+        measure(&score, "float64_share_of_issue", ratio(costs.float64, costs.issue + costs.float64, 0));
+    double spills = measure(&score, "spill_bytes", spilled_bytes(profile));
+    double wide = measure(&score, "wide_access_share",
+                          clamp(ratio(profile_counter(profile, "wide_bytes"), global_bytes, 0)));
+    double async = measure(&score, "async_copy_share",
+                           clamp(ratio(profile_counter(profile, "async_bytes"), global_bytes, 0)));
+    double tensor = measure(&score, "tensor_core_share",
+                            clamp(ratio(profile_counter(profile, "tensor_flops"), profile->flops, 0)));
+    double lanes = measure(&score, "active_lanes",
+                           ratio(profile_counter(profile, "active_lanes"),
+                                 profile_counter(profile, "instructions"), WARP_THREADS));
+    double habits = 1 - 0.08 * (1 - wide) - 0.04 * computes * (1 - async);
+    score.value = score_of_excess(profile, excess) * habits / (1 + spills / 512);
+
+    if (profile->gains_from_tensor_cores && tensor < 0.5)
+        explain(&score, "The task gains from tensor cores, and they are not used. Use mma.sync or wmma.");
+    if (float64 > 0.3 && excess > 1.2)
+        explain(&score, "float64 runs at 1/%d of float32's rate on %s. Keep the inner loop in float32.",
+                profile->target->f64_slowdown, profile->target->name);
+    if (spills > 0)
+        explain(&score, "A kernel spills %.0f bytes of registers. Keep fewer values live.", spills);
+    if (lanes < 16)
+        explain(&score, "On average %.0f of a warp's 32 lanes are active.", lanes);
+    if (excess > 2 && float64 <= 0.3)
+        explain(&score,
+                "It issues instructions for %.1f times the least time. Do more work for each load, index and "
+                "barrier.",
+                excess);
+    if (wide < 0.5)
+        explain(&score, "Global accesses are narrow. Move 16 bytes a thread where alignment allows.");
+    if (json_array_size(score.reasons) == 0)
+        explain(&score,
+                "It uses wide accesses, spills nothing, and issues little beyond the task's arithmetic.");
+    return score;
+}
+
+static void put_score(json_t *result, const char *name, Score score) {
+    json_object_set_new(json_object_get(result, "scores"), name, json_rounded(score.value, 4));
+    json_object_set_new(
+        json_object_get(result, "score_details"), name,
+        json_pack("{s:o, s:o}", "measurements", score.measurements, "reasons", score.reasons));
+}
+
+void scores_measure(json_t *result, const Target *target, bool gains_from_tensor_cores) {
+    const json_t *work = json_object_get(result, "work");
+    Profile profile = {
+        .target = target,
+        .launches = json_object_get(result, "launches"),
+        .kernels = json_object_get(result, "kernels"),
+        .flops = json_get_double(work, "flops", 0),
+        .input_bytes = json_get_double(work, "input_bytes", 0),
+        .output_bytes = json_get_double(work, "output_bytes", 0),
+        .gains_from_tensor_cores = gains_from_tensor_cores,
+    };
+    bool was_launched = json_is_object(work) && json_array_size(profile.launches) > 0;
+    bool was_counted = was_launched && profile_counter(&profile, "instructions") > 0;
+    json_object_set_new(result, "scores", json_object());
+    json_object_set_new(result, "score_details", json_object());
+    put_score(result, "correctness", correctness_score(result));
+    put_score(result, "tiling", was_counted ? tiling_score(&profile) : new_score());
+    put_score(result, "launch_grid", was_launched ? launch_grid_score(&profile) : new_score());
+    put_score(result, "architecture", was_counted ? architecture_score(&profile) : new_score());
+}

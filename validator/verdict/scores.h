@@ -1,0 +1,11 @@
+/* The four scores, from what executed: the cases, the launches with their counters, and the assembler's
+ * figures. Neither the source's text nor any timing goes in. docs/scores.md gives the model. */
+#pragma once
+
+#include <jansson.h>
+
+#include "validator/task/target.h"
+
+/* Reads the result's `correct`, `coverage`, `cases`, `kernels`, `launches` and `work`. Sets its `scores`, but
+ * for the total, and its `score_details`. */
+void scores_measure(json_t *result, const Target *target, bool gains_from_tensor_cores);

@@ -1,0 +1,51 @@
+/* What each kind of worker is asked, and what it answers. Every answer has `findings`, or else `error` for a
+ * fault of ours. A worker answers one request and ends; only a GPU worker goes on.
+ *
+ *   role       request                                           answer
+ *   PROBE                                                        driver, cards, no_cards
+ *   READ       task, target, pinned, launch; response, prompt    a Reading
+ *              task, function; the task's source                 unit
+ *   TRANSLATE  unit, target                                      nvrtc; host PTX, device PTX
+ *   SPACES     unit, target
+ *   ASSEMBLE   target; device PTX                                kernels; cubin
+ *   CPU        a Trial, steps                                    report
+ *   GPU        first the harness's cubin, then each Trial        report, is_spent */
+#pragma once
+
+#include "sandbox/message.h"
+#include "validator/judge/judge.h"
+
+/* The word that makes this program a nursery. The kind, the toolkit's root, the usual target, the user's
+ * tasks and a folder for temporary files follow it. */
+#define NURSERY_WORD "--nursery"
+#define NURSERY_OF_COMPILERS "compilers"
+#define NURSERY_OF_OTHERS "others"
+
+typedef enum {
+    ROLE_PROBE, /* Its variant is 1 to look for cards. */
+    ROLE_READ,
+    ROLE_TRANSLATE, /* Its variant is the bundle of headers to have precompiled. */
+    ROLE_SPACES,
+    ROLE_ASSEMBLE,
+    ROLE_CPU,
+    ROLE_GPU, /* Its variant is the card. */
+    ROLE_COUNT,
+} Role;
+
+/* A nursery is given `role + ROLE_COUNT * variant`. */
+static inline int role_with_variant(Role role, unsigned variant) {
+    return (int)(role + ROLE_COUNT * variant);
+}
+
+/* The caller owns the message's body. Its blobs are the trial's. */
+Message trial_to_message(const Trial *trial);
+
+/* The trial borrows from the message. */
+bool trial_from_message(Arena *arena, const Message *message, Trial *trial, Error *error);
+
+json_t *sizes_to_json(const Sizes *sizes);
+Sizes sizes_from_json(const json_t *array);
+
+/* The task under `task`, which may be null, and the target under `target`. */
+bool request_subject(Arena *arena, const json_t *request, const Task **task, const Target **target,
+                     Error *error);

@@ -1,0 +1,142 @@
+/* This program as a nursery, and as each worker that the nursery forks. */
+#include <ftw.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/json.h"
+#include "sandbox/nursery.h"
+#include "validator/engine/gpu/gpu.h"
+#include "validator/validator.h"
+#include "validator/workers/confinement.h"
+#include "validator/workers/roles.h"
+
+enum {
+    ARGUMENT_WORD = 1,
+    ARGUMENT_KIND,
+    ARGUMENT_TOOLKIT,
+    ARGUMENT_TARGET,
+    ARGUMENT_TASKS,
+    ARGUMENT_TEMPORARY,
+    ARGUMENT_COUNT
+};
+
+typedef struct {
+    Workshop workshop;
+    char compiler_folder[PATH_MAX];
+    bool is_set_up; /* When it is not, every worker answers with `error`. */
+    Error error;
+} Home;
+
+static RoleFunction *const role_functions[ROLE_COUNT] = {
+    [ROLE_PROBE] = role_probe,   [ROLE_READ] = role_read,         [ROLE_TRANSLATE] = role_translate,
+    [ROLE_SPACES] = role_spaces, [ROLE_ASSEMBLE] = role_assemble, [ROLE_CPU] = role_cpu,
+    [ROLE_GPU] = role_gpu,
+};
+
+static json_t *describe_machine(Driver *driver) {
+    Error cause;
+    json_t *machine = driver_load(driver, &cause) ? driver_describe(driver, &cause) : NULL;
+    return machine ? machine : json_pack("{s:o}", "no_cards", json_from_string(cause.message));
+}
+
+static bool confine_worker(Home *home, Role role, unsigned variant, Error *error) {
+    Workshop *workshop = &home->workshop;
+    if (role == ROLE_PROBE)
+        workshop->machine = variant ? describe_machine(&workshop->driver) : json_object();
+    if (role == ROLE_GPU && !driver_load(&workshop->driver, error))
+        return false;
+    if (!confine_role_files(role, &workshop->toolkit, home->compiler_folder, error))
+        return false;
+    if (role == ROLE_GPU)
+        workshop->card = gpu_testbed_new(&workshop->driver, (int)variant, error);
+    return (role != ROLE_GPU || workshop->card) && confine_role_calls(role, error);
+}
+
+static bool answer_request(Home *home, Role role, int socket) {
+    SCOPED_ARENA(arena);
+    Message request;
+    Error error;
+    if (message_receive(socket, &arena, &request, NO_DEADLINE, &error) != MESSAGE_OK)
+        return false;
+    json_auto_t *body = json_object();
+    Exchange exchange = {
+        .arena = &arena,
+        .request = &request,
+        .answer = {.body = body},
+        .findings = {.arena = &arena, .stage = STAGE_COMPILE_EXECUTE},
+    };
+    bool answered = role_functions[role](&home->workshop, &exchange, &error);
+    json_decref(request.body);
+    json_object_set_new(body, "findings", findings_to_json(&exchange.findings));
+    if (!answered)
+        json_object_set_new(body, "error", json_from_string(error.message));
+    return message_send(socket, &exchange.answer, NO_DEADLINE, &error) == MESSAGE_OK && answered;
+}
+
+/* An unconfined worker must not parse a request, so it says why unasked and waits to be ended. */
+static void refuse(int socket, const Error *cause) {
+    Error ignored;
+    json_auto_t *body = json_pack("{s:o}", "error", json_from_string(cause->message));
+    message_send(socket, &(Message){.body = body}, NO_DEADLINE, &ignored);
+    char discarded[4096];
+    while (read(socket, discarded, sizeof discarded) > 0) {
+    }
+}
+
+static void work(void *context, int role_and_variant, int socket) {
+    Home *home = context;
+    Role role = role_and_variant % ROLE_COUNT;
+    if (!home->is_set_up ||
+        !confine_worker(home, role, (unsigned)role_and_variant / ROLE_COUNT, &home->error)) {
+        refuse(socket, &home->error);
+        return;
+    }
+    while (answer_request(home, role, socket) && role == ROLE_GPU &&
+           !gpu_testbed_is_spent(home->workshop.card))
+        gpu_testbed_scrub(home->workshop.card);
+}
+
+static void precompile_headers(void *context, int role_and_variant) {
+    Home *home = context;
+    if (home->workshop.compiler)
+        compiler_precompile(home->workshop.compiler, (unsigned)role_and_variant / ROLE_COUNT);
+}
+
+static bool set_up(Home *home, char **argv, Error *error) {
+    Workshop *workshop = &home->workshop;
+    const Target *target = target_find(argv[ARGUMENT_TARGET]);
+    if (!toolkit_find(argv[ARGUMENT_TOOLKIT], &workshop->toolkit, error))
+        return false;
+    if (strcmp(argv[ARGUMENT_KIND], NURSERY_OF_COMPILERS) != 0) {
+        workshop->catalogue = catalogue_new(argv[ARGUMENT_TASKS][0] ? argv[ARGUMENT_TASKS] : NULL, error);
+        return workshop->catalogue != NULL;
+    }
+    snprintf(home->compiler_folder, sizeof home->compiler_folder, "%s/kassay-XXXXXX",
+             argv[ARGUMENT_TEMPORARY]);
+    if (mkdtemp(home->compiler_folder) == NULL) {
+        home->compiler_folder[0] = '\0';
+        return error_set_errno(error, "cannot make a folder in %s", argv[ARGUMENT_TEMPORARY]);
+    }
+    workshop->compiler = compiler_new(&workshop->toolkit, target, home->compiler_folder, error);
+    return workshop->compiler != NULL;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place) {
+    (void)status;
+    (void)kind;
+    (void)place;
+    remove(path);
+    return 0;
+}
+
+void validator_serve_if_worker(int argc, char **argv) {
+    if (argc != ARGUMENT_COUNT || strcmp(argv[ARGUMENT_WORD], NURSERY_WORD) != 0)
+        return;
+    static Home home;
+    home.is_set_up = set_up(&home, argv, &home.error);
+    nursery_serve(&(NurseryRoles){.prepare = precompile_headers, .work = work, .context = &home});
+    if (home.compiler_folder[0])
+        nftw(home.compiler_folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    _exit(0);
+}
