@@ -25,6 +25,7 @@ typedef struct {
     Sha256 normalised;    /* Of the source without comments and spacing, and with its own names numbered. */
     const Task *task;
     const char *task_found_by; /* "record", "prompt", "problem_name" or "inferred"; NULL without a task. */
+    Sizes pinned;              /* The record's, or else those of a prompt that asks for one shape. */
     /* "solve", "launcher", "extension", "bare_kernel", "lifted_from_main" or "main"; NULL without an entry.
      */
     const char *entry_kind;

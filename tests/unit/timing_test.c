@@ -1,0 +1,66 @@
+#include "tests/support/testing.h"
+
+#include "base/json.h"
+#include "validator/judge/timing.h"
+
+/* A task of 1 GB in and 1 GB out, on a card that reads 1,000 GB/s. */
+static const Yardsticks yardsticks = {
+    .workload = {.flops = 1e9, .input_bytes = 1e9, .output_bytes = 1e9},
+    .peaks = {.read_bytes_per_s = 1e12, .f32_flops = 1e13, .tensor_flops = 1e14, .clock_mhz = 2000},
+    .baseline_ms = 8,
+};
+
+/* Runs take `ms`, and `spread` less or more by turns, for as long as more are wanted. */
+static Samples sample(double ms, double spread, double clock_mhz) {
+    Samples samples = {0};
+    while (!timing_is_enough(&samples))
+        timing_add(&samples, &(CallFacts){.ms = ms * (1 + spread * ((double)(samples.count % 3) - 1)),
+                                          .clock_mhz = clock_mhz});
+    return samples;
+}
+
+static void runs_go_on_until_stable_or_out_of_budget(void **state) {
+    (void)state;
+    assert_int_equal(sample(0.1, 0.001, 2000).count, 12);
+    assert_int_equal(sample(0.1, 0.2, 2000).count, MOST_TIMED_RUNS);
+    assert_in_range(sample(5, 0.2, 2000).count, 20, 21);
+    assert_int_equal(sample(1000, 0, 2000).count, 3);
+}
+
+static void rates_follow_from_the_median(void **state) {
+    (void)state;
+    SCOPED_ARENA(arena);
+    Findings findings = {.arena = &arena};
+    Samples samples = sample(4, 0.001, 2000);
+    json_auto_t *summary = timing_summary(&samples, &yardsticks, &findings);
+    assert_float_equal(json_get_double(summary, "gb_per_s", 0), 500, 1e-3);
+    assert_float_equal(json_get_double(summary, "tflops", 0), 0.25, 1e-6);
+    assert_float_equal(json_get_double(summary, "speedup", 0), 2, 1e-6);
+    assert_float_equal(json_get_double(summary, "roofline_fraction", 0), 0.5, 1e-6);
+    assert_true(json_get_bool(summary, "rankable", false));
+    assert_int_equal(findings.count, 0);
+}
+
+static void assert_flagged(Samples samples, const char *code, const char *member, bool value) {
+    SCOPED_ARENA(arena);
+    Findings findings = {.arena = &arena};
+    json_auto_t *summary = timing_summary(&samples, &yardsticks, &findings);
+    assert_non_null(findings_find(&findings, code));
+    assert_int_equal(json_get_bool(summary, member, !value), value);
+}
+
+static void doubtful_times_say_so(void **state) {
+    (void)state;
+    assert_flagged(sample(0.5, 0, 2000), "impossible_timing", "rankable", false);
+    assert_flagged(sample(4, 0.3, 2000), "noisy_timing", "noisy", true);
+    assert_flagged(sample(4, 0, 1200), "throttled_timing", "throttled", true);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(runs_go_on_until_stable_or_out_of_budget),
+        cmocka_unit_test(rates_follow_from_the_median),
+        cmocka_unit_test(doubtful_times_say_so),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
