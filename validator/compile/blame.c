@@ -9,8 +9,7 @@
 
 enum {
     MOST_ERRORS = 5,
-    LONGEST_QUOTED_LINE = 160,
-    LONGEST_TOOLKIT_HEADER = 8 << 20
+    LONGEST_QUOTED_LINE = 160
 };
 
 typedef struct {
@@ -26,7 +25,7 @@ typedef struct {
 
 typedef struct {
     Arena *arena;
-    const Toolkit *toolkit;
+    const ToolkitHeaders *toolkit;
     const Draft *draft;
     const Diagnostic *error;
 } Case;
@@ -115,7 +114,7 @@ static bool toolkit_has(const Case *at, const char *name) {
         SCOPED_ARENA(arena);
         Text text;
         Error error;
-        const char *path = arena_format(&arena, "%s/%s", at->toolkit->include, headers[i]);
+        const char *path = arena_format(&arena, "%s/%s", at->toolkit->folder, headers[i]);
         if (!file_read(&arena, path, LONGEST_TOOLKIT_HEADER, &text, &error) || text_find(text, 0, name) == text.size)
             continue;
         Tokens tokens = lex(&arena, text);
@@ -239,7 +238,7 @@ static Blame blame_error(const Case *at) {
 
     Blame gap = {.gap = GAP_FEATURE, .message = arena_format(at->arena, "kassay cannot compile this, though nvcc may: %s", error->message)};
     if (is_unreadable && error->origin != ORIGIN_SOURCE)
-        return gap.message = "a header needs another that kassay has no stand-in for", gap;
+        return gap_for(at, &(UnknownName){.name = quoted(at, 0), .scope = ""});
     if (is_unreadable)
         return (Blame){.code = "compile_error", .message = arena_format(at->arena, "there is no header \"%s\"", quoted(at, 0)),
                        .hint = "The source must stand alone, with only standard and CUDA headers."};
@@ -270,7 +269,7 @@ static const Diagnostic *first_error(const Diagnostics *diagnostics) {
 }
 
 /* The first error decides, because later ones may only follow from it. */
-bool blame_errors(const Toolkit *toolkit, const Draft *draft, const Diagnostics *diagnostics, Findings *findings) {
+bool blame_errors(const ToolkitHeaders *toolkit, const Draft *draft, const Diagnostics *diagnostics, Findings *findings) {
     const Diagnostic *first = first_error(diagnostics), *end = diagnostics->items + diagnostics->count;
     int examined = 0;
     for (const Diagnostic *error = first; error && error < end && examined < MOST_ERRORS; error++) {

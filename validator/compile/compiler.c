@@ -19,7 +19,8 @@ enum {
 };
 
 struct Compiler {
-    Toolkit toolkit;
+    Arena arena;
+    ToolkitHeaders headers;
     NvrtcLibrary *nvrtc;
     const Target *usual_target;
     char *folder;
@@ -68,7 +69,7 @@ static bool precompile(Compiler *compiler, unsigned bundle, Error *error) {
     Unit unit = {.is_extension = bundle & BUNDLE_EXTENSION, .options = options, .option_count = (bundle & BUNDLE_FAST_MATH) != 0};
     /* Some code, so that the optimiser and the code generator are warm too. */
     Draft draft = draft_of(&arena, asset_text("validator/data/warm_up.cu"));
-    NvrtcInput input = program_input(&compiler->toolkit, &unit, &draft, compiler->usual_target, bundle);
+    NvrtcInput input = program_input(&compiler->headers, &unit, &draft, compiler->usual_target, bundle);
     const char *path = precompiled_path(compiler, &arena, bundle);
     strings_add(&arena, &input.options, arena_format(&arena, "--create-pch=%s", path));
 
@@ -101,10 +102,10 @@ Compiler *compiler_new(const Toolkit *toolkit, const Target *usual_target, const
     if (!nvrtc)
         return NULL;
     Compiler *compiler = memory_new(1, sizeof *compiler);
-    compiler->toolkit = *toolkit;
+    compiler->headers = headers_of_toolkit(&compiler->arena, toolkit);
     compiler->nvrtc = nvrtc;
     compiler->usual_target = usual_target;
-    compiler->folder = memory_copy_string(folder);
+    compiler->folder = arena_string(&compiler->arena, text_of(folder));
     if (!precompile(compiler, BUNDLE_PRELUDE, error)) {
         compiler_free(compiler);
         return NULL;
@@ -117,7 +118,7 @@ void compiler_free(Compiler *compiler) {
     if (!compiler)
         return;
     nvrtc_library_free(compiler->nvrtc);
-    free(compiler->folder);
+    arena_free(&compiler->arena);
     free(compiler);
 }
 
@@ -128,7 +129,7 @@ const char *compiler_version(const Compiler *compiler) {
 static bool compile_draft(Job *job, NvrtcOutput *output, Error *error) {
     Compiler *compiler = job->compiler;
     unsigned bundle = best_precompiled(compiler, program_bundle(job->unit, &job->draft), job->target);
-    NvrtcInput input = program_input(&compiler->toolkit, job->unit, &job->draft, job->target, bundle);
+    NvrtcInput input = program_input(&compiler->headers, job->unit, &job->draft, job->target, bundle);
     if (bundle)
         strings_add(job->arena, &input.options, arena_format(job->arena, "--use-pch=%s", precompiled_path(compiler, job->arena, bundle)));
     return nvrtc_library_compile(compiler->nvrtc, job->arena, &input, output, error);
@@ -143,9 +144,9 @@ static bool compile_to_ptx(Job *job, Text *ptx, Findings *findings, Error *error
         *ptx = output.ptx.size > 0 ? ptx_with_source_lines(job->arena, output.ptx) : output.ptx;
         if (ptx->size > 0)
             return true;
-        Diagnostics diagnostics = diagnostics_parse(job->arena, output.log, job->compiler->toolkit.include);
+        Diagnostics diagnostics = diagnostics_parse(job->arena, output.log, job->compiler->headers.folder);
         if (attempt == MOST_ATTEMPTS || !repair_source(&job->draft, &diagnostics))
-            return blame_errors(&job->compiler->toolkit, &job->draft, &diagnostics, findings) ||
+            return blame_errors(&job->compiler->headers, &job->draft, &diagnostics, findings) ||
                    error_set(error, "NVRTC failed without an error: %.*s", TEXT_ARGS(output.log));
     }
 }
@@ -208,7 +209,7 @@ bool compiler_check_spaces(Compiler *compiler, Arena *arena, const Unit *unit, c
     NvrtcOutput output;
     if (!compile_draft(&job, &output, error))
         return false;
-    Diagnostics diagnostics = diagnostics_parse(arena, output.log, compiler->toolkit.include);
+    Diagnostics diagnostics = diagnostics_parse(arena, output.log, compiler->headers.folder);
     spaces_report(&job.draft, &diagnostics, findings);
     return true;
 }

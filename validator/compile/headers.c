@@ -6,6 +6,8 @@
 #include <string.h>
 
 #include "base/assets.h"
+#include "base/file.h"
+#include "base/json.h"
 
 static const char include_folder[] = "kernels/include/";
 
@@ -77,17 +79,39 @@ static void provide_alias(Arena *arena, const char *name, const char *stand_in, 
     for (size_t i = 0; i < input->header_names.count; i++)
         if (strcmp(input->header_names.items[i], name) == 0)
             return;
-    strings_add(arena, &input->header_names, name);
-    strings_add(arena, &input->header_texts, arena_format(arena, "#include <%s>\n", stand_in));
+    nvrtc_input_add_header(arena, input, name, arena_format(arena, "#include <%s>\n", stand_in));
 }
 
-void headers_provide(Arena *arena, const Strings *includes, NvrtcInput *input) {
+/* A header that is absent, or does not read as expected, is left alone. */
+ToolkitHeaders headers_of_toolkit(Arena *arena, const Toolkit *toolkit) {
+    ToolkitHeaders headers = {.folder = arena_string(arena, text_of(toolkit->include))};
+    const json_t *patches = headers_table("patches");
+    for (size_t i = 0; i < json_array_size(patches); i++) {
+        const json_t *patch = json_array_get(patches, i);
+        const char *name = json_get_string(patch, "header", ""), *from = json_get_string(patch, "from", "");
+        const char *path = arena_format(arena, "%s/%s/%s", headers.folder, json_get_string(patch, "folder", ""), name);
+        Text text;
+        Error error;
+        const char *found = file_read(arena, path, LONGEST_TOOLKIT_HEADER, &text, &error) ? strstr(text.data, from) : NULL;
+        if (!found)
+            continue;
+        strings_add(arena, &headers.patched_names, name);
+        strings_add(arena, &headers.patched_texts,
+                    arena_format(arena, "%.*s%s%s", (int)(found - text.data), text.data, json_get_string(patch, "to", ""), found + strlen(from)));
+    }
+    return headers;
+}
+
+void headers_provide(Arena *arena, const ToolkitHeaders *toolkit, const Strings *includes, NvrtcInput *input) {
+    strings_add(arena, &input->options, arena_format(arena, "-I%s", toolkit->folder));
+    strings_add(arena, &input->options, arena_format(arena, "-I%s/cccl", toolkit->folder));
+    for (size_t i = 0; i < toolkit->patched_names.count; i++)
+        nvrtc_input_add_header(arena, input, toolkit->patched_names.items[i], toolkit->patched_texts.items[i]);
+
     for (size_t i = 0; i < asset_count; i++) {
         const char *name = include_name(&asset_table[i]);
-        if (name) {
-            strings_add(arena, &input->header_names, name);
-            strings_add(arena, &input->header_texts, asset_table[i].start);
-        }
+        if (name)
+ nvrtc_input_add_header(arena, input, name, asset_table[i].start);
     }
 
     /* Other headers may include an alias too, so each that has a plain name is always there. */

@@ -6,6 +6,10 @@
 
 #include "validator/compile/nvrtc_library.h"
 
+enum {
+    LONGEST_TOOLKIT_HEADER = 8 << 20
+};
+
 /* A member of headers.json. It lasts as long as the process. */
 const json_t *headers_table(const char *key);
 
@@ -24,5 +28,13 @@ bool header_name_escapes(const char *name);
 /* The stand-in that an #include of this name gets, or NULL when it is left to the toolkit. */
 const char *headers_stand_in(Arena *arena, const char *name);
 
-/* Gives the input every stand-in, and an answer to each of `includes` that one stands for. */
-void headers_provide(Arena *arena, const Strings *includes, NvrtcInput *input);
+/* The toolkit's headers, as a source sees them. */
+typedef struct {
+    const char *folder;
+    Strings patched_names, patched_texts;
+} ToolkitHeaders;
+
+ToolkitHeaders headers_of_toolkit(Arena *arena, const Toolkit *toolkit);
+
+/* Gives the input the toolkit's headers, every stand-in, and an answer to each of `includes` that one stands for. */
+void headers_provide(Arena *arena, const ToolkitHeaders *toolkit, const Strings *includes, NvrtcInput *input);

@@ -24,6 +24,11 @@ typedef struct {
     Strings header_names, header_texts, options;
 } NvrtcInput;
 
+static inline void nvrtc_input_add_header(Arena *arena, NvrtcInput *input, const char *name, const char *text) {
+    strings_add(arena, &input->header_names, name);
+    strings_add(arena, &input->header_texts, text);
+}
+
 typedef struct {
     Text ptx; /* Empty when the program has errors. */
     Text log;

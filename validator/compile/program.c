@@ -9,6 +9,11 @@
 #include "validator/compile/headers.h"
 #include "validator/ptx/ptx.h"
 
+/* NVRTC looks for an #include "..." beside the file that has it, so these lie in a folder that cannot exist. */
+#define NOWHERE "/dev/null/"
+#define SOURCE_PATH NOWHERE PTX_SOURCE_FILE
+#define ENTRY_PATH NOWHERE ENTRY_FILE
+
 enum {
     FEWEST_REGISTERS = 24,
     MOST_REGISTERS = 255
@@ -161,20 +166,20 @@ static bool lacks_stdio(const Unit *unit, const Draft *draft) {
 
 static void write_entry(Buffer *text, const Unit *unit, const Draft *draft) {
     if (draft->dynamic_global_count == 0 || unit->entry.size == 0) {
-        buffer_append_string(text, "#include <" ENTRY_FILE ">\n");
+        buffer_append_string(text, "#include <" ENTRY_PATH ">\n");
         return;
     }
-    buffer_append_string(text, "#define __kassay_entry __kassay_inner_entry\n#include <" ENTRY_FILE ">\n#undef __kassay_entry\n");
+    buffer_append_string(text, "#define __kassay_entry __kassay_inner_entry\n#include <" ENTRY_PATH ">\n#undef __kassay_entry\n");
     buffer_append_string(text, "__KASSAY_ENTRY_AFTER_GLOBALS(0");
     for (int i = 1; i < draft->dynamic_global_count; i++)
         buffer_format(text, ", %d", i);
     buffer_append_string(text, ")\n");
 }
 
-static Strings options_for(Arena *arena, const Toolkit *toolkit, const Unit *unit, const Target *target) {
+static Strings options_for(Arena *arena, const Unit *unit, const Target *target) {
     /* Without a fixed seed, the two passes over a source could name a kernel differently. */
     static const char *const fixed[] = {"-default-device", "-rdc=true", "-lineinfo", "--device-int128", "--no-cache",
-                                        "--no-source-include", "--pch-messages=false", "-frandom-seed=1",
+                                        "--pch-messages=false", "-frandom-seed=1",
                                         "-diag-suppress=177,550"};
     Strings options = unusual_options(arena, unit);
     for (size_t i = 0; i < COUNT_OF(fixed); i++)
@@ -182,12 +187,10 @@ static Strings options_for(Arena *arena, const Toolkit *toolkit, const Unit *uni
     if (option_value(unit, "use_fast_math"))
         strings_add(arena, &options, "--use_fast_math");
     strings_add(arena, &options, arena_format(arena, "-arch=compute_%s", target->name + strlen("sm_")));
-    strings_add(arena, &options, arena_format(arena, "-I%s", toolkit->include));
-    strings_add(arena, &options, arena_format(arena, "-I%s/cccl", toolkit->include));
     return options;
 }
 
-NvrtcInput program_input(const Toolkit *toolkit, const Unit *unit, Draft *draft, const Target *target, unsigned bundle) {
+NvrtcInput program_input(const ToolkitHeaders *toolkit, const Unit *unit, Draft *draft, const Target *target, unsigned bundle) {
     Arena *arena = draft->arena;
     SCOPED_BUFFER(text);
     write_bundle(&text, unit, bundle);
@@ -195,15 +198,13 @@ NvrtcInput program_input(const Toolkit *toolkit, const Unit *unit, Draft *draft,
     if (lacks_stdio(unit, draft))
         buffer_append_string(&text, "#undef assert\n#define printf " HIDDEN_PREFIX "printf\n");
     write_definitions(&text, unit);
-    buffer_append_string(&text, "#include <" PTX_SOURCE_FILE ">\n");
+    buffer_append_string(&text, "#include <" SOURCE_PATH ">\n");
     write_entry(&text, unit, draft);
 
-    NvrtcInput input = {.name = "unit.cu", .text = arena_string(arena, buffer_text(&text)),
-                        .options = options_for(arena, toolkit, unit, target)};
-    headers_provide(arena, &draft->includes, &input);
-    strings_add(arena, &input.header_names, PTX_SOURCE_FILE);
-    strings_add(arena, &input.header_texts, draft_render(draft));
-    strings_add(arena, &input.header_names, ENTRY_FILE);
-    strings_add(arena, &input.header_texts, arena_string(arena, unit->entry));
+    NvrtcInput input = {.name = NOWHERE "unit.cu", .text = arena_string(arena, buffer_text(&text)),
+                        .options = options_for(arena, unit, target)};
+    headers_provide(arena, toolkit, &draft->includes, &input);
+    nvrtc_input_add_header(arena, &input, SOURCE_PATH, draft_render(draft));
+    nvrtc_input_add_header(arena, &input, ENTRY_PATH, arena_string(arena, unit->entry));
     return input;
 }

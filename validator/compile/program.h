@@ -4,6 +4,7 @@
 #pragma once
 
 #include "validator/compile/draft.h"
+#include "validator/compile/headers.h"
 #include "validator/compile/unit.h"
 #include "validator/task/target.h"
 
@@ -22,7 +23,7 @@ unsigned program_bundle(const Unit *unit, const Draft *draft);
 bool program_is_bundle(unsigned bundle);
 
 /* `bundle` is program_bundle's, or a part of that with the same basics. */
-NvrtcInput program_input(const Toolkit *toolkit, const Unit *unit, Draft *draft, const Target *target, unsigned bundle);
+NvrtcInput program_input(const ToolkitHeaders *toolkit, const Unit *unit, Draft *draft, const Target *target, unsigned bundle);
 
 /* The response's -maxrregcount, or 0. */
 int program_register_limit(const Unit *unit);

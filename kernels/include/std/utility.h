@@ -51,9 +51,10 @@ struct pair {
 template <class First, class Second>
 constexpr pair<First, Second> make_pair(First first, Second second) { return {std::move(first), std::move(second)}; }
 
-template <class T> struct tuple_size;
+/* These two are declared as the toolkit declares them under NVRTC. */
+template <class... T> struct tuple_size;
 template <class T> struct tuple_size<const T> : tuple_size<T> {};
-template <size_t index, class T> struct tuple_element;
+template <size_t index, class... T> struct tuple_element;
 template <size_t index, class T> using tuple_element_t = typename tuple_element<index, T>::type;
 template <size_t index, class T> struct tuple_element<index, const T> : add_const<tuple_element_t<index, T>> {};
 
