@@ -1,0 +1,36 @@
+// Sources that nvcc compiles and kassay cannot. An arrow marks the line of the finding.
+
+//// cuBLAS: unsupported_library
+#include <cublas_v2.h>
+void run() { cublasHandle_t handle; cublasCreate(&handle); } // <-
+
+//// Thrust: unsupported_library
+#include <thrust/device_vector.h>
+void run() { thrust::device_vector<int> v(3); } // <-
+
+//// a standard class without a stand-in: unsupported_feature
+#include <deque>
+void run() { std::deque<int> queue; } // <-
+
+//// a standard member without a stand-in: unsupported_feature
+#include <string>
+size_t run(std::string s) { return s.rfind("a"); } // <-
+
+//// a standard overload without a stand-in: unsupported_feature
+#include <vector>
+void run(std::vector<int> &v) { v.insert(v.begin(), 3, 1); } // <-
+
+//// a C function without a stand-in: unsupported_feature
+#include <unistd.h>
+void run() { usleep(1); } // <-
+
+//// a runtime function without a stand-in: unsupported_feature
+void run(char *id) { cudaDeviceGetPCIBusId(id, 16, 0); } // <-
+
+//// a static member with a dynamic initialiser: unsupported_feature
+int query();
+struct Cache { static int size; };
+int Cache::size = query(); // <-
+
+//// an array of two variable lengths: unsupported_feature
+int run(int n) { int grid[n][n]; grid[0][0] = 1; return grid[0][0]; } // <-
