@@ -11,3 +11,4 @@ COMMAND(check)
 
 /* This machine */
 COMMAND(doctor)
+COMMAND(selftest)

@@ -108,7 +108,7 @@ static RunStatus cpu_read(Engine *engine, void *bytes, uint64_t from, size_t siz
     Cpu *cpu = cpu_of(engine);
     if (cpu->in_call) {
         CallFacts *facts = &cpu->testbed.facts;
-        facts->bytes_read_back += size;
+        facts->bytes_read_back += engine->is_converting ? 0 : size;
         facts->is_blind |= cpu->has_sampled;
         if (facts->bytes_read_back > cpu->call.most_read_back)
             return RUN_UNCOVERED;

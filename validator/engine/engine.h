@@ -55,7 +55,8 @@ typedef struct {
 
 struct Engine {
     const EngineOps *ops;
-    int sm_count; /* What launchers are told. */
+    int sm_count;       /* What launchers are told. */
+    bool is_converting; /* Set around reads that stand in for ATen's own kernels, and are no reading back. */
     Findings *findings;
     Error error;
 };

@@ -30,8 +30,9 @@ typedef struct {
     uint64_t bytes_read_back;
     /* The launcher read memory that skipped blocks would have written, so what it did next proves nothing. */
     bool is_blind;
-    double ms, clock_mhz; /* Of a timed call. */
-    bool was_live;        /* It read data back, so its time is the sum of several stretches. */
+    double ms, clock_mhz;   /* On a GPU. Only a timed call's are fit for a benchmark. */
+    bool was_live;          /* It read data back, so its time is the sum of several stretches. */
+    bool lacks_conversions; /* ATen would have run kernels that are not in its time. */
     const LaunchCounters *launches;
     size_t launch_count;
 } CallFacts;

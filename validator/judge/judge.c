@@ -93,6 +93,7 @@ static void add_plan_to_report(Session *session) {
     Workload work = workload_of(session->trial->task, &session->plan.benchmark.sizes);
     json_object_set_new(session->report, "planned", json_integer((json_int_t)planned_in_full(session)));
     json_object_set_new(session->report, "sampled", json_integer((json_int_t)session->sampled));
+    json_object_set_new(session->report, "gpu_ms", json_rounded(session->gpu_ms, 3));
     json_object_set_new(session->report, "work",
                         json_pack("{s:f, s:f, s:f}", "flops", work.flops, "input_bytes", work.input_bytes,
                                   "output_bytes", work.output_bytes));

@@ -33,5 +33,6 @@ typedef struct {
  *   sampled    how many were sampled
  *   launches   as in a result, when the benchmark size was called; with `complete` beside any `counters`
  *   work       `flops`, `input_bytes` and `output_bytes` that the task needs at the benchmark size
- *   benchmark  as in a result */
+ *   gpu_ms     the time of all the candidate's own work on the card
+ *   benchmark  as in a result, and `benchmark_ms` for how long that stage took */
 json_t *judge(Testbed *testbed, const Trial *trial, Findings *findings, Error *error);

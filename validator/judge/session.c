@@ -76,6 +76,7 @@ bool session_call(Session *session, const Case *chosen, CallOptions options, Cal
         outcome = &own;
     const Task *task = session->trial->task;
     call_case(&session->bench, session->arena, session->candidate, chosen, options, outcome);
+    session->gpu_ms += outcome->facts.ms;
     if (outcome->launches)
         json_object_set_new(session->report, "launches", outcome->launches);
 

@@ -21,6 +21,7 @@ typedef struct {
     json_t *report;
     RunStatus status; /* Of the last call that did not run to its end. */
     size_t sampled;
+    double gpu_ms;
     bool ever_launched;
     HostConduct largest; /* Of the largest call whose conduct is known. */
 } Session;

@@ -55,6 +55,7 @@ void timing_add(Samples *samples, const CallFacts *facts) {
     samples->clock_mhz = samples->count ? fmin(samples->clock_mhz, facts->clock_mhz) : facts->clock_mhz;
     samples->ms[samples->count++] = facts->ms;
     samples->was_live |= facts->was_live;
+    samples->lacks_conversions |= facts->lacks_conversions;
 }
 
 bool timing_is_enough(const Samples *samples) {
@@ -127,12 +128,16 @@ json_t *timing_summary(const Samples *samples, const Yardsticks *yardsticks, Fin
             "%.4f ms is below the %.4f ms that this card needs for the task, so it is not ranked", median_ms,
             floor_ms(yardsticks));
 
+    if (samples->lacks_conversions)
+        findings_warning(findings, "partial_timing", 0, NULL,
+                         "the time leaves out ATen's copies and conversions, so it is not ranked");
+
     json_t *summary = json_object();
     add_spread(summary, samples);
     add_rates(summary, median_ms, yardsticks);
     json_object_set_new(summary, "mode", json_string(samples->was_live ? "live" : "replayed"));
     json_object_set_new(summary, "noisy", json_boolean(is_noisy));
     json_object_set_new(summary, "throttled", json_boolean(is_throttled));
-    json_object_set_new(summary, "rankable", json_boolean(is_possible));
+    json_object_set_new(summary, "rankable", json_boolean(is_possible && !samples->lacks_conversions));
     return summary;
 }

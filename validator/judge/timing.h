@@ -13,7 +13,7 @@ typedef struct {
     double ms[MOST_TIMED_RUNS];
     size_t count;
     double clock_mhz; /* The lowest seen. */
-    bool was_live;
+    bool was_live, lacks_conversions;
 } Samples;
 
 /* So slow that more than one warm-up and a few runs would only keep the card from others. */

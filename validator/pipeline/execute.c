@@ -192,8 +192,9 @@ static json_t *coverage_of(const Execution *execution) {
         "%lld of %lld cases passed in full on the %s. At %lld larger size%s the CPU engine checked "
         "the launches and ran sampled blocks for hazards, without checking the output.",
         passed, planned, execution->on_gpu ? "GPU" : "CPU engine", sampled, sampled == 1 ? "" : "s");
-    return json_pack("{s:I, s:I, s:I, s:O?, s:o}", "cases", planned, "passed", passed, "sampled", sampled,
-                     "largest_sizes", largest, "summary", summary);
+    return json_pack("{s:I, s:I, s:I, s:f, s:O?, s:o}", "cases", planned, "passed", passed, "sampled",
+                     sampled, "gpu_ms", json_get_double(execution->report, "gpu_ms", 0), "largest_sizes",
+                     largest, "summary", summary);
 }
 
 /* A candidate is right only when every planned case is known to have passed. */

@@ -75,6 +75,7 @@ typedef struct {
     Arena call_arena;
     Work *held;
     size_t held_count, timed_stretches;
+    bool is_in_stretch; /* `started` has been recorded, and `ended` has not. */
 } Card;
 
 /* stream.c: the one stream that all work goes through. */

@@ -84,7 +84,8 @@ static RunStatus gpu_read(Engine *engine, void *bytes, uint64_t from, size_t siz
     Card *card = card_of(engine);
     if (card->in_call) {
         CallFacts *facts = &card->testbed.facts;
-        facts->bytes_read_back += size;
+        facts->bytes_read_back += engine->is_converting ? 0 : size;
+        facts->lacks_conversions |= engine->is_converting;
         facts->was_live = true;
         if (facts->bytes_read_back > card->call.most_read_back)
             return RUN_UNCOVERED;

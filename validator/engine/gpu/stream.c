@@ -155,6 +155,10 @@ static bool could_block(const Card *card, const Work *work) {
 
 static RunStatus run_work(Card *card, const Work *work) {
     RunStatus status = could_block(card, work) ? card_wait(card) : RUN_OK;
+    if (status == RUN_OK && card->in_call && !card->is_in_stretch) {
+        status = card_check(card, card->driver->cuEventRecord(card->started, card->stream), "timing");
+        card->is_in_stretch = true;
+    }
     card->work_since_wait++;
     if (status != RUN_OK)
         return status;
@@ -189,15 +193,14 @@ static RunStatus prepare_stretch(Card *card) {
 }
 
 RunStatus card_drain(Card *card) {
-    if (card->held_count == 0)
-        return card_wait(card);
     const Driver *driver = card->driver;
-    RunStatus status = prepare_stretch(card);
-    if (status == RUN_OK)
-        status = card_check(card, driver->cuEventRecord(card->started, card->stream), "timing");
+    RunStatus status = card->held_count > 0 ? prepare_stretch(card) : RUN_OK;
     for (size_t i = 0; i < card->held_count && status == RUN_OK; i++)
         status = run_work(card, &card->held[i]);
     card->held_count = 0;
+    if (!card->is_in_stretch)
+        return status == RUN_OK ? card_wait(card) : status;
+    card->is_in_stretch = false;
     if (status == RUN_OK)
         status = card_check(card, driver->cuEventRecord(card->ended, card->stream), "timing");
     if (status == RUN_OK)
