@@ -33,8 +33,10 @@ const char *draft_spelling(const Draft *draft, size_t token) {
 
 const char *draft_join(const Draft *draft, size_t first, size_t end) {
     SCOPED_BUFFER(joined);
-    for (size_t i = first; i < end; i++)
-        buffer_format(&joined, "%s ", draft_spelling(draft, i));
+    for (size_t i = first; i < end; i++) {
+        const Token *token = &draft->tokens.items[i];
+        buffer_format(&joined, "%s%s", draft_spelling(draft, i), token->end == token[1].start ? "" : " ");
+    }
     return arena_string(draft->arena, buffer_text(&joined));
 }
 

@@ -11,6 +11,12 @@
 #define __builtin_popcount(x) __popc((unsigned)(x))
 #define __builtin_popcountl(x) __popcll((unsigned long long)(x))
 #define __builtin_popcountll(x) __popcll((unsigned long long)(x))
+#define __builtin_inff() __builtin_bit_cast(float, 0x7f800000)
+#define __builtin_inf() __builtin_bit_cast(double, 0x7ff0000000000000)
+#define __builtin_huge_valf() __builtin_inff()
+#define __builtin_huge_val() __builtin_inf()
+#define __builtin_nanf(payload) __builtin_bit_cast(float, 0x7fc00000)
+#define __builtin_nan(payload) __builtin_bit_cast(double, 0x7ff8000000000000)
 #define __builtin_prefetch(...) ((void)0)
 
 #define offsetof(Type, member) ((size_t)__INTADDR__(&((Type *)0)->member))

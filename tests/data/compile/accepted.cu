@@ -150,7 +150,7 @@ int main(int argc, char **argv) {
     std::tie(whole, std::ignore) = std::make_pair(3, 4);
     auto [x, y] = std::array<int, 2>{1, 2};
     std::optional<int> maybe = std::nullopt;
-    std::function<int(int)> add = [&](int i) { return i + whole; };
+    std::function<int(int)> add = [&](int i) { return i + argc; };
     std::unordered_map<std::string, int> counts{{"a", 1}};
     for (auto &[name, count] : counts) count += name.size();
     std::set<std::tuple<int, int>> seen;
