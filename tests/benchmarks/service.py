@@ -1,0 +1,61 @@
+"""What the benchmarks share: a server of their own, and the tests' records."""
+
+import contextlib
+import http.client
+import json
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "system"))
+from verdicts import check, labelled, ladder  # noqa: E402
+
+__all__ = ["Service", "check", "distinct", "labelled", "ladder", "percentile", "serving"]
+
+
+class Service:
+    def __init__(self, process, address):
+        self.process = process
+        self.address = address
+
+    def request(self, path, body=None):
+        with contextlib.closing(http.client.HTTPConnection(self.address)) as connection:
+            connection.request("POST" if body else "GET", path, body, {"Content-Type": "application/json"})
+            return json.load(connection.getresponse())
+
+    def validate(self, record):
+        """The result, and the milliseconds from the POST to its arrival."""
+        body = json.dumps(record).encode()
+        start = time.perf_counter()
+        result = self.request("/v1/candidates?wait=120", body)
+        assert result.get("status") == "done", result
+        return result, 1e3 * (time.perf_counter() - start)
+
+    def resident_megabytes(self):
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return int(status.split("VmRSS:")[1].split()[0]) / 1024
+
+
+@contextlib.contextmanager
+def serving(kassay, *flags):
+    with tempfile.TemporaryDirectory() as folder:
+        command = [kassay, "serve", "--db", f"{folder}/results.db", "--listen", "127.0.0.1:0", *flags]
+        with subprocess.Popen(
+            command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
+        ) as process:
+            try:
+                yield Service(process, process.stdout.readline().split("//")[1].strip())
+            finally:
+                process.terminate()
+
+
+def distinct(source, number):
+    """The same kernels in a source, PTX and cubin that no cache has seen."""
+    return f"{source}\n__global__ void variation_{number}() {{}}\n"
+
+
+def percentile(values, percent):
+    return statistics.quantiles(values, n=100, method="inclusive")[percent - 1]
