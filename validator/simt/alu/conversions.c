@@ -215,7 +215,7 @@ const AluForm alu_conversion_forms[] = {
     {"cvt", "rna satfinite? tf32 f32", "T = S", COST_CONVERT, LANE(float_of_float)},
     {"cvt", "rn|rz relu? tf32 f32", "T = S", COST_CONVERT, LANE(float_of_float)},
     {"cvt", "rn|rz relu? satfinite tf32 f32", "T = S", COST_CONVERT, LANE(float_of_float),
-     .target = "sm_100a"},
+     .target = "sm_120a"},
 
     {"cvt", "rn satfinite relu? " FP8 " f32", "T = S S", COST_CONVERT, LANE(pair_of_floats)},
     {"cvt", "rn satfinite relu? " FP8 " f16x2", "T = S", COST_CONVERT, LANE(float_of_float)},

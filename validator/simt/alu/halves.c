@@ -109,7 +109,7 @@ ELEMENTWISE(hyperbolic_tangent, tanh(x.a))
     {opcode, "ftz? NaN? xorsign abs f32|" F16, "T = T T", COST_ONE_FLOP, LANE(function)}, \
     {opcode, "NaN? " BF16, "T = T T", COST_ONE_FLOP, LANE(function)}, \
     {opcode, "NaN? xorsign abs " BF16, "T = T T", COST_ONE_FLOP, LANE(function)}, \
-    {opcode, "ftz? NaN? abs? f32", "T = T T T", COST_TWO_FLOPS, LANE(function), .target = "sm_100a"}
+    {opcode, "ftz? NaN? abs? f32", "T = T T T", COST_TWO_FLOPS, LANE(function), .target = "sm_120a"}
 // clang-format on
 
 const AluForm alu_half_forms[] = {
@@ -132,9 +132,9 @@ const AluForm alu_half_forms[] = {
     {"ex2", "approx ftz " BF16, "T = T", COST_SPECIAL, LANE(exponential)},
     {"tanh", "approx " F16 "|" BF16, "T = T", COST_SPECIAL, LANE(hyperbolic_tangent)},
 
-    {"add", ROUNDING "? ftz? f32x2", "T = T T", COST_ONE_FLOP, LANE(add), .target = "sm_100a"},
-    {"sub", ROUNDING "? ftz? f32x2", "T = T T", COST_ONE_FLOP, LANE(subtract), .target = "sm_100a"},
-    {"mul", ROUNDING "? ftz? f32x2", "T = T T", COST_ONE_FLOP, LANE(multiply), .target = "sm_100a"},
-    {"fma", ROUNDING " ftz? f32x2", "T = T T T", COST_TWO_FLOPS, LANE(fuse), .target = "sm_100a"},
+    {"add", ROUNDING "? ftz? f32x2", "T = T T", COST_ONE_FLOP, LANE(add), .target = "sm_120a"},
+    {"sub", ROUNDING "? ftz? f32x2", "T = T T", COST_ONE_FLOP, LANE(subtract), .target = "sm_120a"},
+    {"mul", ROUNDING "? ftz? f32x2", "T = T T", COST_ONE_FLOP, LANE(multiply), .target = "sm_120a"},
+    {"fma", ROUNDING " ftz? f32x2", "T = T T T", COST_TWO_FLOPS, LANE(fuse), .target = "sm_120a"},
     {0},
 };

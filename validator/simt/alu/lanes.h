@@ -3,7 +3,8 @@
 #pragma once
 
 #if !defined(__clang__) && !defined(KASSAY_SANITIZE)
-#pragma GCC optimize("O3", "no-trapping-math", "no-math-errno", "fp-contract=off")
+#pragma GCC optimize("O3", "no-trapping-math", "no-math-errno", "fp-contract=off",                           \
+                     "no-tree-loop-distribute-patterns", "no-stack-protector")
 #endif
 
 #include "validator/simt/alu/forms.h"
