@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "validator/compile/nvrtc_scratch.h"
+
 #define NVRTC_FUNCTIONS(X) \
     X(nvrtcCompileProgram) X(nvrtcCreateProgram) X(nvrtcDestroyProgram) X(nvrtcGetErrorString) X(nvrtcGetPTX) \
     X(nvrtcGetPTXSize) X(nvrtcGetProgramLog) X(nvrtcGetProgramLogSize) X(nvrtcSetPCHHeapSize) X(nvrtcVersion)
@@ -32,6 +34,8 @@ NvrtcLibrary *nvrtc_library_new(const Toolkit *toolkit, Error *error) {
         error_format(error, "cannot load NVRTC: %s", dlerror());
         return NULL;
     }
+    if (!nvrtc_scratch_redirect(handle, error))
+        return NULL;
     NvrtcLibrary *library = memory_new(1, sizeof *library);
     const char *missing = NULL;
 #define LOAD(name) \

@@ -179,7 +179,7 @@ static void write_entry(Buffer *text, const Unit *unit, const Draft *draft) {
 static Strings options_for(Arena *arena, const Unit *unit, const Target *target) {
     /* Without a fixed seed, the two passes over a source could name a kernel differently. */
     static const char *const fixed[] = {"-default-device", "-rdc=true", "-lineinfo", "--device-int128", "--no-cache",
-                                        "--pch-messages=false", "-frandom-seed=1",
+                                        "--pch-messages=false", "-frandom-seed=1", "--modify-stack-limit=false",
                                         "-diag-suppress=177,550"};
     Strings options = unusual_options(arena, unit);
     for (size_t i = 0; i < COUNT_OF(fixed); i++)
