@@ -1,0 +1,33 @@
+/* Follows a candidate's source, with the call of its entry in place of the body's one statement. Any macro of
+ * the source that would change a word of this file is undefined first. */
+#include <kassay_entry.h>
+
+#define KASSAY_BUFFER(index, ...) ((__VA_ARGS__ *)__kassay_arguments[index].address)
+#define KASSAY_INTEGER(index) ((int)__kassay_arguments[index].integer)
+#define KASSAY_REAL(index) (__kassay_arguments[index].real)
+#define KASSAY_EXTENT(index, axis) (__kassay_arguments[index].shape[axis])
+#define KASSAY_ELEMENTS(index) (__kassay_elements(__kassay_arguments[index]))
+#define KASSAY_TENSOR(index) (::kassay::tensor(__kassay_arguments[index]))
+#define KASSAY_DELIVER(...) ::kassay::deliver(__VA_ARGS__)
+#define KASSAY_MIN(left, right) __kassay_min(left, right)
+#define KASSAY_MAX(left, right) (-__kassay_min(-(left), -(right)))
+#define KASSAY_CEIL_DIV(dividend, divisor) __kassay_ceil_div(dividend, divisor)
+
+static inline long long __kassay_min(long long __left, long long __right) {
+    return __left < __right ? __left : __right;
+}
+
+static inline long long __kassay_ceil_div(long long __dividend, long long __divisor) {
+    return (__dividend + __divisor - 1) / __divisor;
+}
+
+static inline long long __kassay_elements(const KassayArgument &__buffer) {
+    long long __count = 1;
+    for (int __axis = 0; __axis < __buffer.rank; __axis++)
+        __count *= __buffer.shape[__axis];
+    return __count;
+}
+
+extern "C" void __kassay_entry(const KassayArgument *__kassay_arguments) {
+    KASSAY_CALL;
+}

@@ -1,0 +1,34 @@
+/* Decides which of a task's arguments each parameter of a function takes. */
+#pragma once
+
+#include "validator/source/entry/parameters.h"
+
+typedef enum {
+    TAKES_DEFAULT,
+    TAKES_ARGUMENT,
+    TAKES_ELEMENT_COUNT, /* Of the argument. */
+    TAKES_LAST_AXIS,     /* PyTorch's `dim`. */
+    TAKES_ONE,
+    TAKES_NOTHING, /* The default stream, or an empty optional. */
+} Taking;
+
+typedef struct {
+    Taking takes;
+    size_t argument;
+} Link;
+
+typedef struct {
+    const Item *function;
+    Parameters parameters;
+    Link links[MOST_PARAMETERS];
+    bool is_guess;     /* Neither names, types nor the contract's order settle it. */
+    bool is_reordered; /* Names overruled the order of parameters that are alike. */
+} Fit;
+
+/* False when the function cannot take the task's arguments. `solve` and `solution` are trusted to keep the
+ * task's order where their names do not plainly say otherwise. */
+bool fit_function(Arena *arena, const Code *code, const Item *function, const Task *task, const Sizes *pinned,
+                  Fit *fit);
+
+/* Whether two names mean the same argument, as num_rows and height do. */
+bool names_agree(Text parameter, const char *argument);

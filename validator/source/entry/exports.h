@@ -1,0 +1,18 @@
+/* The functions that an extension offers to Python with m.def. */
+#pragma once
+
+#include "validator/source/outline/code.h"
+
+typedef struct {
+    Text name;     /* In Python. */
+    Text function; /* The last part of its name in C++; empty for a lambda. */
+    Span rest;     /* What follows it: its documentation, and the names and defaults of its parameters. */
+} Export;
+
+typedef struct {
+    Export *items;
+    size_t count;
+    size_t module_count; /* How many times PYBIND11_MODULE occurs. */
+} Exports;
+
+Exports exports_of(Arena *arena, const Code *code);
