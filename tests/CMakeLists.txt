@@ -15,3 +15,5 @@ foreach(source IN LISTS unit_sources)
     add_test(NAME ${name} COMMAND ${name})
     set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
 endforeach()
+
+add_subdirectory(differential)

@@ -137,7 +137,8 @@ static uint64_t pair_of_floats(AluLane *lane) {
     return result(lane, source(lane, lane->a, 0), 1) | result(lane, source(lane, lane->b, 0), 0);
 }
 
-#define INTEGER "s8|s16|s32|s64|u8|u16|u32|u64"
+#define ABOVE_8_BITS "s16|s32|s64|u16|u32|u64"
+#define INTEGER "s8|u8|" ABOVE_8_BITS
 #define ROUNDING "rn|rz|rm|rp"
 #define INTEGRAL "rni|rzi|rmi|rpi"
 #define FP8 "e4m3x2|e5m2x2"
@@ -175,13 +176,13 @@ const AluForm alu_conversion_forms[] = {
     {"cvt", "rn f64 s64", "T = S", COST_CONVERT, WARP(f64_of_s64)},
     {"cvt", ROUNDING " ftz? sat? f32 " INTEGER, "T = S", COST_CONVERT, LANE(float_of_integer)},
     {"cvt", ROUNDING " sat? f16|f64 " INTEGER, "T = S", COST_CONVERT, LANE(float_of_integer)},
-    {"cvt", ROUNDING " bf16 " INTEGER, "T = S", COST_CONVERT, LANE(float_of_integer)},
+    {"cvt", ROUNDING " bf16 " ABOVE_8_BITS, "T = S", COST_CONVERT, LANE(float_of_integer)},
 
     {"cvt", "rzi ftz? s32 f32", "T = S", COST_CONVERT, WARP(truncated_s32)},
     {"cvt", "rni ftz? s32 f32", "T = S", COST_CONVERT, WARP(nearest_s32)},
     {"cvt", INTEGRAL " ftz? sat? " INTEGER " f32", "T = S", COST_CONVERT, LANE(integer_of_float)},
     {"cvt", INTEGRAL " sat? " INTEGER " f16|f64", "T = S", COST_CONVERT, LANE(integer_of_float)},
-    {"cvt", INTEGRAL " " INTEGER " bf16", "T = S", COST_CONVERT, LANE(integer_of_float)},
+    {"cvt", INTEGRAL " " ABOVE_8_BITS " bf16", "T = S", COST_CONVERT, LANE(integer_of_float)},
 
     {"cvt", "ftz? sat? f32 f32", "T = S", COST_CONVERT, WARP(same_32)},
     {"cvt", "rni ftz? sat? f32 f32", "T = S", COST_CONVERT, WARP(nearest_f32)},

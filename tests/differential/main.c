@@ -1,0 +1,96 @@
+/* Holds the interpreter to a real card, on every instruction form. See docs/instructions.md. */
+#include <stdlib.h>
+
+#include "base/file.h"
+#include "tests/differential/answers.h"
+
+enum {
+    EXIT_USAGE = 2,
+    EXIT_SKIPPED = 77,
+    MOST_DIGEST_BYTES = 16 << 20
+};
+
+static const char usage[] =
+    "usage: differential DATA_FOLDER COMMAND\n"
+    "  recorded        compare with DATA_FOLDER/h100.txt\n"
+    "  card [ARCHIVE]  compare with this machine's card, and save its answers\n"
+    "  replay ARCHIVE  compare with saved answers\n"
+    "  digest ARCHIVE  print saved answers in the form of h100.txt\n"
+    "  ptx TARGET      print the kernels that need this target, or those for sm_90a\n";
+
+static int fail(const Error *error) {
+    fprintf(stderr, "differential: %s\n", error->message);
+    return EXIT_FAILURE;
+}
+
+static int conclude(const Probes *probes, size_t failures) {
+    size_t newer = 0;
+    for (size_t i = 0; i < probes->count; i++)
+        newer += probes->items[i]->target != NULL;
+    printf("%zu probes, of which %zu need an SM12x card to be compared; %zu failed\n", probes->count, newer,
+           failures);
+    return failures ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+static int check_recorded(Arena *arena, const Probes *probes, const char *folder) {
+    Error error;
+    Text digest;
+    if (!file_read(arena, arena_format(arena, "%s/h100.txt", folder), MOST_DIGEST_BYTES, &digest, &error))
+        return fail(&error);
+    return conclude(probes, answers_compare_digest(probes, digest));
+}
+
+static int check_card(Arena *arena, const Probes *probes, const char *archive) {
+    Error error;
+    Answers answers;
+    if (!answers_from_card(arena, probes, &answers, &error)) {
+        printf("SKIPPED: %s\n", error.message);
+        return EXIT_SKIPPED;
+    }
+    printf("%s\n", answers.card);
+    if (archive && !answers_save(probes, &answers, archive, &error))
+        return fail(&error);
+    return conclude(probes, answers_compare(probes, &answers));
+}
+
+static int use_archive(Arena *arena, const Probes *probes, const char *archive, bool wants_digest) {
+    Error error;
+    Answers answers;
+    if (!answers_load(arena, probes, archive, &answers, &error))
+        return fail(&error);
+    if (!wants_digest)
+        return conclude(probes, answers_compare(probes, &answers));
+    answers_print_digest(probes, &answers, stdout);
+    return EXIT_SUCCESS;
+}
+
+static int print_kernels(Arena *arena, const Probes *probes, const char *target) {
+    Probe **chosen = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < probes->count; i++)
+        if (strcmp(probes->items[i]->target ? probes->items[i]->target : "sm_90a", target) == 0)
+            *ARENA_PUSH(arena, chosen, count) = probes->items[i];
+    fputs(probes_module(arena, probes, chosen, count, target).data, stdout);
+    return EXIT_SUCCESS;
+}
+
+int main(int argc, char **argv) {
+    SCOPED_ARENA(arena);
+    Error error;
+    Probes probes;
+    Text command = text_of(argc == 3 || argc == 4 ? argv[2] : NULL);
+    const char *operand = argc == 4 ? argv[3] : NULL;
+    setvbuf(stdout, NULL, _IOLBF, 0);
+    if (command.size > 0 && !probes_load(&arena, argv[1], &probes, &error))
+        return fail(&error);
+    if (text_is(command, "recorded"))
+        return check_recorded(&arena, &probes, argv[1]);
+    if (text_is(command, "card"))
+        return check_card(&arena, &probes, operand);
+    if (operand && (text_is(command, "replay") || text_is(command, "digest")))
+        return use_archive(&arena, &probes, operand, text_is(command, "digest"));
+    if (operand && text_is(command, "ptx"))
+        return print_kernels(&arena, &probes, operand);
+    fputs(usage, stderr);
+    return EXIT_USAGE;
+}
