@@ -1,0 +1,138 @@
+#!/usr/bin/env python3
+"""Verdicts per second: kassay over HTTP, against nvcc and load_inline, and against two floors.
+
+All ways get the same distinct candidates and all the cores. What needs a GPU or PyTorch is left out without one.
+"""
+
+import argparse
+import collections
+import itertools
+import os
+import statistics
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import rivals
+from service import distinct, labelled, percentile, serving
+
+CORES = len(os.sched_getaffinity(0))
+# These would hang or deadlock a card under the other judges, which do not look before they launch.
+ENDLESS = {"timeout", "barrier_divergence"}
+
+
+def candidates(count):
+    """Spread evenly over the core tasks, and every fourth of each task is faulty."""
+    pools = collections.defaultdict(list)
+    for case in labelled().values():
+        label = case["expect"]
+        if label["group"] != "forms" and case.get("code") and not ENDLESS & set(label["codes"]):
+            pools[case["task"], label["correct"]].append(case)
+    tasks = sorted({task for task, _ in pools})
+    turns = {key: itertools.cycle(pool) for key, pool in pools.items()}
+    for number in range(count):
+        turn, task = divmod(number, len(tasks))
+        case = next(turns[tasks[task], (turn + task) % 4 != 0])
+        yield {"id": case["id"], "task": case["task"], "response": distinct(case["code"], number)}
+
+
+def timed_map(function, items, threads):
+    start = time.perf_counter()
+    with ThreadPoolExecutor(threads) as pool:
+        results = list(pool.map(function, items))
+    return results, time.perf_counter() - start
+
+
+def busy_seconds(service):
+    return sum(device["busy_seconds"] for device in service.request("/healthz")["devices"])
+
+
+def report_stages(results):
+    for stage in results[0]["stages"]:
+        print(f"  {stage}: mean {statistics.mean(r['stages'][stage].get('ms', 0) for r in results):.1f} ms")
+
+
+def report_drift(idle, loaded):
+    """Compares each kernel's time under load with its time on the idle server."""
+    times = collections.defaultdict(list)
+    for result in loaded:
+        if result["benchmark"]:
+            times[result["record_id"]].append(result["benchmark"]["median_ms"])
+    drifts = [
+        abs(statistics.median(times[result["record_id"]]) / result["benchmark"]["median_ms"] - 1)
+        for result in idle
+        if result["benchmark"] and times[result["record_id"]]
+    ]
+    if drifts:
+        print(
+            f"  timings under load against idle: median {statistics.median(drifts):.2%}, worst {max(drifts):.2%}"
+        )
+
+
+def run_kassay(kassay, records):
+    """Gives the results and their wall time, and a passing result of each task as the other judges' plan."""
+    kinds = {record["id"]: {**record, "response": distinct(record["response"], "idle")} for record in records}
+    with serving(kassay) as service:
+        idle = [service.validate(record)[0] for record in kinds.values()]
+        busy_before = busy_seconds(service)
+        answers, seconds = timed_map(service.validate, records, 2 * CORES)
+        busy = busy_seconds(service) - busy_before
+        tasks = {
+            task: service.request(f"/v1/tasks/{task}") for task in {record["task"] for record in records}
+        }
+    results, latencies = zip(*answers, strict=True)
+    assert not any(result["provenance"]["cached"] for result in results)
+    faulty = sum(result["correct"] is False for result in results)
+    print(
+        f"kassay: {len(records) / seconds:.2f} verdicts/s ({len(records)} in {seconds:.1f} s, {faulty} faulty)"
+    )
+    print(
+        f"  latency with {2 * CORES} clients: p50 {percentile(latencies, 50):.0f} ms, p99 {percentile(latencies, 99):.0f} ms"
+    )
+    report_stages(results)
+    print(f"  GPU held by a candidate: {busy / seconds:.0%} of the time")
+    report_drift(idle, results)
+    plans = {
+        result["task"]: rivals.plan_of(tasks[result["task"]], result) for result in idle if result["correct"]
+    }
+    return results, seconds, plans
+
+
+def run_rival(title, judge, records, plans, kassay_rate):
+    finished, seconds = timed_map(
+        lambda record: judge(record["response"], plans[record["task"]]), records, CORES
+    )
+    rate = len(records) / seconds
+    print(
+        f"{title}: {rate:.3f} verdicts/s ({len(records)} in {seconds:.1f} s, {sum(finished)} ran to the end)"
+    )
+    print(f"  kassay is {kassay_rate / rate:.1f} times as fast")
+
+
+def report_floors(records, results, seconds):
+    compiling = rivals.bare_nvrtc_seconds([record["response"] for record in records], CORES)
+    running = sum((result["coverage"] or {}).get("gpu_ms", 0) for result in results) / 1e3
+    print(
+        f"Floors: bare NVRTC over {CORES} cores {compiling:.1f} s; the candidates' own GPU time {running:.1f} s"
+    )
+    print(f"  kassay's wall time is {seconds / max(compiling, running):.2f} times the larger")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--kassay", default="build/kassay")
+    parser.add_argument("--count", type=int, default=500)
+    parser.add_argument("--nvcc", type=int, help="how many of the candidates nvcc gets; all by default")
+    parser.add_argument("--load-inline", type=int, default=CORES, help="how many load_inline gets")
+    arguments = parser.parse_args()
+    records = list(candidates(arguments.count))
+    results, seconds, plans = run_kassay(arguments.kassay, records)
+    report_floors(records, results, seconds)
+    if arguments.nvcc != 0 and rivals.NVCC:
+        run_rival("nvcc", rivals.judge_with_nvcc, records[: arguments.nvcc], plans, len(records) / seconds)
+    if arguments.load_inline and rivals.has_torch():
+        sample = records[: arguments.load_inline]
+        run_rival("load_inline", rivals.judge_with_load_inline, sample, plans, len(records) / seconds)
+
+
+if __name__ == "__main__":
+    main()
