@@ -4,6 +4,7 @@
 COMMAND(check)
 
 /* Tasks */
+COMMAND(task)
 
 /* Stored results */
 

@@ -35,7 +35,7 @@ typedef struct {
     Error *error;
 } Expansion;
 
-static bool expand_source(Expansion *expansion, Text source, bool is_header);
+static bool expand_source(Expansion *expansion, Text source);
 
 static bool expand_include(Expansion *expansion, Text line) {
     size_t start = strlen(FAMILY_INCLUDE);
@@ -47,18 +47,16 @@ static bool expand_include(Expansion *expansion, Text line) {
     if (expansion->included[header - asset_table])
         return true;
     expansion->included[header - asset_table] = true;
-    return expand_source(expansion, asset_contents(header), true);
+    return expand_source(expansion, asset_contents(header));
 }
 
-static bool expand_source(Expansion *expansion, Text source, bool is_header) {
+static bool expand_source(Expansion *expansion, Text source) {
     Text line;
-    for (int number = 1; text_next_line(&source, &line); number++) {
+    while (text_next_line(&source, &line)) {
         if (text_starts_with(line, FAMILY_INCLUDE)) {
             if (!expand_include(expansion, line))
                 return false;
-            if (!is_header) /* The compiler's messages keep the author's line numbers. */
-                buffer_format(expansion->output, "#line %d\n", number + 1);
-        } else if (!is_header || !text_is(line, "#pragma once")) {
+        } else if (!text_is(line, "#pragma once")) {
             buffer_append(expansion->output, line);
             buffer_append_char(expansion->output, '\n');
         }
@@ -70,7 +68,7 @@ bool family_expand(Arena *arena, Text source, Text *expanded, Error *error) {
     SCOPED_ARENA(scratch);
     SCOPED_BUFFER(output);
     Expansion expansion = {&scratch, &output, ARENA_ARRAY(&scratch, bool, asset_count), error};
-    if (!expand_source(&expansion, source, false))
+    if (!expand_source(&expansion, source))
         return false;
     *expanded = arena_text(arena, buffer_text(&output));
     return true;

@@ -4,6 +4,8 @@
 #include "base/json.h"
 #include "validator/task/definition.h"
 #include "validator/task/family.h"
+#include "validator/task/template.h"
+#include "validator/task/wrap.h"
 
 enum {
     MOST_VARIANTS = 16
@@ -31,10 +33,33 @@ static bool read_source(const Definition *definition, const char *key, Text *sou
            error_prefix(definition->error, "the %s", key);
 }
 
+/* A reference that is itself a `solve` comes with a tolerance, and also serves as the baseline. */
+static bool wrap_plain_reference(const Definition *definition, const json_t *tolerance) {
+    Task *task = definition->task;
+    double absolute = json_get_double(tolerance, "absolute", -1);
+    double relative = json_get_double(tolerance, "relative", -1);
+    if (absolute < 0 || relative < 0)
+        return error_set(definition->error,
+                         "\"tolerance\" needs \"absolute\" and \"relative\", each 0 or more");
+    if (task->baseline.size == 0)
+        task->baseline = task->reference;
+    const TemplateSlot slots[] = {{"absolute", arena_format(definition->arena, "%.17g", absolute)},
+                                  {"relative", arena_format(definition->arena, "%.17g", relative)},
+                                  {0}};
+    Wrapping wrapping = {.source = task->reference,
+                         .callee = "solve",
+                         .entry = "reference",
+                         .buffers = template_fill(definition->arena, "plain_reference.cuh", slots)};
+    return task_wrap(definition->arena, task, &wrapping, &task->reference, definition->error);
+}
+
 bool definition_read_sources(const Definition *definition) {
     Task *task = definition->task;
     if (!read_source(definition, "reference", &task->reference) ||
         !read_source(definition, "baseline", &task->baseline) || !read_variants(definition))
         return false;
-    return task->reference.size > 0 || error_set(definition->error, "it needs a \"reference\"");
+    if (task->reference.size == 0)
+        return error_set(definition->error, "it needs a \"reference\"");
+    const json_t *tolerance = definition_member(definition, "tolerance");
+    return !tolerance || wrap_plain_reference(definition, tolerance);
 }

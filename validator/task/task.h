@@ -58,7 +58,7 @@ typedef struct {
 /* A kernel that computes the task rightly in another way than the baseline. It must pass. */
 typedef struct {
     const char *name;
-    Text source;
+    Text source; /* As written, with its includes. */
 } TaskVariant;
 
 typedef struct {
@@ -68,7 +68,7 @@ typedef struct {
 
 typedef struct {
     const json_t *definition; /* The whole task as one object, sources included: task_parse gives it back. */
-    Sha256 hash;              /* Of the definition and the family headers that its sources include. */
+    Sha256 hash;              /* Of all that bears on a verdict, family headers included. */
     const char *name, *title, *description;
     StringList aliases;  /* Other names, such as KernelBench's "21_Sigmoid". */
     StringList keywords; /* Lower-case phrases by which a prompt asks for this task. */
@@ -86,7 +86,7 @@ typedef struct {
     Sizes benchmark_sizes;
     const char *flops; /* An expression: the arithmetic that the task needs. */
     bool tensor_cores; /* Whether its precision lets it gain from them. */
-    /* In the sources, each family header stands in place of its #include. */
+    /* In these two, each family header stands in place of its #include. */
     Text reference; /* CUDA that defines `reference`; see kernels/include/kassay_reference.h. */
     Text baseline;  /* CUDA that defines `solve`; may be empty. */
     TaskVariant *variants;

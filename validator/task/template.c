@@ -4,7 +4,7 @@
 #include "base/buffer.h"
 
 static const TemplateSlot *find_slot(const TemplateSlot *slots, Text name) {
-    for (; slots->name; slots++)
+    for (; slots && slots->name; slots++)
         if (text_is(name, slots->name))
             return slots;
     return NULL;

@@ -1,0 +1,89 @@
+#include "validator/task/wrap.h"
+
+#include <string.h>
+
+#include "base/buffer.h"
+#include "validator/source/lexer.h"
+#include "validator/task/template.h"
+
+#define WRAPPED_NAME "wrapped_launcher"
+
+/* 0 for the integers. */
+static const int FRACTION_BITS[ELEMENT_TYPE_COUNT] = {
+    [ELEMENT_F32] = 23, [ELEMENT_F64] = 52, [ELEMENT_F16] = 10,
+    [ELEMENT_BF16] = 7, [ELEMENT_E4M3] = 3, [ELEMENT_E5M2] = 2};
+
+static bool rename_callee(Arena *arena, const Wrapping *wrapping, Buffer *renamed, Error *error) {
+    Tokens tokens = lex(arena, wrapping->source);
+    size_t copied = 0;
+    for (size_t i = 0; i < tokens.count; i++) {
+        if (!token_is(&tokens.items[i], wrapping->callee))
+            continue;
+        buffer_append(renamed, text_slice(wrapping->source, copied, tokens.items[i].start));
+        buffer_append_string(renamed, WRAPPED_NAME);
+        copied = tokens.items[i].end;
+    }
+    buffer_append(renamed, text_slice(wrapping->source, copied, wrapping->source.size));
+    return copied > 0 || error_set(error, "its source must define `%s`", wrapping->callee);
+}
+
+static bool is_passed(const Task *task, const char *size) {
+    for (size_t i = 0; i < task->argument_count; i++) {
+        const TaskArgument *argument = &task->arguments[i];
+        if (argument->role == ARGUMENT_SIZE && strcmp(argument->name, size) == 0)
+            return strcmp(argument->expression, size) == 0;
+    }
+    return false;
+}
+
+/* A size that has only one value need not be passed: it becomes a parameter with a default. */
+static bool list_fixed_sizes(const Task *task, Buffer *parameters, Error *error) {
+    for (size_t i = 0; i < task->size_count; i++) {
+        const TaskSize *size = &task->sizes[i];
+        if (is_passed(task, size->name))
+            continue;
+        if (size->least != size->most)
+            return error_set(error, "its arguments must include \"int %s\"", size->name);
+        buffer_format(parameters, ", int %s = %lld", size->name, (long long)size->most);
+    }
+    return true;
+}
+
+static void append_wrapped(Buffer *list, const TaskArgument *argument) {
+    if (argument->rank == 0) {
+        buffer_append_string(list, argument->name);
+        return;
+    }
+    buffer_format(list, "%s<%s, %d>(%s, 1LL", argument->role == ARGUMENT_INPUT ? "Input" : "Output",
+                  element_cuda_name(argument->type), FRACTION_BITS[argument->type], argument->name);
+    for (size_t i = 0; i < argument->rank; i++)
+        buffer_format(list, " * (%s)", argument->shape[i]);
+    buffer_append_char(list, ')');
+}
+
+bool task_wrap(Arena *arena, const Task *task, const Wrapping *wrapping, Text *wrapped, Error *error) {
+    SCOPED_ARENA(scratch);
+    SCOPED_BUFFER(source);
+    SCOPED_BUFFER(fixed_sizes);
+    if (!rename_callee(&scratch, wrapping, &source, error) || !list_fixed_sizes(task, &fixed_sizes, error))
+        return false;
+    SCOPED_BUFFER(names);
+    SCOPED_BUFFER(arguments);
+    for (size_t i = 0; i < task->argument_count; i++) {
+        const char *comma = i > 0 ? ", " : "";
+        buffer_format(&names, "%s%s", comma, task->arguments[i].name);
+        buffer_append_string(&arguments, comma);
+        append_wrapped(&arguments, &task->arguments[i]);
+    }
+    const char *output_type = strcmp(wrapping->entry, "reference") == 0 ? "Expected" : NULL;
+    const TemplateSlot slots[] = {{"source", buffer_text(&source).data},
+                                  {"buffers", wrapping->buffers.data},
+                                  {"parameters", task_parameters(&scratch, task, output_type)},
+                                  {"fixed_sizes", buffer_text(&fixed_sizes).data},
+                                  {"arguments", arguments.data},
+                                  {"entry", wrapping->entry},
+                                  {"names", names.data},
+                                  {0}};
+    *wrapped = template_fill(arena, "wrapper.cuh", slots);
+    return true;
+}
