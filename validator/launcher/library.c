@@ -83,12 +83,11 @@ static uint64_t serve_throw(Launcher *launcher, const Arguments *arguments) {
     return give_up(launcher, "throws", quote(launcher, arguments->at[0]));
 }
 
-/* The message was printed piece by piece, which is the cheapest way to compile. */
+/* A message of several pieces was printed instead, which is the cheapest way to compile it. */
 static uint64_t serve_failed_check(Launcher *launcher, const Arguments *arguments) {
-    const char *message = launcher->call.has_printed_newline ? "" : launcher->call.printed;
-    const char *how =
-        arena_format(&launcher->call.arena, "fails the check `%s`", quote(launcher, arguments->at[0]));
-    return give_up(launcher, how, message);
+    const char *condition = quote(launcher, arguments->at[0]);
+    return give_up(launcher, arena_format(&launcher->call.arena, "fails the check `%s`", condition),
+                   arguments->at[1] ? quote(launcher, arguments->at[1]) : launcher->call.printed);
 }
 
 static uint64_t serve_assert(Launcher *launcher, const Arguments *arguments) {

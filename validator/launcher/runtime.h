@@ -30,7 +30,8 @@ typedef struct {
 
 /* Each ends with a null name. */
 extern const Service library_services[], device_services[], allocation_services[], transfer_services[],
-    stream_services[], kernel_services[], launch_services[], tensor_services[], view_services[];
+    stream_services[], kernel_services[], launch_services[], tensor_services[], tensor_view_services[],
+    tensor_copy_services[];
 
 typedef struct {
     const PtxFunction *function;

@@ -62,6 +62,8 @@ static void copy_row(Launcher *launcher, uint64_t to, uint64_t from, uint64_t si
     Engine *engine = launcher->engine;
     bool to_device = is_on_device(launcher, to), from_device = is_on_device(launcher, from);
     if (to_device && from_device) {
+        blocks_find(&launcher->blocks, to)->is_library_result |=
+            blocks_find(&launcher->blocks, from)->is_library_result;
         proceed(launcher, engine->ops->copy(engine, to, from, size));
         return;
     }

@@ -1,0 +1,173 @@
+/* ATen's free functions: those that make tensors, those that mirror a method, and the operators. */
+#pragma once
+
+#include "aten/tensor.h"
+
+namespace at {
+
+inline Tensor empty(IntArrayRef shape, TensorOptions options = {}, MemoryFormat = MemoryFormat::Contiguous) {
+    return Tensor(*__kassay_tensor_empty(shape.data(), shape.size(), options.type_or(KASSAY_FLOAT),
+                                         options.on_cuda_or(false)));
+}
+inline Tensor zeros(IntArrayRef shape, TensorOptions options = {}) {
+    return empty(shape, options).zero_();
+}
+inline Tensor ones(IntArrayRef shape, TensorOptions options = {}) {
+    return empty(shape, options).fill_(1);
+}
+inline Tensor full(IntArrayRef shape, const Scalar &value, TensorOptions options = {}) {
+    options.type = options.type_or(value.isFloatingPoint() ? KASSAY_FLOAT : KASSAY_LONG);
+    return empty(shape, options).fill_(value);
+}
+inline Tensor scalar_tensor(const Scalar &value, TensorOptions options = {}) {
+    return empty({}, options).fill_(value);
+}
+
+inline Tensor empty_like(const Tensor &model, TensorOptions options = {}) {
+    return Tensor(*__kassay_tensor_like(model.handle, options.type_or(model.handle->type),
+                                        options.on_cuda_or(model.is_cuda()), options.layout_flags()));
+}
+inline Tensor empty_like(const Tensor &model, TensorOptions options, MemoryFormat format) {
+    return empty_like(model, options.memory_format(format));
+}
+inline Tensor zeros_like(const Tensor &model, TensorOptions options = {},
+                         MemoryFormat format = MemoryFormat::Preserve) {
+    return empty_like(model, format == MemoryFormat::Preserve ? options : options.memory_format(format))
+        .zero_();
+}
+inline Tensor ones_like(const Tensor &model, TensorOptions options = {}) {
+    return empty_like(model, options).fill_(1);
+}
+inline Tensor full_like(const Tensor &model, const Scalar &value, TensorOptions options = {}) {
+    return empty_like(model, options).fill_(value);
+}
+
+inline Tensor from_blob(void *data, IntArrayRef shape, IntArrayRef strides, TensorOptions options = {}) {
+    return Tensor(*__kassay_tensor_over(data, shape.data(), strides.data(), shape.size(),
+                                        options.type_or(KASSAY_FLOAT), options.on_cuda_or(false)));
+}
+inline Tensor from_blob(void *data, IntArrayRef shape, TensorOptions options = {}) {
+    return from_blob(data, shape, IntArrayRef(), options);
+}
+
+template <class T>
+Tensor tensor(ArrayRef<T> values, TensorOptions options = {}) {
+    options.type = options.type_or(std::is_integral_v<T> ? KASSAY_LONG : KASSAY_FLOAT);
+    return from_blob((void *)values.data(), int64_t(values.size()), dtype<T>()).to(options, false, true);
+}
+template <class T>
+Tensor tensor(std::initializer_list<T> values, TensorOptions options = {}) {
+    return tensor(ArrayRef<T>(values), options);
+}
+template <class T>
+Tensor tensor(const std::vector<T> &values, TensorOptions options = {}) {
+    return tensor(ArrayRef<T>(values), options);
+}
+template <class T, std::enable_if_t<std::is_arithmetic_v<T>, int> = 0>
+Tensor tensor(T value, TensorOptions options = {}) {
+    return tensor(ArrayRef<T>(value), options).squeeze();
+}
+
+inline Tensor reshape(const Tensor &tensor, IntArrayRef shape) {
+    return tensor.reshape(shape);
+}
+inline Tensor permute(const Tensor &tensor, IntArrayRef order) {
+    return tensor.permute(order);
+}
+inline Tensor transpose(const Tensor &tensor, int64_t first, int64_t second) {
+    return tensor.transpose(first, second);
+}
+inline Tensor flatten(const Tensor &tensor, int64_t first = 0, int64_t last = -1) {
+    return tensor.flatten(first, last);
+}
+inline Tensor squeeze(const Tensor &tensor) {
+    return tensor.squeeze();
+}
+inline Tensor squeeze(const Tensor &tensor, int64_t dimension) {
+    return tensor.squeeze(dimension);
+}
+inline Tensor unsqueeze(const Tensor &tensor, int64_t dimension) {
+    return tensor.unsqueeze(dimension);
+}
+inline Tensor clone(const Tensor &tensor) {
+    return tensor.clone();
+}
+inline int64_t numel(const Tensor &tensor) {
+    return tensor.numel();
+}
+inline bool is_floating_point(const Tensor &tensor) {
+    return tensor.is_floating_point();
+}
+inline optional<Device> device_of(const Tensor &tensor) {
+    return tensor.device();
+}
+
+inline int64_t maybe_wrap_dim(int64_t dimension, int64_t rank) {
+    rank += rank == 0;
+    TORCH_CHECK(dimension >= -rank && dimension < rank, "Dimension out of range");
+    return dimension < 0 ? dimension + rank : dimension;
+}
+
+using NoGradGuard = Guard;
+
+#define KASSAY_FUNCTION(name) Tensor name(const Tensor &, KASSAY_FEW_ARGUMENTS);
+#define KASSAY_LAYER(name) Tensor name(const Tensor &, KASSAY_MANY_ARGUMENTS);
+#define KASSAY_MAKER(name) Tensor name(kassay::Any, KASSAY_FEW_ARGUMENTS);
+#define KASSAY_PAIR(name) std::tuple<Tensor, Tensor> name(const Tensor &, KASSAY_FEW_ARGUMENTS);
+#define KASSAY_SYMBOL(symbol)                                                                                \
+    Tensor operator symbol(const Tensor &, const Tensor &), operator symbol(const Tensor &, const Scalar &), \
+                                                            operator symbol(const Scalar &, const Tensor &);
+/* clang-format off */
+KASSAY_ELEMENTWISE_OPERATORS(KASSAY_FUNCTION)
+KASSAY_METHOD_OPERATORS(KASSAY_FUNCTION)
+KASSAY_FUNCTION_OPERATORS(KASSAY_LAYER)
+KASSAY_MAKING_OPERATORS(KASSAY_MAKER)
+KASSAY_PAIR_OPERATORS(KASSAY_PAIR)
+KASSAY_SYMBOL(+) KASSAY_SYMBOL(-) KASSAY_SYMBOL(*) KASSAY_SYMBOL(/)
+KASSAY_SYMBOL(<) KASSAY_SYMBOL(<=) KASSAY_SYMBOL(>) KASSAY_SYMBOL(>=) KASSAY_SYMBOL(==) KASSAY_SYMBOL(!=)
+/* clang-format on */
+#undef KASSAY_FUNCTION
+#undef KASSAY_LAYER
+#undef KASSAY_MAKER
+#undef KASSAY_PAIR
+#undef KASSAY_SYMBOL
+
+        Tensor max(const Tensor &),
+    min(const Tensor &);
+Tensor max(const Tensor &, const Tensor &), min(const Tensor &, const Tensor &);
+std::tuple<Tensor, Tensor> max(const Tensor &, int64_t, bool = false),
+    min(const Tensor &, int64_t, bool = false);
+
+} // namespace at
+
+namespace kassay {
+
+inline at::Tensor tensor(const KassayArgument &buffer) {
+    return at::Tensor(*__kassay_tensor_of(&buffer));
+}
+
+inline void deliver(const at::Tensor &returned) {
+    __kassay_tensor_deliver(returned.handle);
+}
+
+template <class T>
+void deliver(const std::vector<T> &returned) {
+    for (const T &tensor : returned)
+        deliver(tensor);
+}
+
+template <class First, class Second>
+void deliver(const std::pair<First, Second> &returned) {
+    deliver(returned.first);
+    deliver(returned.second);
+}
+
+template <size_t index = 0, class... T>
+void deliver(const std::tuple<T...> &returned) {
+    if constexpr (index < sizeof...(T)) {
+        deliver(std::get<index>(returned));
+        deliver<index + 1>(returned);
+    }
+}
+
+} // namespace kassay

@@ -1,0 +1,248 @@
+/* Copying, converting and filling tensors. What an engine's copy or fill can do is left to it. PyTorch does
+ * the rest with kernels of its own, which we lack, so those elements pass through here and are reported as
+ * converted. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "kernels/harness/values.h"
+#include "validator/launcher/tensors.h"
+
+enum {
+    MOST_CONVERTED_BYTES = 512 << 20,
+    HALF_OVERFLOW = 65520,
+    HALF_INFINITY = 0x7C00,
+    BFLOAT16_INFINITY = 0x7F80,
+    SIGN_OF_16_BITS = 0x8000,
+};
+
+/* The harness's 16-bit floats have no infinities, which tensors need. 0 for the other types. */
+static Bits infinity_of(const TensorType *type) {
+    return type->number == KASSAY_HALF       ? HALF_INFINITY
+           : type->number == KASSAY_BFLOAT16 ? BFLOAT16_INFINITY
+                                             : 0;
+}
+
+static double decode_real(const TensorType *type, Bits bits) {
+    if (infinity_of(type) && (bits & ~(Bits)SIGN_OF_16_BITS) == infinity_of(type))
+        return bits & SIGN_OF_16_BITS ? -INFINITY : INFINITY;
+    return decode_element(type->element, bits);
+}
+
+static Bits encode_from_real(const TensorType *type, double value) {
+    if (type->number == KASSAY_BOOL)
+        return value != 0;
+    if (!type->is_real)
+        return fabs(value) < 0x1p63 ? (Bits)(int64_t)value : 0;
+    if (type->size < (int)sizeof(float) && isnan(value))
+        return ~0ULL;
+    if (infinity_of(type) && (isinf(value) || (type->number == KASSAY_HALF && fabs(value) >= HALF_OVERFLOW)))
+        return infinity_of(type) | (value < 0 ? SIGN_OF_16_BITS : 0);
+    return encode_real(type->element, value);
+}
+
+static void convert_element(const TensorType *to_type, void *to, const TensorType *from_type,
+                            const void *from) {
+    Bits bits = 0;
+    memcpy(&bits, from, (size_t)from_type->size);
+    if (to_type != from_type && from_type->is_real) {
+        bits = encode_from_real(to_type, decode_real(from_type, bits));
+    } else if (to_type != from_type) {
+        Bits sign = from_type->is_signed ? 1ULL << (8 * from_type->size - 1) : 0;
+        bits = (bits ^ sign) - sign;
+        if (to_type->is_real || to_type->number == KASSAY_BOOL)
+            bits = encode_from_real(to_type, (double)(int64_t)bits);
+    }
+    memcpy(to, &bits, (size_t)to_type->size);
+}
+
+/* The bytes from a tensor's first element to the end of its last. It has some. */
+static uint64_t span_of(const KassayTensor *tensor) {
+    long last = 0;
+    for (long axis = 0; axis < tensor->rank; axis++)
+        last += (tensor->sizes[axis] - 1) * tensor->strides[axis];
+    return (uint64_t)(last + 1) * (uint64_t)tensor->element_size;
+}
+
+static bool is_gapless(const KassayTensor *tensor) {
+    return span_of(tensor) == (uint64_t)tensor->count * (uint64_t)tensor->element_size;
+}
+
+static bool have_same_order(const KassayTensor *left, const KassayTensor *right) {
+    for (long axis = 0; axis < left->rank; axis++)
+        if (left->sizes[axis] > 1 && left->strides[axis] != right->strides[axis])
+            return false;
+    return true;
+}
+
+/* `stays_on_device` says that in PyTorch these bytes would never reach the host. */
+static bool read_span(Launcher *launcher, const KassayTensor *tensor, void *bytes, bool stays_on_device) {
+    uint64_t size = span_of(tensor);
+    if (!tensor->is_cuda)
+        return host_read(launcher, tensor->data, bytes, size);
+    if (!check_device_range(launcher, tensor->data, size, false))
+        return false;
+    if (!stays_on_device)
+        count_read_back(launcher, (uint64_t)tensor->count * (uint64_t)tensor->element_size);
+    Engine *engine = launcher->engine;
+    engine->is_converting = stays_on_device;
+    proceed(launcher, engine->ops->read(engine, bytes, tensor->data, size));
+    engine->is_converting = false;
+    return is_running(launcher);
+}
+
+static bool write_span(Launcher *launcher, const KassayTensor *tensor, const void *bytes) {
+    uint64_t size = span_of(tensor);
+    if (!tensor->is_cuda)
+        return host_write(launcher, tensor->data, bytes, size);
+    return check_device_range(launcher, tensor->data, size, true) &&
+           proceed(launcher, launcher->engine->ops->write(launcher->engine, tensor->data, bytes, size));
+}
+
+static void move_elements(const KassayTensor *to, char *to_bytes, const KassayTensor *from,
+                          const char *from_bytes) {
+    const TensorType *to_type = tensor_type(to->type), *from_type = tensor_type(from->type);
+    long index[KASSAY_TENSOR_DIMENSIONS] = {0}, to_offset = 0, from_offset = 0;
+    for (long done = 0; done < to->count; done++) {
+        convert_element(to_type, to_bytes + to_offset * to_type->size, from_type,
+                        from_bytes + from_offset * from_type->size);
+        for (long axis = to->rank - 1; axis >= 0; axis--) {
+            long step = ++index[axis] < to->sizes[axis] ? 1 : 1 - to->sizes[axis];
+            to_offset += step * to->strides[axis];
+            from_offset += step * from->strides[axis];
+            if (step == 1)
+                break;
+            index[axis] = 0;
+        }
+    }
+}
+
+static bool convert_on_host(Launcher *launcher, const KassayTensor *to, const KassayTensor *from) {
+    uint64_t bytes = (uint64_t)to->count * (uint64_t)to->element_size;
+    if (bytes > MOST_CONVERTED_BYTES || span_of(to) > MOST_CONVERTED_BYTES ||
+        span_of(from) > MOST_CONVERTED_BYTES)
+        return stop_unsupported(launcher, GAP_LIMIT, "ATen converts a tensor of over %d MB",
+                                MOST_CONVERTED_BYTES >> 20);
+    char *to_bytes = memory_new(span_of(to), 1), *from_bytes = memory_new(span_of(from), 1);
+    if (read_span(launcher, from, from_bytes, to->is_cuda) &&
+        (is_gapless(to) || read_span(launcher, to, to_bytes, true))) {
+        move_elements(to, to_bytes, from, from_bytes);
+        write_span(launcher, to, to_bytes);
+    }
+    free(to_bytes);
+    free(from_bytes);
+    if (!is_running(launcher) || !to->is_cuda || !from->is_cuda)
+        return is_running(launcher);
+    launcher->call.report.bytes_converted += bytes;
+    bool is_reordered = is_gapless(from) && !have_same_order(to, from);
+    blocks_find(&launcher->blocks, to->data)->is_library_result |=
+        is_reordered || blocks_find(&launcher->blocks, from->data)->is_library_result;
+    return true;
+}
+
+static bool begin_work(Launcher *launcher, const KassayTensor *tensor, const char *api) {
+    launcher->api = api;
+    if (launcher->call.capture)
+        return stop_unsupported(launcher, GAP_FEATURE, "a tensor's copy or fill during a graph's capture");
+    return (!tensor->is_cuda || count_operation(launcher)) && flush_managed_memory(launcher);
+}
+
+bool tensor_assign(Launcher *launcher, const KassayTensor *to, const KassayTensor *from) {
+    if (to->count == 0 || !begin_work(launcher, to->is_cuda ? to : from, "the tensor's copy"))
+        return is_running(launcher);
+    if (to->type != from->type || !have_same_order(to, from) || !is_gapless(to))
+        return convert_on_host(launcher, to, from);
+    perform_copy(launcher,
+                 &(Transfer){.to = to->data, .from = from->data, .width = span_of(to), .height = 1});
+    return is_running(launcher);
+}
+
+static bool convert(Launcher *launcher, KassayTensor *tensor, int type, bool is_cuda, int flags) {
+    KassayTensor source = *tensor;
+    return tensor_make_like(launcher, &source, type, is_cuda, flags, tensor) &&
+           tensor_assign(launcher, tensor, &source);
+}
+
+bool tensor_make_contiguous(Launcher *launcher, KassayTensor *tensor) {
+    return tensor->is_contiguous ||
+           convert(launcher, tensor, tensor->type, tensor->is_cuda, KASSAY_CONTIGUOUS);
+}
+
+static uint64_t serve_contiguous(Launcher *launcher, const Arguments *arguments) {
+    KassayTensor tensor;
+    if (!tensor_read(launcher, arguments->at[0], &tensor) || tensor.is_contiguous)
+        return arguments->at[0];
+    return tensor_make_contiguous(launcher, &tensor) ? tensor_publish(launcher, &tensor) : 0;
+}
+
+static uint64_t serve_convert(Launcher *launcher, const Arguments *arguments) {
+    KassayTensor tensor;
+    int type = (int)arguments->at[1], flags = (int)arguments->at[3];
+    bool is_cuda = arguments->at[2] != 0;
+    if (!tensor_read(launcher, arguments->at[0], &tensor))
+        return 0;
+    bool has_layout = tensor.is_contiguous || !(flags & KASSAY_CONTIGUOUS);
+    if (tensor.type == type && tensor.is_cuda == is_cuda && has_layout && !(flags & KASSAY_COPY))
+        return arguments->at[0];
+    return convert(launcher, &tensor, type, is_cuda, flags) ? tensor_publish(launcher, &tensor) : 0;
+}
+
+static uint64_t serve_copy(Launcher *launcher, const Arguments *arguments) {
+    KassayTensor to, from;
+    return tensor_read(launcher, arguments->at[0], &to) && tensor_read(launcher, arguments->at[1], &from) &&
+           tensor_broadcast(launcher, &from, to.sizes, to.rank) && tensor_assign(launcher, &to, &from);
+}
+
+/* A number in the host's memory, as a tensor of no dimensions. */
+static bool number_at(Launcher *launcher, uint64_t address, int type, KassayTensor *number) {
+    *number = (KassayTensor){.type = type, .data = address};
+    return tensor_complete(launcher, number);
+}
+
+/* Repeats the low `width` bytes of the pattern. */
+static void fill_device(Launcher *launcher, const KassayTensor *tensor, uint32_t pattern, size_t width) {
+    Engine *engine = launcher->engine;
+    uint64_t size = span_of(tensor);
+    if (begin_work(launcher, tensor, "the tensor's fill") &&
+        check_device_range(launcher, tensor->data, size, true))
+        proceed(launcher, engine->ops->fill(engine, tensor->data, pattern, width, size / width));
+}
+
+static uint64_t serve_fill(Launcher *launcher, const Arguments *arguments) {
+    KassayTensor tensor, number;
+    Bits given = 0, bits = 0;
+    if (!tensor_read(launcher, arguments->at[0], &tensor) || tensor.count == 0 ||
+        !number_at(launcher, arguments->at[1], (int)arguments->at[2], &number) ||
+        !read_span(launcher, &number, &given, false))
+        return 0;
+    convert_element(tensor_type(tensor.type), &bits, tensor_type(number.type), &given);
+    bool is_pattern = tensor.element_size <= (int)sizeof(uint32_t) || (uint32_t)bits == bits >> 32;
+    if (tensor.is_cuda && is_gapless(&tensor) && is_pattern) {
+        size_t width = (size_t)tensor.element_size;
+        fill_device(launcher, &tensor, (uint32_t)bits, width < sizeof(uint32_t) ? width : sizeof(uint32_t));
+        return 0;
+    }
+    return tensor_broadcast(launcher, &number, tensor.sizes, tensor.rank) &&
+           tensor_assign(launcher, &tensor, &number);
+}
+
+static uint64_t serve_item(Launcher *launcher, const Arguments *arguments) {
+    KassayTensor tensor, number;
+    if (!tensor_read(launcher, arguments->at[0], &tensor) ||
+        !number_at(launcher, arguments->at[1], (int)arguments->at[2], &number))
+        return 0;
+    if (tensor.count != 1)
+        return throw_from_torch(launcher, "item() needs a tensor of one element, and this has %ld",
+                                tensor.count);
+    tensor.rank = 0;
+    return tensor_assign(launcher, &number, &tensor);
+}
+
+const Service tensor_copy_services[] = {
+    {"__kassay_tensor_contiguous", serve_contiguous},
+    {"__kassay_tensor_convert", serve_convert},
+    {"__kassay_tensor_copy", serve_copy},
+    {"__kassay_tensor_fill", serve_fill},
+    {"__kassay_tensor_item", serve_item},
+    {0},
+};
