@@ -126,7 +126,7 @@ const AluForm alu_comparison_forms[] = {
     SET(FLOAT, "ftz? u32|s32|f32 f32"),
     SET(FLOAT, "u32|s32|f32 f64"),
     SET(FLOAT, "ftz? f16|u16|s16|u32|s32 f16"),
-    SET(FLOAT, "u16|s16|u32|s32 bf16"),
+    SET(FLOAT, "bf16|u16|s16|u32|s32 bf16"),
     SET(FLOAT, "f16|bf16 f32"),
     SET(FLOAT, "ftz? f16x2|u32|s32 f16x2"),
     SET(FLOAT, "bf16x2|u32|s32 bf16x2"),

@@ -2,9 +2,8 @@
 #include "validator/simt/alu/forms.h"
 
 const AluForm *const alu_sections[] = {
-    alu_move_forms,       alu_integer_forms, alu_bit_forms,
-    alu_comparison_forms, alu_float_forms,   alu_half_forms,
-    alu_conversion_forms, alu_matrix_forms,  NULL,
+    alu_move_forms, alu_integer_forms,    alu_bit_forms,   alu_comparison_forms, alu_float_forms,
+    alu_half_forms, alu_conversion_forms, alu_video_forms, alu_matrix_forms,     NULL,
 };
 
 static const AluType *integer_type(bool is_signed, int bits) {

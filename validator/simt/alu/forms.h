@@ -45,7 +45,8 @@ enum {
     ALU_AND = 1 << 11,
     ALU_OR = 1 << 12,
     ALU_XOR = 1 << 13,
-    ALU_INTEGRAL = 1 << 14, /* rni, rzi, rmi or rpi */
+    ALU_ADD = 1 << 14,
+    ALU_INTEGRAL = 1 << 15, /* rni, rzi, rmi or rpi */
 };
 
 enum {
@@ -111,7 +112,7 @@ struct AluForm {
 
 /* Each section ends with a row that has no opcode, and the list of them ends with NULL. */
 extern const AluForm alu_move_forms[], alu_integer_forms[], alu_bit_forms[], alu_comparison_forms[],
-    alu_float_forms[], alu_half_forms[], alu_conversion_forms[], alu_matrix_forms[];
+    alu_float_forms[], alu_half_forms[], alu_conversion_forms[], alu_video_forms[], alu_matrix_forms[];
 extern const AluForm *const alu_sections[];
 
 /* One written operand of a form, or the carry flag. */

@@ -35,14 +35,14 @@ typedef struct {
 } Element;
 
 static uint64_t for_each_element(const AluLane *lane, double (*operation)(Element)) {
-    const AluType *type = lane->mode->types[0];
+    const AluType *type = lane->mode->types[0], *const *inputs = lane->mode->input_types;
     uint64_t result = 0;
     for (int i = 0; i < type->elements; i++) {
-        Element element = {lane, alu_float_input(lane, type, lane->a, i), 0, 0};
+        Element element = {lane, alu_float_input(lane, inputs[0], lane->a, i), 0, 0};
         if (lane->input_count > 1)
-            element.b = alu_float_input(lane, type, lane->b, i);
+            element.b = alu_float_input(lane, inputs[1], lane->b, i);
         if (lane->input_count > 2)
-            element.c = alu_float_input(lane, type, lane->c, i);
+            element.c = alu_float_input(lane, inputs[2], lane->c, i);
         result |= alu_float_result(lane, type, operation(element), i);
     }
     return result;
@@ -136,5 +136,8 @@ const AluForm alu_half_forms[] = {
     {"sub", ROUNDING "? ftz? f32x2", "T = T T", COST_ONE_FLOP, LANE(subtract), .target = "sm_120a"},
     {"mul", ROUNDING "? ftz? f32x2", "T = T T", COST_ONE_FLOP, LANE(multiply), .target = "sm_120a"},
     {"fma", ROUNDING " ftz? f32x2", "T = T T T", COST_TWO_FLOPS, LANE(fuse), .target = "sm_120a"},
+    {"add", ROUNDING "? sat? f32 f16|bf16", "T = S T", COST_ONE_FLOP, LANE(add), .target = "sm_120a"},
+    {"sub", ROUNDING "? sat? f32 f16|bf16", "T = S T", COST_ONE_FLOP, LANE(subtract), .target = "sm_120a"},
+    {"fma", ROUNDING " sat? f32 f16|bf16", "T = S S T", COST_TWO_FLOPS, LANE(fuse), .target = "sm_120a"},
     {0},
 };

@@ -73,6 +73,7 @@ static const struct {
     {"wide", .flags = ALU_WIDE},
     {"clamp", .flags = ALU_CLAMP},
     {"shiftamt", .flags = ALU_SHIFTAMT},
+    {"add", .flags = ALU_ADD},
     {"and", .flags = ALU_AND},
     {"or", .flags = ALU_OR},
     {"xor", .flags = ALU_XOR},
