@@ -66,6 +66,9 @@ typedef struct {
      * whose course depends on it is dropped in silence, and so is one that waits for a block that did not
      * run. */
     bool after_sampling;
+    /* The most blocks that the GPU would hold at once, or 0 for a generous guess. More never wait for each
+     * other. */
+    uint32_t resident_blocks;
 } SimtLaunch;
 
 /* Each warp instruction takes one from `*steps`. The counters, which may be NULL, are added to. */

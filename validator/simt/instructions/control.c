@@ -1,0 +1,97 @@
+/* Branches, traps, fences, and the hints that change no result. */
+#include "validator/simt/instructions/instructions.h"
+#include "validator/simt/watch/races.h"
+#include "validator/simt/watch/report.h"
+#include "validator/simt/watch/taint.h"
+
+static void jump(Machine *machine, size_t target, Lanes lanes) {
+    warp_add_path(machine->warp,
+                  (Path){machine->frame, machine->segment->targets[target], lanes, PATH_READY});
+    machine->lanes &= ~lanes;
+}
+
+void run_branch(Machine *machine, const Op *op) {
+    (void)op;
+    jump(machine, 0, machine->lanes);
+}
+
+static bool set_labels(Op *op, const PtxOperand *labels, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (labels[i].kind != PTX_LABEL)
+            return false;
+    op->labels = labels;
+    op->label_count = count;
+    op->ends_segment = true;
+    return count > 0;
+}
+
+bool decode_branch(Decoder *decoder, Op *op) {
+    op->run = run_branch;
+    return set_labels(op, decoder->instruction->operands, 1);
+}
+
+static void run_indexed_branch(Machine *machine, const Op *op) {
+    taint_check(machine, op, op->inputs[0], "decides a branch");
+    FOR_EACH_LANE (lane, machine->lanes) {
+        uint64_t index = input_value(machine, op, 0, lane);
+        if (index >= op->label_count)
+            fail(machine, "out_of_bounds", op->line, "Give the switch a default case.",
+                 "%s switches on a value for which there is no case.", name_lane(machine, lane));
+        jump(machine, index, lane_bit(lane));
+    }
+}
+
+bool decode_indexed_branch(Decoder *decoder, Op *op) {
+    const PtxOperand *operands = decoder->instruction->operands;
+    op->run = run_indexed_branch;
+    return add_input(decoder, op, &operands[0], TYPE_U32) &&
+           set_labels(op, operands[1].items, operands[1].item_count);
+}
+
+static void run_trap(Machine *machine, const Op *op) {
+    fail(machine, "refused_size", op->line,
+         "Handle every valid size, and make sure that each path through a function returns a value.",
+         "%s reaches a trap, which ends the program.", name_lane(machine, lowest_lane(machine->lanes)));
+}
+
+bool decode_trap(Decoder *decoder, Op *op) {
+    (void)decoder;
+    op->run = run_trap;
+    op->ends_segment = op->leaves_function = true;
+    return true;
+}
+
+/* A sleep may be as short as nothing, but it says that the thread is waiting. */
+static void run_sleep(Machine *machine, const Op *op) {
+    (void)op;
+    note_poll(machine, 0, 0);
+}
+
+bool decode_sleep(Decoder *decoder, Op *op) {
+    (void)decoder;
+    op->run = run_sleep;
+    return true;
+}
+
+static void run_fence(Machine *machine, const Op *op) {
+    (void)op;
+    races_fence(machine, machine->warp);
+}
+
+static void run_nothing(Machine *machine, const Op *op) {
+    taint_clear_outputs(machine, op);
+}
+
+bool decode_fence(Decoder *decoder, Op *op) {
+    op->run = has_modifier(decoder, "proxy") ? run_nothing : run_fence;
+    return true;
+}
+
+/* A cache policy, the one result among these, is opaque: any bits will do. */
+bool decode_nothing(Decoder *decoder, Op *op) {
+    const PtxInstruction *instruction = decoder->instruction;
+    op->run = run_nothing;
+    op->is_private = true;
+    bool has_result = instruction->operand_count > 0 && instruction->operands[0].kind == PTX_REGISTER;
+    return !has_result || add_output(decoder, op, &instruction->operands[0]);
+}

@@ -1,0 +1,213 @@
+/* Loads and stores in every space, and conversions of addresses between spaces. */
+#include <string.h>
+
+#include "validator/simt/instructions/instructions.h"
+#include "validator/simt/instructions/transfer.h"
+#include "validator/simt/watch/counters.h"
+#include "validator/simt/watch/races.h"
+#include "validator/simt/watch/taint.h"
+
+INLINED void gather(Row *row, int bits, const Request *request, uint32_t offset, uint32_t size,
+                    bool is_signed) {
+    FOR_EACH_LANE (lane, request->lanes) {
+        uint64_t value = 0;
+        memcpy(&value, request->bytes[lane] + offset, size);
+        row_set(row, bits, lane, widen(value, 8 * (int)size, is_signed));
+    }
+}
+
+void load_outputs(Machine *machine, const Op *op, const Request *request) {
+    uint32_t size = op->type.bits / 8;
+    for (uint32_t i = 0; i < op->output_count; i++) {
+        Slot slot = op->outputs[i];
+        Row *row = slot_row(machine, slot);
+        if (size == 4 && slot.bits == 32)
+            gather(row, 32, request, i * 4, 4, false);
+        else if (size == 8 && slot.bits == 64)
+            gather(row, 64, request, i * 8, 8, false);
+        else if (size == 2)
+            gather(row, slot.bits, request, i * 2, 2, op->type.kind == 's');
+        else
+            gather(row, slot.bits, request, i * size, size, op->type.kind == 's');
+        Taint taint = {0};
+        FOR_EACH_LANE (lane, request->tainted) {
+            Mark mark = request_mark(request, lane, i * size, size);
+            taint = taint_merge(taint, (Taint){mark == MARK_CLEAN ? 0 : lane_bit(lane), mark});
+        }
+        if (taint.lanes != 0 || machine->warp->is_tainted)
+            taint_set(machine, slot, taint);
+    }
+}
+
+void note_observation(Machine *machine, const Op *op, const Request *request) {
+    races_observe(machine, machine->warp);
+    FOR_EACH_LANE (lane, request->lanes)
+        note_poll(machine, request->addresses[lane],
+                  row_get(slot_row(machine, op->outputs[0]), op->outputs[0].bits, lane));
+}
+
+void run_load(Machine *machine, const Op *op) {
+    Request request;
+    request_open(&request, op, machine->lanes, op->elements * op->type.bits / 8, false);
+    request_aim(machine, &request, 0, op->offset, op->space);
+    request_locate(machine, &request);
+    request_read(machine, &request);
+    count_request(machine, &request, false);
+    load_outputs(machine, op, &request);
+    if (op->access != ACCESS_PLAIN)
+        note_observation(machine, op, &request);
+}
+
+/* Every warp starts with several of these. */
+static void run_parameter_load(Machine *machine, const Op *op) {
+    Text parameters = machine->launch->parameters;
+    uint64_t offset = slot_row(machine, op->inputs[0])->u64[0] + (uint64_t)op->offset - PARAMETER_WINDOW,
+             value = 0;
+    size_t size = op->type.bits / 8;
+    if (offset > parameters.size || size > parameters.size - offset) {
+        run_load(machine, op);
+        return;
+    }
+    memcpy(&value, parameters.data + offset, size);
+    Row *row = output_row(machine, op, 0);
+    row_fill(row, op->outputs[0].bits, widen(value, op->type.bits, op->type.kind == 's'));
+    output_finish(machine, op, 0, row);
+    taint_clear_outputs(machine, op);
+}
+
+INLINED void scatter(Request *request, const Row *row, int bits, uint32_t offset, uint32_t size) {
+    for (uint32_t lane = 0; lane < WARP_LANES; lane++) {
+        uint64_t value = row_get(row, bits, lane);
+        memcpy(request->data[lane] + offset, &value, size);
+    }
+}
+
+void run_store(Machine *machine, const Op *op) {
+    uint32_t size = op->type.bits / 8;
+    Request request;
+    request_open(&request, op, machine->lanes, op->elements * size, true);
+    request_aim(machine, &request, 0, op->offset, op->space);
+    request_locate(machine, &request);
+    for (uint32_t i = 0; i < op->elements; i++) {
+        Slot slot = op->inputs[1 + i];
+        const Row *row = input_row(machine, op, 1 + i);
+        if (size == 4 && slot.bits == 32)
+            scatter(&request, row, 32, i * 4, 4);
+        else if (size == 8 && slot.bits == 64)
+            scatter(&request, row, 64, i * 8, 8);
+        else if (size == 2)
+            scatter(&request, row, slot.bits, i * 2, 2);
+        else
+            scatter(&request, row, slot.bits, i * size, size);
+        Taint taint = taint_of(machine, slot);
+        FOR_EACH_LANE (lane, taint.lanes & request.lanes)
+            request_taint(&request, lane, i * size, size, taint.mark);
+    }
+    if (op->releases)
+        races_fence(machine, machine->warp);
+    request_write(machine, &request);
+    count_request(machine, &request, false);
+    if (op->access != ACCESS_PLAIN)
+        races_signal(machine);
+}
+
+bool decode_access(Decoder *decoder, Op *op, const PtxOperand *address) {
+    static const char *const atomic_orders[] = {"relaxed", "acquire", "release", "acq_rel", "mmio"};
+    op->space = instruction_space(decoder->instruction);
+    op->elements = (uint8_t)instruction_elements(decoder->instruction);
+    op->releases = has_modifier(decoder, "release") || has_modifier(decoder, "acq_rel");
+    if (has_modifier(decoder, "volatile") || has_modifier(decoder, "cv"))
+        op->access = ACCESS_VOLATILE;
+    else if (find_modifier(decoder, atomic_orders, COUNT_OF(atomic_orders)) >= 0)
+        op->access = ACCESS_ATOMIC;
+    return op->type.bits >= 8 && op->elements * op->type.bits / 8 <= WIDEST_ACCESS &&
+           add_address(decoder, op, address, op->space, &op->offset);
+}
+
+static OpFunction *choose_load(const Decoder *decoder, const Op *op) {
+    if (decoder->program->is_host)
+        return run_host_load;
+    if (op->space == PTX_PARAM && decoder->inputs[0].bank == BANK_CONSTANT && op->elements == 1)
+        return run_parameter_load;
+    bool is_simple = op->access == ACCESS_PLAIN && decoder->inputs[0].bank < STORED_BANKS;
+    for (size_t i = 0; i < op->output_count; i++)
+        is_simple &= decoder->outputs[i].bits == op->type.bits ||
+                     (decoder->outputs[i].bits == 32 && op->type.bits == 16 && op->type.kind != 's');
+    return is_simple && op->space == PTX_SHARED ? run_shared_load : run_load;
+}
+
+bool decode_load(Decoder *decoder, Op *op) {
+    const PtxOperand *operands = decoder->instruction->operands;
+    if (!decode_access(decoder, op, &operands[1]) || !add_output(decoder, op, &operands[0]))
+        return false;
+    op->run = choose_load(decoder, op);
+    op->is_private = true;
+    return op->output_count == op->elements;
+}
+
+bool decode_store(Decoder *decoder, Op *op) {
+    const PtxOperand *operands = decoder->instruction->operands;
+    if (!decode_access(decoder, op, &operands[0]) || !add_input(decoder, op, &operands[1], op->type))
+        return false;
+    op->run = decoder->program->is_host ? run_host_store : run_store;
+    op->is_private = op->space == PTX_LOCAL;
+    return op->input_count == 1 + op->elements;
+}
+
+/* Only a shared address differs from its generic one. The op's offset is the window to enter, if any. */
+LANE_LOOPS static void run_convert_address(Machine *machine, const Op *op) {
+    const Row *from = input_row(machine, op, 0);
+    Row *to = output_row(machine, op, 0);
+    uint64_t kept = op->space == PTX_SHARED ? UINT32_MAX : UINT64_MAX, window = (uint64_t)op->offset;
+    if (machine->host || op->inputs[0].bits != 64 || op->outputs[0].bits != 64 || to == from) {
+        FOR_EACH_LANE (lane, machine->lanes)
+            row_set(to, op->outputs[0].bits, lane, (row_get(from, op->inputs[0].bits, lane) & kept) + window);
+    } else {
+        for (uint32_t lane = 0; lane < WARP_LANES; lane++)
+            to->u64[lane] = (from->u64[lane] & kept) + window;
+    }
+    output_finish(machine, op, 0, to);
+    if (machine->warp->is_tainted)
+        taint_set(machine, op->outputs[0], taint_of(machine, op->inputs[0]));
+}
+
+static bool decode_unary(Decoder *decoder, Op *op, OpFunction *run) {
+    const PtxOperand *operands = decoder->instruction->operands;
+    op->run = run;
+    op->space = instruction_space(decoder->instruction);
+    op->is_private = true;
+    return add_output(decoder, op, &operands[0]) && add_input(decoder, op, &operands[1], TYPE_U64) &&
+           op->output_count == 1 && op->input_count == 1;
+}
+
+bool decode_convert_address(Decoder *decoder, Op *op) {
+    if (instruction_space(decoder->instruction) == PTX_SHARED && !has_modifier(decoder, "to"))
+        op->offset = (int64_t)SHARED_WINDOW;
+    return decode_unary(decoder, op, run_convert_address);
+}
+
+static PtxSpace space_of(const Machine *machine, uint64_t address) {
+    uint64_t window = address >> WINDOW_BITS << WINDOW_BITS;
+    const Region *region = region_near(machine->memory, address);
+    if (region && region->owner)
+        return ((const PtxVariable *)region->owner)->space;
+    if (window == SHARED_WINDOW)
+        return PTX_SHARED;
+    if (window == LOCAL_WINDOW)
+        return PTX_LOCAL;
+    return window == PARAMETER_WINDOW ? PTX_PARAM : PTX_GLOBAL;
+}
+
+/* The parameters' window lies within the global one. */
+static void run_test_space(Machine *machine, const Op *op) {
+    FOR_EACH_LANE (lane, machine->lanes) {
+        PtxSpace space = space_of(machine, input_value(machine, op, 0, lane));
+        bool is_inside = space == op->space || (space == PTX_PARAM && op->space == PTX_GLOBAL);
+        row_set(slot_row(machine, op->outputs[0]), 1, lane, is_inside);
+    }
+    taint_set(machine, op->outputs[0], taint_of(machine, op->inputs[0]));
+}
+
+bool decode_test_space(Decoder *decoder, Op *op) {
+    return decode_unary(decoder, op, run_test_space);
+}

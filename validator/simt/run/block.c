@@ -1,0 +1,89 @@
+#include "validator/simt/run/machine.h"
+
+#include <string.h>
+
+#include "validator/simt/instructions/instructions.h"
+#include "validator/simt/watch/races.h"
+
+static Block *take_block(Machine *machine) {
+    Block *block = machine->workspace->spare_blocks;
+    SharedArea *shared;
+    if (block) {
+        machine->workspace->spare_blocks = block->next;
+        shared = block->shared;
+    } else {
+        block = machine_allocate(machine, 1, sizeof *block);
+        shared = machine_allocate(machine, machine->program->shared_slot_count, sizeof *shared);
+    }
+    *block = (Block){.serial = ++machine->memory->blocks, .shared = shared};
+    return block;
+}
+
+static Warp *take_warp(Machine *machine) {
+    Warp *warp = machine->workspace->spare_warps;
+    if (warp == NULL)
+        return machine_allocate(machine, 1, sizeof *warp);
+    machine->workspace->spare_warps = warp->next_spare;
+    return warp;
+}
+
+void block_start(Machine *machine, uint64_t index, Block **place) {
+    const SimtLaunch *launch = machine->launch;
+    Block *block = machine->block = *place = take_block(machine);
+    block->id[0] = (uint32_t)(index % launch->grid[0]);
+    block->id[1] = (uint32_t)(index / launch->grid[0] % launch->grid[1]);
+    block->id[2] = (uint32_t)(index / launch->grid[0] / launch->grid[1]);
+    races_start_block(machine, block);
+    uint32_t threads = launch->block[0] * launch->block[1] * launch->block[2];
+    for (uint32_t i = 0; i * WARP_LANES < threads; i++) {
+        uint32_t left = threads - i * WARP_LANES;
+        block->warps[i] = take_warp(machine);
+        block->warps[i]->index = i;
+        block->live_warps |= UINT32_C(1) << i;
+        warp_start(machine, block->warps[i], launch->kernel,
+                   left < WARP_LANES ? lane_bit(left) - 1 : ALL_LANES);
+    }
+    block->counters.blocks = 1;
+    block->counters.threads = block->counters.idle_threads = threads;
+}
+
+static void end_warp(Machine *machine, Block *block, const Warp *warp) {
+    block->live_warps &= ~(UINT32_C(1) << warp->index);
+    block->counters.idle_threads -= lane_count(warp->busy);
+    barrier_notice_exit(machine);
+}
+
+void block_take_turn(Machine *machine, Block *block) {
+    races_start_turn(machine, block);
+    machine->block = block;
+    machine->turn_is_over = false;
+    while (block->live_warps != 0 && !machine->turn_is_over) {
+        bool has_run = false;
+        FOR_EACH_LANE (index, block->live_warps) {
+            Warp *warp = block->warps[index];
+            if (warp->is_at_barrier)
+                continue;
+            has_run = true;
+            warp_run(machine, warp);
+            if (warp->live == 0)
+                end_warp(machine, block, warp);
+        }
+        if (!has_run)
+            fail_barrier_deadlock(machine);
+    }
+}
+
+void block_release(Machine *machine, Block *block) {
+    Workspace *workspace = machine->workspace;
+    races_end_block(machine, block);
+    for (size_t i = MOST_WARPS; i-- > 0;) {
+        Warp *warp = block->warps[i];
+        if (warp == NULL)
+            continue;
+        warp_abandon(warp);
+        warp->next_spare = workspace->spare_warps;
+        workspace->spare_warps = warp;
+    }
+    block->next = workspace->spare_blocks;
+    workspace->spare_blocks = block;
+}

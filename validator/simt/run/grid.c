@@ -1,0 +1,173 @@
+/* Runs a launch. One block is resident at a time, in order, which is fastest and is all that most kernels
+ * need. When blocks wait for others, more become resident, up to what the GPU would hold. */
+#include <assert.h>
+#include <string.h>
+
+#include "validator/simt/run/machine.h"
+#include "validator/simt/watch/counters.h"
+#include "validator/simt/watch/report.h"
+
+enum {
+    USUAL_RESIDENT_BLOCKS = 4096,
+    GRID_WORKSPACE_BYTES = 16,
+    /* A sampled block that waits this long waits for a block that did not run. */
+    SAMPLE_PATIENCE = 64,
+};
+
+typedef struct {
+    Machine machine;
+    SimtCounters *counters;
+    uint64_t size, wanted, started; /* Blocks: of the grid, to run, and begun. */
+    Block *resident;
+    uint64_t resident_count;
+    Block **current; /* The link to the block whose turn it is. */
+    Stall stall;
+} Grid;
+
+/* A sample holds the first and the last block. The others are spread evenly, and then shifted so that they do
+ * not all fall in one column. */
+static uint64_t block_index(const Grid *grid, uint64_t number) {
+    if (grid->wanted == grid->size || number == 0)
+        return number;
+    if (number == grid->wanted - 1)
+        return grid->size - 1;
+    uint64_t spacing = (grid->size - 1) / (grid->wanted - 1);
+    return number * spacing + (number * UINT64_C(0x9E3779B97F4A7C15) >> 40) % (spacing / 2 + 1);
+}
+
+static void admit(Grid *grid, uint64_t count) {
+    Block **end = &grid->resident;
+    while (*end)
+        end = &(*end)->next;
+    for (; count > 0 && grid->started < grid->wanted; count--, end = &(*end)->next) {
+        grid->resident_count++;
+        block_start(&grid->machine, block_index(grid, grid->started++), end);
+    }
+    grid->stall = (Stall){0};
+}
+
+static void retire(Grid *grid, Block **link) {
+    Block *block = *link;
+    *link = block->next;
+    grid->resident_count--;
+    grid->machine.changes++;
+    block_release(&grid->machine, block);
+}
+
+/* How many more blocks should become resident, when all that are have waited through a pass. */
+static uint64_t room_for_more(const Grid *grid) {
+    const Machine *machine = &grid->machine;
+    const SimtLaunch *launch = machine->launch;
+    uint64_t limit = launch->resident_blocks ? launch->resident_blocks : USUAL_RESIDENT_BLOCKS;
+    if (launch->cooperative)
+        limit = grid->wanted;
+    uint64_t room = limit > grid->resident_count ? limit - grid->resident_count : 0;
+    uint64_t step = grid->resident_count / 2 + 1;
+    return grid->started == grid->wanted ? 0 : (room < step ? room : step);
+}
+
+/* Blocks that look as if they wait may only be slow, so more come in only while memory is plentiful, or once
+ * it is certain that they are needed. */
+static void review_pass(Grid *grid) {
+    Machine *machine = &grid->machine;
+    bool awaits_others = machine->awaits_others;
+    bool is_stuck = is_endless(machine, &grid->stall, grid->resident);
+    bool is_plentiful = machine->memory->used < machine->memory->limit / 4;
+    bool is_partial = machine->is_sampled || machine->launch->after_sampling;
+    if (awaits_others && room_for_more(grid) > 0 && (is_stuck || is_plentiful)) {
+        admit(grid, room_for_more(grid));
+    } else if (awaits_others && is_partial && (is_stuck || grid->stall.idle_passes > SAMPLE_PATIENCE)) {
+        while (grid->resident)
+            retire(grid, &grid->resident);
+    } else if (is_stuck) {
+        fail_endless(machine);
+    }
+}
+
+/* Goes on from `grid->current`, so it can resume after a block is dropped. */
+static void run_blocks(Grid *grid) {
+    Machine *machine = &grid->machine;
+    for (;; grid->current = &grid->resident) {
+        while (*grid->current) {
+            Block *block = *grid->current;
+            machine->counters = grid->counters ? &block->counters : NULL;
+            block_take_turn(machine, block);
+            if (block->live_warps != 0) {
+                grid->current = &block->next;
+                continue;
+            }
+            if (grid->counters)
+                counters_add(grid->counters, &block->counters);
+            retire(grid, grid->current);
+        }
+        if (grid->resident)
+            review_pass(grid);
+        else if (grid->started < grid->wanted)
+            admit(grid, 1);
+        else
+            return;
+        machine->awaits_others = false;
+    }
+}
+
+static void number_threads(Workspace *workspace, const uint32_t shape[3]) {
+    if (memcmp(workspace->thread_ids_shape, shape, sizeof workspace->thread_ids_shape) == 0)
+        return;
+    memcpy(workspace->thread_ids_shape, shape, sizeof workspace->thread_ids_shape);
+    for (uint32_t thread = 0; thread < shape[0] * shape[1] * shape[2]; thread++) {
+        uint32_t ids[] = {thread % shape[0], thread / shape[0] % shape[1], thread / shape[0] / shape[1]};
+        for (size_t axis = 0; axis < 3; axis++)
+            workspace->thread_ids[axis][thread / WARP_LANES].u32[thread % WARP_LANES] = ids[axis];
+    }
+}
+
+static void prepare(Grid *grid) {
+    Machine *machine = &grid->machine;
+    const SimtLaunch *launch = machine->launch;
+    uint64_t threads = (uint64_t)launch->block[0] * launch->block[1];
+    threads *= threads <= MOST_THREADS ? launch->block[2] : 1;
+    if (threads == 0 || threads > MOST_THREADS || launch->shared_bytes > LARGEST_SHARED_VARIABLE ||
+        !launch->kernel->is_defined)
+        fail_unsupported(machine, GAP_LIMIT, 0, "The CPU engine cannot hold this launch.");
+    number_threads(machine->workspace, launch->block);
+    if (!launch->cooperative)
+        return;
+    static const uint8_t zeros[GRID_WORKSPACE_BYTES];
+    SimtRegion region = {.name = "the grid's barrier", .size = sizeof zeros};
+    machine->grid_workspace = simt_allocate(machine->memory, &region);
+    if (!simt_write(machine->memory, machine->grid_workspace, zeros, sizeof zeros))
+        fail_out_of_memory(machine);
+}
+
+/* Apart from its caller, so that what a halt leaves in `grid` is well defined. */
+__attribute__((noinline)) static void run_grid(Grid *grid) {
+    if (setjmp(grid->machine.halt) == 0)
+        prepare(grid);
+    else if (grid->machine.status == SIMT_FINISHED)
+        retire(grid, grid->current);
+    else
+        return;
+    run_blocks(grid);
+}
+
+SimtStatus simt_launch(SimtProgram *program, const SimtLaunch *launch, uint64_t *steps,
+                       SimtCounters *counters, Findings *findings) {
+    assert(!program->is_host);
+    Grid grid = {.counters = launch->trusted ? NULL : counters, .current = &grid.resident};
+    grid.size = (uint64_t)launch->grid[0] * launch->grid[1] * launch->grid[2];
+    grid.wanted =
+        launch->sampled_blocks && launch->sampled_blocks < grid.size ? launch->sampled_blocks : grid.size;
+    Machine *machine = &grid.machine;
+    machine_begin(machine, program, *steps, findings);
+    machine->launch = launch;
+    machine->watches = !launch->trusted;
+    machine->is_sampled = grid.wanted < grid.size;
+    program->memory->launches++;
+    run_grid(&grid);
+    while (grid.resident)
+        retire(&grid, &grid.resident);
+    simt_release(program->memory, machine->grid_workspace);
+    memory_end_launch(program->memory);
+    *steps = machine->steps;
+    return machine->status;
+}

@@ -1,0 +1,68 @@
+/* Finds accesses to one word, by two threads, that nothing orders.
+ *
+ * Each word remembers its last write and one read, stamped with a logical time. Barriers and warp-level syncs
+ * order what came before them exactly. Handovers through memory (a fence, an atomic or a flag, and a read of
+ * it) are judged leniently: that both sides did their parts after the access is enough, whatever flag they
+ * used. */
+#pragma once
+
+#include "validator/simt/instructions/request.h"
+
+void races_start_block(Machine *machine, Block *block);
+void races_start_turn(Machine *machine, Block *block);
+void races_end_block(Machine *machine, const Block *block);
+
+/* Synchronisation, by the running block or warp. */
+void races_full_barrier(Machine *machine);
+void races_sync_lanes(Machine *machine, Lanes lanes);
+void races_fence(Machine *machine, Warp *warp);
+void races_signal(Machine *machine);
+void races_observe(Machine *machine, Warp *warp);
+
+/* A lane's read of a located request. Gives MARK_CLEAN, or the mark that word `word` of its value must carry.
+ */
+Mark races_read_conflict(Machine *machine, const Request *request, uint32_t lane, uint32_t word);
+
+/* A lane's write that changes a word. Gives MARK_CLEAN, or the mark that the word must carry. */
+Mark races_write_conflict(Machine *machine, const Request *request, uint32_t lane, uint32_t word);
+
+/* Most reads of shared memory meet no write before the next barrier, so they wait in a log that the barrier
+ * discards. Gives the entry to fill. */
+LoggedRead *races_grow_log(Machine *machine);
+void races_flush_log(Machine *machine);
+
+enum {
+    LATEST_LINE = (1 << 15) - 1
+};
+
+/* For lane 0. */
+INLINED Stamp stamp_now(const Machine *machine, const Op *op) {
+    return (Stamp){
+        .time = machine->time,
+        .thread = thread_of(machine, 0),
+        .bytes = 0xF,
+        .kind = op->access,
+        .line = op->line <= LATEST_LINE ? op->line : 0,
+    };
+}
+
+INLINED Stamp stamp_for_lane(Stamp stamp, uint32_t lane, uint64_t address, uint32_t size) {
+    stamp.thread += lane;
+    if (size < WORD_BYTES)
+        stamp.bytes = ((1U << size) - 1) << (address % WORD_BYTES);
+    return stamp;
+}
+
+/* Stamps from `own_since` on are the running block's. */
+INLINED bool is_plainly_ordered(Stamp earlier, uint32_t thread, uint32_t own_since, uint32_t barrier_time) {
+    return earlier.time == 0 ||
+           (earlier.time >= own_since && (earlier.time < barrier_time || earlier.thread == thread));
+}
+
+/* A word keeps an unordered read by another warp, which a write by this one would conflict with. */
+INLINED void remember_read(History *history, Stamp read, uint32_t own_since, uint32_t barrier_time) {
+    Stamp known = history->read;
+    bool is_other_warp = known.thread / WARP_LANES != read.thread / WARP_LANES;
+    if (known.time == 0 || (known.time >= own_since && (known.time < barrier_time || !is_other_warp)))
+        history->read = read;
+}
