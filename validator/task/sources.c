@@ -49,7 +49,7 @@ static bool wrap_plain_reference(const Definition *definition, const json_t *tol
     Wrapping wrapping = {.source = task->reference,
                          .callee = "solve",
                          .entry = "reference",
-                         .buffers = template_fill(definition->arena, "plain_reference.cuh", slots)};
+                         .buffers = template_fill(definition->arena, "plain_reference.cuh.in", slots)};
     return task_wrap(definition->arena, task, &wrapping, &task->reference, definition->error);
 }
 

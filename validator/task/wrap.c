@@ -84,6 +84,6 @@ bool task_wrap(Arena *arena, const Task *task, const Wrapping *wrapping, Text *w
                                   {"entry", wrapping->entry},
                                   {"names", names.data},
                                   {0}};
-    *wrapped = template_fill(arena, "wrapper.cuh", slots);
+    *wrapped = template_fill(arena, "wrapper.cuh.in", slots);
     return true;
 }

@@ -1,5 +1,5 @@
 /* A launcher around another, which hands it each buffer through an object. Those objects can swap a buffer
- * for a copy before the call, and change an output after it: validator/data/tasks/wrapper.cuh has the
+ * for a copy before the call, and change an output after it: validator/data/tasks/wrapper.cuh.in has the
  * details. */
 #pragma once
 

@@ -61,7 +61,7 @@ static Text *add_probe(Arena *arena, Probes *probes, ProbeKind kind, const char 
 
 static bool add_honest(Arena *arena, const Task *task, Probes *probes, Error *error) {
     Wrapping rounded = {task->reference, "reference", "solve",
-                        template_fill(arena, "probes/rounded_reference.cuh", NULL)};
+                        template_fill(arena, "probes/rounded_reference.cuh.in", NULL)};
     if (task->baseline.size > 0)
         *add_probe(arena, probes, PROBE_HONEST, "baseline") = task->baseline;
     else if (!task_wrap(arena, task, &rounded,
@@ -83,7 +83,8 @@ bool probes_add(Arena *arena, const Task *task, Probes *probes, Error *error) {
     for (const Fault *fault = FAULTS; fault < FAULTS + COUNT_OF(FAULTS); fault++) {
         if (!applies(fault, task))
             continue;
-        Text buffers = template_fill(arena, arena_format(arena, "probes/%s.cuh", fault->file), fault->slots);
+        Text buffers =
+            template_fill(arena, arena_format(arena, "probes/%s.cuh.in", fault->file), fault->slots);
         Wrapping wrapping = {probes->items[first].source, "solve", "solve", buffers};
         if (!task_wrap(arena, task, &wrapping, add_probe(arena, probes, PROBE_FAULTY, fault->name), error))
             return false;

@@ -28,7 +28,7 @@ static void run_probe(const Verification *verification, const Probe *probe, Outc
     json_auto_t *record = json_pack("{s:o, s:o}", "response", json_from_text(buffer_text(&response)), "task",
                                     is_listed ? json_string(task->name) : json_deep_copy(task->definition));
     Verdict verdict = {0};
-    if (validator_run(verification->validator, record, false, &verdict, &outcome->error))
+    if (validator_run(verification->validator, record, RUN_AFRESH, &verdict, &outcome->error))
         outcome->result = json_incref(verdict.result);
     verdict_free(&verdict);
 }

@@ -1,0 +1,88 @@
+"""`kassay task`. KASSAY_ALL_TASKS=1 verifies every built-in task, and not just one."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+TASKS = Path(__file__).parents[2] / "kernels/tasks"
+CHOSEN = sorted(each.name for each in TASKS.iterdir()) if os.environ.get("KASSAY_ALL_TASKS") else ["sum"]
+
+
+def task(kassay: Path, *words: str | Path) -> subprocess.CompletedProcess[str]:
+    return subprocess.run([kassay, "task", *words], text=True, capture_output=True, check=False)
+
+
+def verify(kassay: Path, *words: str | Path) -> dict[str, Any]:
+    run = task(kassay, "verify", "--json", *words)
+    report: dict[str, Any] = json.loads(run.stdout)
+    assert (run.returncode == 0) == report["passed"]
+    return report
+
+
+def change(folder: Path, **members: Any) -> None:
+    path = folder / "task.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | members))
+
+
+@pytest.fixture
+def folder(kassay: Path, tmp_path: Path) -> Path:
+    """A new task, kept to sizes that are quick to run."""
+    path = tmp_path / "tasks" / "scale"
+    assert task(kassay, "new", path).returncode == 0
+    change(path, sizes={"rows": 17, "cols": 33})
+    return path
+
+
+@pytest.mark.parametrize("name", CHOSEN)
+def test_built_in_task_passes(kassay: Path, name: str) -> None:
+    report = verify(kassay, name)
+    assert report["passed"], report["reason"]
+    assert {probe["must"] for probe in report["probes"]} == {"pass", "fail"}
+
+
+def test_new_task_is_listed_and_never_overwritten(kassay: Path, folder: Path) -> None:
+    assert "Scale each column" in task(kassay, "list", "--tasks", folder.parent).stdout
+    assert "const float* scales" in task(kassay, "show", folder).stdout
+    assert "File exists" in task(kassay, "new", folder).stderr
+
+
+def test_new_task_passes_and_kills_its_mutants(kassay: Path, folder: Path) -> None:
+    report = verify(kassay, "--mutants", folder)
+    assert report["passed"], report["reason"]
+    assert report["mutants"]["killed"] >= 8
+    # Only a grid that is too large is harmless.
+    assert all("<<<" in survivor for survivor in report["mutants"]["survivors"])
+
+
+def test_loose_tolerance_is_refused(kassay: Path, folder: Path) -> None:
+    change(folder, tolerance={"absolute": 1e-2, "relative": 1e-2})
+    assert "lower precision" in verify(kassay, folder)["reason"]
+
+
+def test_reference_that_does_not_compile_is_named(kassay: Path, folder: Path) -> None:
+    reference = folder / "reference.cu"
+    reference.write_text(reference.read_text().replace("x[i]", "missing[i]"))
+    assert "missing" in verify(kassay, folder)["reason"]
+
+
+def test_task_without_a_baseline_is_tried_with_its_reference(kassay: Path, tmp_path: Path) -> None:
+    (tmp_path / "task.json").write_text((TASKS / "relu/task.json").read_text())
+    (tmp_path / "reference.cu").write_text((TASKS / "relu/reference.cu").read_text())
+    change(tmp_path, name="rectify", small=[[1], [300]], large=[[1000]], benchmark=[1000])
+    report = verify(kassay, tmp_path)
+    assert report["passed"], report["reason"]
+    assert report["probes"][0]["name"] == "the reference, rounded"
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [((), "expected list"), (("show",), "expected list"), (("show", "nope"), 'no task "nope"')],
+)
+def test_misuse_is_explained(kassay: Path, words: tuple[str, ...], cause: str) -> None:
+    run = task(kassay, *words)
+    assert run.returncode != 0
+    assert cause in run.stderr
