@@ -9,6 +9,11 @@
 #define KASSAY_ELEMENTS(index) (__kassay_elements(__kassay_arguments[index]))
 #define KASSAY_TENSOR(index) (::kassay::tensor(__kassay_arguments[index]))
 #define KASSAY_DELIVER(...) ::kassay::deliver(__VA_ARGS__)
+#define KASSAY_REQUIRE(condition) TORCH_CHECK(condition, "a check of the sizes in forward fails")
+#define KASSAY_SIZE(buffer, axis) ((buffer).size(axis))
+#define KASSAY_RESHAPE(buffer, ...) ((buffer).reshape(__VA_ARGS__))
+#define KASSAY_NEW_TENSOR(fill, element, ...)                                                                \
+    ::at::fill(__VA_ARGS__, ::at::TensorOptions().dtype(::at::element).device(::at::kCUDA))
 #define KASSAY_MIN(left, right) __kassay_min(left, right)
 #define KASSAY_MAX(left, right) (-__kassay_min(-(left), -(right)))
 #define KASSAY_CEIL_DIV(dividend, divisor) __kassay_ceil_div(dividend, divisor)

@@ -1,5 +1,7 @@
 #include "validator/source/reading.h"
 
+#include <string.h>
+
 #include "base/clock.h"
 #include "validator/source/check/api.h"
 #include "validator/source/check/syntax.h"
@@ -7,54 +9,209 @@
 #include "validator/source/entry/writer.h"
 #include "validator/source/extract/extract.h"
 #include "validator/source/outline/fingerprint.h"
+#include "validator/source/recognise.h"
+
+typedef struct {
+    Arena *arena;
+    const ReadingRequest *request;
+    Findings *findings;
+    Reading reading;
+    Problem problem;
+    bool has_problem_shapes;
+    Extraction extraction;
+    Model model; /* Zeroed without Python. */
+    Outline outline;
+} Reader;
+
+static bool task_is_inferred(const Reading *reading) {
+    return reading->task && strcmp(reading->task_found_by, "inferred") == 0;
+}
+
+/* A response to a KernelBench prompt may serve that prompt's shapes alone. Where the task cannot have them,
+ * a failure at others proves nothing. */
+static void pin_problem_shapes(Reader *reader) {
+    Reading *reading = &reader->reading;
+    if (reading->task == NULL || !reader->problem.is_posed ||
+        memcmp(&reading->pinned, &(Sizes){0}, sizeof(Sizes)) != 0)
+        return;
+    Sizes sizes;
+    Error error;
+    reader->has_problem_shapes = sizes_of_problem(reading->task, &reader->problem, &sizes) &&
+                                 task_accepts(reading->task, &sizes, &error);
+    if (reader->has_problem_shapes)
+        reading->pinned = sizes;
+    else
+        reading->is_guess = true;
+}
+
+static void find_task(Reader *reader) {
+    const ReadingRequest *request = reader->request;
+    Reading *reading = &reader->reading;
+    reader->problem = read_problem(reader->arena, request->prompt);
+    if (request->task) {
+        reading->task = request->task;
+        reading->task_found_by = "record";
+    } else if (request->catalogue) {
+        TaskGuess guess =
+            recognise_task(reader->arena, request->catalogue, request->prompt, &reader->problem);
+        reading->task = guess.task;
+        reading->task_found_by = guess.found_by;
+    }
+    reading->is_guess = task_is_inferred(reading);
+    pin_problem_shapes(reader);
+}
+
+static void read_python(Reader *reader) {
+    Reading *reading = &reader->reading;
+    ModelRequest request = {
+        .python = reader->extraction.python,
+        .given_source = reader->extraction.source,
+        .problem = &reader->problem,
+        .task = reading->task,
+        .pinned = &reading->pinned,
+        .has_problem_shapes = reader->has_problem_shapes,
+    };
+    const Model *model = &reader->model;
+    reader->model = read_model(reader->arena, &request);
+    reading->unit = (Unit){.source = model->source,
+                           .is_extension = model->is_extension,
+                           .options = model->options,
+                           .option_count = model->option_count};
+    if (model->is_unfinished && reader->extraction.ends_response)
+        report_truncated(reader->findings, 0, "its Python");
+    else if (model->is_unfinished)
+        findings_error(reader->findings, "syntax_error", 0, "Close every string and bracket.",
+                       "the Python ends inside a string or a bracket");
+}
+
+static bool uses_pytorch(const Code *code) {
+    for (size_t i = 0; i < code->directive_count; i++) {
+        Text header = directive_header(&code->directives[i]);
+        if (text_starts_with(header, "torch/") || text_starts_with(header, "ATen/") ||
+            text_starts_with(header, "c10/"))
+            return true;
+    }
+    for (size_t i = 2; i < code->count; i++)
+        if (token_is(&code->tokens[i], "Tensor") && token_is_any(&code->tokens[i - 2], "torch at"))
+            return true;
+    return false;
+}
+
+static void run_syntax_stage(Reader *reader) {
+    Reading *reading = &reader->reading;
+    const Extraction *extraction = &reader->extraction;
+    reader->extraction = extract_code(reader->arena, reader->request->response, reader->findings);
+    reading->language = extraction->language;
+    reading->chosen = extraction->chosen;
+    reading->unit.source = text_slice(extraction->source, 0, extraction->source.size);
+    if (extraction->python.size > 0)
+        read_python(reader);
+    reader->outline = outline_source(reader->arena, reading->unit.source);
+    reading->unit.is_extension |= uses_pytorch(&reader->outline.code);
+    reading->normalised = fingerprint_of(&reader->outline);
+    if (!findings_stop(reader->findings))
+        check_syntax(&reader->outline.code, extraction->ends_response && extraction->python.size == 0,
+                     reader->findings);
+}
+
+/* A program may check its kernel against cuBLAS. Its main is not run for a task, so it can be emptied. */
+static bool empty_main_of_libraries(Reader *reader) {
+    const Item *main = outline_find(&reader->outline, ITEM_HOST_FUNCTION, text_of("main"));
+    if (main == NULL || reader->reading.task == NULL || outline_count(&reader->outline, ITEM_KERNEL) == 0)
+        return false;
+    const Code *code = &reader->outline.code;
+    char *source = arena_string(reader->arena, code->source);
+    for (size_t i = main->body.first; i < main->body.end; i++)
+        for (size_t at = code->tokens[i].start; at < code->tokens[i].end; at++)
+            source[at] = source[at] == '\n' ? '\n' : ' ';
+    Outline emptied = outline_source(reader->arena, (Text){source, code->source.size});
+    Findings left = {.arena = reader->arena};
+    check_api(&emptied, reader->request->target, &left);
+    if (findings_stop(&left))
+        return false;
+    reader->reading.unit.source = emptied.code.source;
+    reader->reading.chosen =
+        arena_format(reader->arena, "%s, without the body of main", reader->reading.chosen);
+    return true;
+}
+
+static void add_findings(Findings *findings, const Findings *more) {
+    for (size_t i = 0; i < more->count; i++)
+        findings_add(findings, more->items[i]);
+}
+
+static void apply_rules(Reader *reader) {
+    Findings found = {.arena = reader->arena, .stage = STAGE_API};
+    check_api(&reader->outline, reader->request->target, &found);
+    if (findings_first_error(&found) || !findings_first_gap(&found) || !empty_main_of_libraries(reader))
+        add_findings(reader->findings, &found);
+    if (reader->model.finding.code)
+        findings_add(reader->findings, reader->model.finding);
+}
+
+/* A source that does not fit a task which was only inferred shows that the inference was wrong. */
+static Entry entry_for_task(Reader *reader) {
+    Reading *reading = &reader->reading;
+    if (reader->model.has_forward)
+        return (Entry){.kind = "extension",
+                       .name = arena_string(reader->arena, reader->model.function),
+                       .statements = reader->model.statements};
+    EntryRequest request = {reader->arena,    &reader->outline,        reading->task,
+                            &reading->pinned, reader->request->launch, reader->extraction.usage};
+    Findings found = {.arena = reader->arena, .stage = STAGE_API};
+    Entry entry = find_entry(&request, &found);
+    if (entry.kind || !task_is_inferred(reading)) {
+        add_findings(reader->findings, &found);
+        return entry;
+    }
+    reading->task = NULL;
+    reading->task_found_by = NULL;
+    reading->pinned = (Sizes){0};
+    reading->is_guess = false;
+    return entry;
+}
+
+static void run_api_stage(Reader *reader) {
+    Reading *reading = &reader->reading;
+    apply_rules(reader);
+    if (findings_stop(reader->findings))
+        return;
+    Entry entry = reading->task ? entry_for_task(reader) : (Entry){0};
+    if (reading->task == NULL && reader->extraction.python.size == 0) {
+        entry = entry_of_main(&reader->outline);
+        if (entry.kind)
+            *ARENA_PUSH(reader->arena, reading->unit.options, reading->unit.option_count) =
+                rename_main_option;
+    }
+    if (entry.kind == NULL)
+        return;
+    reading->entry_kind = entry.kind;
+    reading->entry_name = entry.name;
+    reading->is_guess |= entry.is_guess;
+    reading->unit.entry = write_entry(reader->arena, &reader->outline.code, entry.statements);
+}
 
 Reading read_response(Arena *arena, const ReadingRequest *request, Findings *findings) {
-    Reading reading = {
-        .task = request->task, .task_found_by = request->task ? "record" : NULL, .pinned = request->pinned};
+    Reader reader = {
+        .arena = arena, .request = request, .findings = findings, .reading.pinned = request->pinned};
     double start_ms = clock_ms();
     findings->stage = STAGE_SYNTAX;
-    Extraction extraction = extract(arena, request->response, findings);
-    reading.language = extraction.language;
-    reading.chosen = extraction.chosen;
-    reading.unit.source = text_slice(extraction.source, 0, extraction.source.size);
-    if (extraction.python.size > 0)
-        findings_unsupported(findings, GAP_PYTHON, 0, NULL, "the response is Python");
-    Outline outline = outline_of(arena, reading.unit.source);
-    reading.normalised = fingerprint_of(&outline);
-    check_syntax(&outline.code, extraction.ends_response, findings);
-    reading.syntax_ms = clock_ms() - start_ms;
+    find_task(&reader);
+    run_syntax_stage(&reader);
+    reader.reading.syntax_ms = clock_ms() - start_ms;
     if (findings_stop(findings))
-        return reading;
+        return reader.reading;
     findings->stage = STAGE_API;
-    check_api(&outline, request->target, findings);
-    reading.unit.is_extension = code_has(&outline.code, (Span){0, outline.code.count}, "Tensor");
-    if (reading.task && !findings_stop(findings)) {
-        EntryRequest wanted = {arena,           &outline,        reading.task,
-                               &reading.pinned, request->launch, extraction.usage};
-        Entry entry = find_entry(&wanted, findings);
-        reading.entry_kind = entry.kind;
-        reading.entry_name = entry.name;
-        reading.is_guess = entry.is_guess;
-        if (entry.kind)
-            reading.unit.entry = write_entry(arena, &outline.code, entry.statements);
-    }
-    reading.api_ms = clock_ms() - start_ms - reading.syntax_ms;
-    return reading;
+    run_api_stage(&reader);
+    reader.reading.api_ms = clock_ms() - start_ms - reader.reading.syntax_ms;
+    return reader.reading;
 }
 
 Unit read_task_source(Arena *arena, const Task *task, Text source, const char *name) {
     SCOPED_ARENA(scratch);
-    SCOPED_BUFFER(call);
-    buffer_format(&call, "::%s(", name);
-    for (size_t i = 0; i < task->argument_count; i++) {
-        bool is_expected = task->arguments[i].role == ARGUMENT_OUTPUT && text_is(text_of(name), "reference");
-        buffer_append_string(&call, i > 0 ? ", " : "");
-        if (is_expected)
-            buffer_format(&call, "KASSAY_BUFFER(%zu, Expected)", i);
-        else
-            buffer_append_string(&call, spell_task_argument(&scratch, task, i));
-    }
-    buffer_append_string(&call, ");");
     Code code = code_of(&scratch, source);
-    return (Unit){.source = source, .entry = write_entry(arena, &code, buffer_text(&call))};
+    const char *output_type = strcmp(name, "reference") == 0 ? "Expected" : NULL;
+    return (Unit){.source = source,
+                  .entry =
+                      write_entry(arena, &code, text_of(spell_task_call(&scratch, task, name, output_type)))};
 }

@@ -65,7 +65,7 @@ static bool names_are_same(Text parameter, const char *argument) {
     return text_equals(plain_name(parameter, left), plain_name(text_of(argument), right));
 }
 
-bool names_agree(Text parameter, const char *argument) {
+static bool names_agree(Text parameter, const char *argument) {
     char left[LONGEST_NAME], right[LONGEST_NAME];
     for (size_t i = 0; i < COUNT_OF(synonyms); i++)
         if (word_is_any(plain_name(parameter, left), synonyms[i]) &&
@@ -179,14 +179,17 @@ static bool link_buffers(Binder *binder, Groups *own, const Groups *wanted, bool
     return pointees_fit(binder, &own->buffers);
 }
 
-static bool buffers_are_alike(const Task *task, const Group *buffers) {
-    const TaskArgument *first = &task->arguments[buffers->indices[0]];
-    for (size_t i = 1; i < buffers->count; i++) {
-        const TaskArgument *other = &task->arguments[buffers->indices[i]];
-        if (other->rank != first->rank)
+bool buffers_are_alike(const Task *task) {
+    const TaskArgument *first = NULL;
+    for (size_t i = 0; i < task->argument_count; i++) {
+        const TaskArgument *buffer = &task->arguments[i];
+        if (buffer->role != ARGUMENT_INPUT && buffer->role != ARGUMENT_OUTPUT)
+            continue;
+        first = first ? first : buffer;
+        if (buffer->rank != first->rank)
             return false;
         for (size_t axis = 0; axis < first->rank; axis++)
-            if (strcmp(first->shape[axis], other->shape[axis]) != 0)
+            if (strcmp(first->shape[axis], buffer->shape[axis]) != 0)
                 return false;
     }
     return true;
@@ -207,7 +210,7 @@ static bool sizes_are_pinned(const Binder *binder, bool *are_equal) {
 static bool link_other_shape(Binder *binder, const Group *own, const Groups *wanted) {
     bool are_equal;
     bool are_pinned = sizes_are_pinned(binder, &are_equal);
-    bool are_alike = buffers_are_alike(binder->task, &wanted->buffers);
+    bool are_alike = buffers_are_alike(binder->task);
     if (own->count == 1 && wanted->integers.count > 1 && are_pinned && are_equal && !are_alike) {
         link_to(binder, own->indices[0], TAKES_ARGUMENT, wanted->integers.indices[0]);
         return true;

@@ -30,5 +30,5 @@ typedef struct {
 bool fit_function(Arena *arena, const Code *code, const Item *function, const Task *task, const Sizes *pinned,
                   Fit *fit);
 
-/* Whether two names mean the same argument, as num_rows and height do. */
-bool names_agree(Text parameter, const char *argument);
+/* Whether all of the task's arrays have one shape. */
+bool buffers_are_alike(const Task *task);

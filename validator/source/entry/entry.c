@@ -134,6 +134,16 @@ static Entry report_misfit(const EntryRequest *request, const Item *function, Fi
     return (Entry){0};
 }
 
+/* As a product of square matrices does: the prompt may have asked for no more. */
+static bool fits_one_shape(const EntryRequest *request) {
+    Sizes equal;
+    for (size_t i = 0; i < COUNT_OF(equal.of); i++)
+        equal.of[i] = 1;
+    EntryRequest pinned = *request;
+    pinned.pinned = &equal;
+    return choose(&pinned, ITEM_KERNEL).merit > 0 || choose(&pinned, ITEM_HOST_FUNCTION).merit > 0;
+}
+
 static Entry launch_kernel(const EntryRequest *request, Findings *findings) {
     Choice kernel = choose(request, ITEM_KERNEL);
     if (kernel.merit > 0 && request->launch)
@@ -143,6 +153,13 @@ static Entry launch_kernel(const EntryRequest *request, Findings *findings) {
         return shown;
     if (kernel.merit > 0)
         return launch_as_inferred(request, &kernel.fit);
+    if (fits_one_shape(request)) {
+        findings_unsupported(
+            findings, GAP_FEATURE, 0, "Pin the sizes with the record's `sizes`, or define solve.",
+            "the code has fewer sizes than the task %s, and so serves only some of its shapes",
+            request->task->name);
+        return (Entry){0};
+    }
     const Item *launcher = last_launcher(request->outline);
     for (size_t i = 0; i < request->outline->count && launcher == NULL; i++) {
         const Item *item = &request->outline->items[i];
@@ -156,17 +173,6 @@ static Entry launch_kernel(const EntryRequest *request, Findings *findings) {
 }
 
 /* A macro can define the entry where no outline sees it, and then the compiler is the judge. */
-static Entry call_hidden_solve(const EntryRequest *request) {
-    SCOPED_BUFFER(call);
-    buffer_append_string(&call, "::solve(");
-    for (size_t i = 0; i < request->task->argument_count; i++)
-        buffer_format(&call, "%s%s", i > 0 ? ", " : "",
-                      spell_task_argument(request->arena, request->task, i));
-    buffer_append_string(&call, ");");
-    return (Entry){
-        .kind = "solve", .name = "solve", .statements = arena_text(request->arena, buffer_text(&call))};
-}
-
 static bool hides_solve(const Outline *outline) {
     const Tokens *tokens = &outline->code.all;
     if (outline_find(outline, ITEM_KERNEL, text_of("solve")) ||
@@ -186,7 +192,9 @@ Entry find_entry(const EntryRequest *request, Findings *findings) {
     if (standard && (launcher.merit == 0 || !is_standard_name(launcher.fit.function->name)))
         return report_misfit(request, standard, findings);
     if (standard == NULL && hides_solve(request->outline))
-        return call_hidden_solve(request);
+        return (Entry){.kind = "solve",
+                       .name = "solve",
+                       .statements = text_of(spell_task_call(request->arena, request->task, "solve", NULL))};
     if (launcher.merit > 0)
         return call_launcher(request, &launcher, findings);
     return launch_kernel(request, findings);

@@ -81,6 +81,7 @@ static Parameter read_parameter(Arena *arena, const Code *code, Span span) {
     for (size_t i = span.first; i < span.end; i = code_after(code, i)) {
         const Token *token = &code->tokens[i];
         parameter.is_const |= stars == 0 && token_is(token, "const");
+        parameter.is_reference |= token_is(token, "&");
         stars += token_is_any(token, "* [");
         if (i == name)
             parameter.name = token->text;

@@ -24,7 +24,7 @@ typedef struct {
     Text name;
     Text type_name;   /* The last word of its type: "half" for `const nv::half *`. */
     const char *type; /* Without qualifiers, stars and ampersands. */
-    bool is_const, has_default;
+    bool is_const, is_reference, has_default;
 } Parameter;
 
 typedef struct {

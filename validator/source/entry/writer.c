@@ -8,7 +8,7 @@ static const char template_path[] = "kernels/entries/entry.cuh";
 static const char placeholder[] = "KASSAY_CALL;";
 
 /* Words of the statements that we write, beside those of the files. */
-static const char statement_words[] = "auto float dim3 at unsigned";
+static const char statement_words[] = "auto float dim3 unsigned std get make_tuple empty zeros";
 
 static void undefine_clashes(Buffer *entry, const Code *code, Text ours, Names *undefined) {
     Tokens tokens = lex(undefined->arena, ours);
@@ -65,6 +65,17 @@ const char *spell_task_argument(Arena *arena, const Task *task, size_t argument)
     if (described->role == ARGUMENT_SIZE || described->type == ELEMENT_I32)
         return arena_format(arena, "KASSAY_INTEGER(%zu)", argument);
     return arena_format(arena, "(%s)KASSAY_REAL(%zu)", spell_element(described->type), argument);
+}
+
+const char *spell_task_call(Arena *arena, const Task *task, const char *name, const char *output_type) {
+    SCOPED_BUFFER(list);
+    for (size_t i = 0; i < task->argument_count; i++) {
+        bool is_retyped = output_type && task->arguments[i].role == ARGUMENT_OUTPUT;
+        buffer_append_string(&list, i > 0 ? ", " : "");
+        buffer_append_string(&list, is_retyped ? spell_buffer(arena, i, output_type)
+                                               : spell_task_argument(arena, task, i));
+    }
+    return arena_format(arena, "::%s(%s);", name, buffer_text(&list).data);
 }
 
 const char *spell_task_size(Arena *arena, const Task *task, Text name) {

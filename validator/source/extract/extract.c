@@ -177,7 +177,7 @@ static Extraction report_absence(const Survey *survey, Findings *findings) {
     return (Extraction){.language = survey->other_language};
 }
 
-Extraction extract(Arena *arena, Text response, Findings *findings) {
+Extraction extract_code(Arena *arena, Text response, Findings *findings) {
     Answer answer = answer_of(arena, response);
     if (answer.stops_in_reasoning) {
         report_truncated(findings, 0, "its reasoning, before any answer");

@@ -15,4 +15,4 @@ typedef struct {
 } Extraction;
 
 /* With neither source nor Python, a finding says why. */
-Extraction extract(Arena *arena, Text response, Findings *findings);
+Extraction extract_code(Arena *arena, Text response, Findings *findings);

@@ -48,11 +48,11 @@ static void split_usage(Arena *arena, Piece *piece) {
         return;
     piece->block.text = text_slice(text, 0, split);
     piece->block.ends_response = false;
-    piece->outline = outline_of(arena, piece->block.text);
+    piece->outline = outline_source(arena, piece->block.text);
 }
 
 Piece piece_of(Arena *arena, Block block, size_t number) {
-    Piece piece = {.block = block, .number = number, .outline = outline_of(arena, block.text)};
+    Piece piece = {.block = block, .number = number, .outline = outline_source(arena, block.text)};
     split_usage(arena, &piece);
     const Outline *outline = &piece.outline;
     const Code *code = &outline->code;

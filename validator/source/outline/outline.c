@@ -234,7 +234,7 @@ static void mark_uses(Outline *outline) {
     }
 }
 
-Outline outline_of(Arena *arena, Text source) {
+Outline outline_source(Arena *arena, Text source) {
     Outline outline = {.code = code_of(arena, source), .defined.arena = arena, .declared.arena = arena};
     read_items(arena, &outline, (Span){0, outline.code.count}, "", 0);
     collect_names(&outline);

@@ -33,7 +33,7 @@ typedef struct {
     Names declared; /* Anywhere: also parameters, members and locals. 1 for a name with a prototype. */
 } Outline;
 
-Outline outline_of(Arena *arena, Text source);
+Outline outline_source(Arena *arena, Text source);
 
 /* The last item of this kind and name, or NULL. */
 const Item *outline_find(const Outline *outline, ItemKind kind, Text name);
