@@ -19,6 +19,9 @@
 #include "std/type_traits.h"
 #include "std/utility.h"
 
+/* With --extended-lambda, nvcc includes this too, and so vectors, tuples and the algorithms. */
+#include "std/functional.h"
+
 #include "kassay_entry.h"
 #include "kassay_rewrites.h"
 #include "kassay_runtime.h"

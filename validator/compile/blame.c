@@ -201,15 +201,15 @@ static bool is_limit_of_device_code(const Case *at) {
     const Draft *draft = at->draft;
     size_t token = (size_t)(token_at_error(at) - draft->tokens.items);
     for (size_t i = token; i-- > 0 && draft->tokens.items[i].line == at->error->line;)
-        if (draft->outline.is_space_mark[i] && draft->outline.spaces[i] == SPACE_NONE)
+        if (draft->map.is_space_mark[i] && draft->map.spaces[i] == SPACE_NONE)
             return false;
-    if (draft->outline.spaces[token] == SPACE_DEVICE)
+    if (draft->map.spaces[token] == SPACE_DEVICE)
         return diagnostic_says(at->error, "NVRTC") || diagnostic_says(at->error, "device-side kernel launch");
     for (size_t i = 0; i < COUNT_OF(phrases); i++)
         if (diagnostic_says(at->error, phrases[i]))
             return true;
     /* An array of variable length that could not be repaired. */
-    return draft->outline.spaces[token] == SPACE_HOST && token > 0 && token_is(&draft->tokens.items[token - 1], "[") &&
+    return draft->map.spaces[token] == SPACE_HOST && token > 0 && token_is(&draft->tokens.items[token - 1], "[") &&
            diagnostic_says(at->error, "expression must have a constant value");
 }
 

@@ -15,7 +15,7 @@ const char *header_name_of(Arena *arena, const Token *token) {
 
 Draft draft_of(Arena *arena, Text source) {
     Draft draft = {.arena = arena, .source = source, .tokens = lex(arena, source)};
-    draft.outline = outline_of(arena, &draft.tokens);
+    draft.map = space_map_of(arena, &draft.tokens);
     draft.replacements = ARENA_ARRAY(arena, const char *, draft.tokens.count + 1);
     draft.columns = ARENA_ARRAY(arena, int, draft.tokens.count + 1);
     for (size_t i = 2; i < draft.tokens.count && draft.includes.count < MOST_INCLUDES; i++) {

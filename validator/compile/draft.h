@@ -2,13 +2,13 @@
 #pragma once
 
 #include "validator/compile/nvrtc_library.h"
-#include "validator/compile/outline.h"
+#include "validator/compile/space_map.h"
 
 typedef struct {
     Arena *arena;
     Text source;
     Tokens tokens;
-    Outline outline;
+    SpaceMap map;
     Strings includes;          /* The header names that it spells out. */
     const char **replacements; /* For each token, or NULL. */
     int *columns;              /* Of each token in the last rendering, from 0. */

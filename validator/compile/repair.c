@@ -51,7 +51,7 @@ static size_t find_declared_name(const Tokens *tokens, size_t at, size_t end) {
 static const char *host_type_of(const Draft *draft, size_t first, size_t end) {
     SCOPED_BUFFER(type);
     for (size_t i = first; i < end; i++) {
-        if (draft->outline.is_space_mark[i] || token_is(&draft->tokens.items[i], "template"))
+        if (draft->map.is_space_mark[i] || token_is(&draft->tokens.items[i], "template"))
             return NULL;
         if (!token_is_any(&draft->tokens.items[i], "static inline extern thread_local"))
             buffer_format(&type, "%s ", draft_spelling(draft, i));
@@ -78,7 +78,7 @@ static bool repair_dynamic_initialiser(Draft *draft, size_t at) {
         size_t name = find_declared_name(tokens, declarator, end);
         if (name == end || token_is(&tokens->items[name - 1], "&"))
             return false;
-        if (draft->outline.spaces[at] == SPACE_NONE)
+        if (draft->map.spaces[at] == SPACE_NONE)
             buffer_format(&text, "__KASSAY_GLOBAL(%d, ", global_count++);
         else
             buffer_append_string(&text, "__KASSAY_STATIC(");
@@ -93,7 +93,7 @@ static bool repair_dynamic_initialiser(Draft *draft, size_t at) {
 /* `TYPE name[count];` */
 static bool repair_variable_length_array(Draft *draft, size_t at) {
     Statement statement;
-    if (draft->outline.spaces[at] != SPACE_HOST || !find_statement(draft, at, &statement))
+    if (draft->map.spaces[at] != SPACE_HOST || !find_statement(draft, at, &statement))
         return false;
     size_t name = find_declared_name(&draft->tokens, statement.first, statement.end);
     if (name + 1 >= at || !token_is(&draft->tokens.items[name + 1], "[") ||
@@ -169,7 +169,7 @@ static bool repair_one(Draft *draft, const Diagnostic *diagnostic) {
     const char *include = computed_include_of(draft->arena, diagnostic);
     if (include)
         return repair_computed_include(draft, at, include);
-    if (draft->outline.spaces[at] == SPACE_DEVICE)
+    if (draft->map.spaces[at] == SPACE_DEVICE)
         return false;
     if (diagnostic_says(diagnostic, "dynamic initialization is not supported"))
         return repair_dynamic_initialiser(draft, at);

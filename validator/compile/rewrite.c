@@ -44,7 +44,7 @@ static void rewrite_catch(Draft *draft, size_t at) {
 static size_t rewrite_space_marks(Draft *draft, size_t first) {
     const Token *tokens = draft->tokens.items;
     size_t end = first;
-    while (draft->outline.is_space_mark[end])
+    while (draft->map.is_space_mark[end])
         end++;
     bool is_on_lambda = token_is(&tokens[first - 1], "]") || token_is_any(&tokens[end], "{ -> mutable");
     if (is_on_lambda && tokens[first - 1].in_directive == tokens[end].in_directive && !token_is(&tokens[first - 1], "define"))
@@ -89,9 +89,9 @@ bool rewrite_source(Draft *draft, Findings *findings) {
         else if (token_is_any(token, "__has_include __has_include_next") && token_is(token + 1, "(") &&
                  token[2].kind != TOKEN_HEADER_NAME)
             draft_replace(draft, i, i + 1, "__KASSAY_HAS_COMPUTED_INCLUDE");
-        else if (i > 0 && draft->outline.is_space_mark[i])
+        else if (i > 0 && draft->map.is_space_mark[i])
             i = rewrite_space_marks(draft, i);
-        else if (token->kind == TOKEN_IDENTIFIER && draft->outline.spaces[i] != SPACE_DEVICE)
+        else if (token->kind == TOKEN_IDENTIFIER && draft->map.spaces[i] != SPACE_DEVICE)
             rewrite_host_keyword(draft, i, has_try);
     }
     return true;
@@ -116,8 +116,8 @@ bool rewrite_needs_host_pass(const Draft *draft) {
     for (size_t i = 0; i < draft->tokens.count; i++) {
         if (!token_is(&draft->tokens.items[i], "__CUDA_ARCH__"))
             continue;
-        Space space = draft->outline.spaces[i];
-        if (!draft->outline.is_complete || space == SPACE_NONE || space == SPACE_BOTH ||
+        Space space = draft->map.spaces[i];
+        if (!draft->map.is_complete || space == SPACE_NONE || space == SPACE_BOTH ||
             conditional_changes_macros(draft, i, &checked_to))
             return true;
     }
@@ -126,7 +126,7 @@ bool rewrite_needs_host_pass(const Draft *draft) {
 
 void rewrite_hide_arch(Draft *draft, bool everywhere) {
     for (size_t i = 0; i < draft->tokens.count; i++)
-        if ((everywhere || draft->outline.spaces[i] == SPACE_HOST) && !draft->replacements[i] &&
+        if ((everywhere || draft->map.spaces[i] == SPACE_HOST) && !draft->replacements[i] &&
             token_is(&draft->tokens.items[i], "__CUDA_ARCH__"))
             draft_replace(draft, i, i + 1, HIDDEN_PREFIX "__CUDA_ARCH__");
 }

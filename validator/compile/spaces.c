@@ -47,13 +47,13 @@ static json_t *find_uses(const Draft *draft) {
     json_t *uses = json_object();
     for (size_t i = 0; i < draft->tokens.count; i++) {
         const Token *token = &draft->tokens.items[i];
-        Space space = draft->outline.spaces[i];
+        Space space = draft->map.spaces[i];
         if (token->kind == TOKEN_IDENTIFIER && !token->in_directive && (space == SPACE_HOST || space == SPACE_DEVICE))
             add_use(uses, token, (space == SPACE_HOST ? NAMED_BY_HOST : NAMED_BY_DEVICE) | (is_called(draft, i) ? CALLED : 0));
     }
     add_uses_through_macros(draft, uses);
-    for (size_t i = 0; i < draft->outline.declaration_count; i++)
-        add_use(uses, &draft->tokens.items[draft->outline.declarations[i].name], DECLARED);
+    for (size_t i = 0; i < draft->map.declaration_count; i++)
+        add_use(uses, &draft->tokens.items[draft->map.declarations[i].name], DECLARED);
     return uses;
 }
 
@@ -67,7 +67,7 @@ static bool is_suspect(const Declaration *declaration, unsigned uses) {
 
 static bool is_misplaced_library_name(const Draft *draft, const json_t *uses, size_t at) {
     const Token *token = &draft->tokens.items[at];
-    Space space = draft->outline.spaces[at];
+    Space space = draft->map.spaces[at];
     if (token->kind != TOKEN_IDENTIFIER || token->in_directive || (space != SPACE_HOST && space != SPACE_DEVICE))
         return false;
     bool is_in_std = token_is(token - 1, "::") && token_is(token - 2, "std");
@@ -78,12 +78,12 @@ static bool is_misplaced_library_name(const Draft *draft, const json_t *uses, si
 }
 
 bool spaces_mark_suspects(Draft *draft) {
-    if (!draft->outline.is_complete)
+    if (!draft->map.is_complete)
         return false;
     json_t *uses = find_uses(draft);
     bool found = false;
-    for (size_t i = 0; i < draft->outline.declaration_count; i++) {
-        const Declaration *declaration = &draft->outline.declarations[i];
+    for (size_t i = 0; i < draft->map.declaration_count; i++) {
+        const Declaration *declaration = &draft->map.declarations[i];
         const Token *name = &draft->tokens.items[declaration->name];
         if (token_is(name, "operator") || !is_suspect(declaration, uses_of(uses, name)))
             continue;
@@ -111,8 +111,8 @@ static bool find_mark(const Diagnostic *diagnostic, const char *mark, size_t lim
 
 /* nvcc checks a template's code only when something instantiates it. */
 static bool is_in_unused_template(const Draft *draft, size_t at) {
-    for (size_t i = 0; i < draft->outline.declaration_count; i++) {
-        const Declaration *function = &draft->outline.declarations[i];
+    for (size_t i = 0; i < draft->map.declaration_count; i++) {
+        const Declaration *function = &draft->map.declarations[i];
         if (!function->is_template || at < function->start || at > function->end)
             continue;
         for (size_t k = 0; k < draft->tokens.count; k++)
@@ -131,7 +131,7 @@ static void report(const Draft *draft, size_t at, const char *message, const cha
 
 static void report_use(const Draft *draft, const Declaration *used, size_t at, Findings *findings) {
     const Token *token = &draft->tokens.items[at], *name = &draft->tokens.items[used->name];
-    Space space = draft->outline.spaces[at];
+    Space space = draft->map.spaces[at];
     bool is_spelled = text_equals(token->text, name->text);
     if (space == SPACE_NONE || space == SPACE_BOTH || token_is_any(token - 1, "sizeof") || token_is_any(token - 2, "sizeof decltype"))
         return;
@@ -155,7 +155,7 @@ static void report_use(const Draft *draft, const Declaration *used, size_t at, F
 }
 
 static void report_library_name(const Draft *draft, size_t at, Findings *findings) {
-    bool is_in_host = draft->outline.spaces[at] == SPACE_HOST;
+    bool is_in_host = draft->map.spaces[at] == SPACE_HOST;
     report(draft, at,
            arena_format(draft->arena, "`%.*s` cannot be used in %s code", TEXT_ARGS(draft->tokens.items[at].text), is_in_host ? "host" : "device"),
            is_in_host ? "Call it from a kernel." : "Write the operation out, or do it in the launcher.", findings);
@@ -167,8 +167,8 @@ void spaces_report(const Draft *draft, const Diagnostics *diagnostics, Findings 
         size_t at = draft_token_at(draft, diagnostic->line, diagnostic->column), number = 0;
         if (diagnostic->origin != ORIGIN_SOURCE || at == draft->tokens.count)
             continue;
-        if (find_mark(diagnostic, SUSPECT_MARK, draft->outline.declaration_count, &number))
-            report_use(draft, &draft->outline.declarations[number], at, findings);
+        if (find_mark(diagnostic, SUSPECT_MARK, draft->map.declaration_count, &number))
+            report_use(draft, &draft->map.declarations[number], at, findings);
         else if (find_mark(diagnostic, MISPLACED_PREFIX, draft->tokens.count, &number))
             report_library_name(draft, number, findings);
     }

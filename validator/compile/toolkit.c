@@ -57,8 +57,7 @@ bool toolkit_find(const char *root, Toolkit *toolkit, Error *error) {
         return find_under(root, toolkit, error) || error_prefix(error, "no CUDA toolkit");
 
     SCOPED_ARENA(arena);
-    const char *roots[] = {getenv("KASSAY_CUDA_ROOT"), getenv("CUDA_HOME"), KASSAY_CUDA_ROOT,
-                           installed_root(&arena),     "/usr/local/cuda",   "/opt/cuda",
+    const char *roots[] = {getenv("KASSAY_CUDA_ROOT"), getenv("CUDA_HOME"), installed_root(&arena), KASSAY_CUDA_ROOT,     "/usr/local/cuda",   "/opt/cuda",
                            getenv("CONDA_PREFIX"),     "/usr"};
     for (size_t i = 0; i < COUNT_OF(roots); i++)
         if (roots[i] && find_under(roots[i], toolkit, error))

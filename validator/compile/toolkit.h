@@ -11,6 +11,6 @@ typedef struct {
     char include[PATH_MAX], libraries[PATH_MAX]; /* Folders. */
 } Toolkit;
 
-/* Looks under `root` alone when it is not NULL. Otherwise tries $KASSAY_CUDA_ROOT, $CUDA_HOME, the toolkit of
- * the build and the usual places. The error says how to get one. */
+/* Looks under `root` alone when it is not NULL. Otherwise tries $KASSAY_CUDA_ROOT, $CUDA_HOME, an installed
+ * kassay's own toolkit, that of the build, and the usual places. The error says how to get one. */
 bool toolkit_find(const char *root, Toolkit *toolkit, Error *error);

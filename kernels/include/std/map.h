@@ -2,7 +2,6 @@
  * for each shape. Entries never move, so references to them stay valid. */
 #pragma once
 
-#include "std/cstdint.h"
 #include "std/function_objects.h"
 #include "std/tuple.h"
 #include "std/vector.h"

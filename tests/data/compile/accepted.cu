@@ -176,8 +176,10 @@ int main(int argc, char **argv) {
 #include <thrust/device_vector.h>
 #include <unistd.h>
 #include <fstream>
-using namespace thrust;
 __global__ void nothing(half *) {}
+
+//// a vector without its header: none
+int run() { return std::vector<int>(std::clamp(9, 1, 4)).size(); }
 
 //// a computed include: none
 #define NAME(x) <x.h>

@@ -35,8 +35,8 @@ __global__ void k() { printf("x"); } // <-
 //// half without its header: compile_error
 __global__ void k(half *p) {} // <-
 
-//// std::vector without its header: compile_error
-void run() { std::vector<int> v; } // <-
+//// std::string without its header: compile_error
+void run() { std::string s; } // <-
 
 //// std::min of two types: compile_error
 #include <algorithm>

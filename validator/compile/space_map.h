@@ -34,9 +34,9 @@ typedef struct {
     unsigned char *spaces; /* The Space that each token lies in. */
     bool *is_space_mark;   /* For each token: __host__, __device__, or a macro that holds one. */
     bool is_complete;      /* False when brackets do not pair up, as when #if branches share one. */
-} Outline;
+} SpaceMap;
 
-Outline outline_of(Arena *arena, const Tokens *tokens);
+SpaceMap space_map_of(Arena *arena, const Tokens *tokens);
 
 /* The token after the template arguments that open at `open`, or `open` when none do. */
 size_t skip_template_arguments(const Tokens *tokens, size_t open);

@@ -1,4 +1,4 @@
-#include "validator/compile/outline.h"
+#include "validator/compile/space_map.h"
 
 #include <jansson.h>
 
@@ -23,8 +23,8 @@ typedef struct {
     Arena *arena;
     const Tokens *tokens;
     json_t *macro_marks;
-    Outline outline;
-} Outliner;
+    SpaceMap map;
+} Mapper;
 
 typedef struct {
     size_t end;
@@ -69,7 +69,7 @@ size_t skip_template_arguments(const Tokens *tokens, size_t open) {
     return open;
 }
 
-static unsigned marks_of(const Outliner *outliner, const Token *token) {
+static unsigned marks_of(const Mapper *mapper, const Token *token) {
     static const struct {
         const char *words;
         unsigned mark;
@@ -90,30 +90,30 @@ static unsigned marks_of(const Outliner *outliner, const Token *token) {
     for (size_t i = 0; i < COUNT_OF(marks); i++)
         if (token_is_any(token, marks[i].words))
             return marks[i].mark;
-    return json_integer_value(json_object_getn(outliner->macro_marks, token->text.data, token->text.size));
+    return json_integer_value(json_object_getn(mapper->macro_marks, token->text.data, token->text.size));
 }
 
 /* A macro has the marks of all its definitions, whichever #if they are under. */
-static void read_macros(Outliner *outliner) {
-    const Tokens *tokens = outliner->tokens;
+static void read_macros(Mapper *mapper) {
+    const Tokens *tokens = mapper->tokens;
     for (size_t i = 0; i + 2 < tokens->count; i++) {
         if (!starts_directive(&tokens->items[i], "define"))
             continue;
         unsigned marks = 0;
         for (size_t k = i + 2, end = directive_end(tokens, i); k < end; k++)
-            marks |= marks_of(outliner, &tokens->items[k]) & (MARK_HOST | MARK_DEVICE | MARK_KERNEL | MARK_CONSTEXPR);
+            marks |= marks_of(mapper, &tokens->items[k]) & (MARK_HOST | MARK_DEVICE | MARK_KERNEL | MARK_CONSTEXPR);
         Text name = tokens->items[i + 2].text;
         if (marks)
-            json_object_setn_new_nocheck(outliner->macro_marks, name.data, name.size, json_integer(marks));
+            json_object_setn_new_nocheck(mapper->macro_marks, name.data, name.size, json_integer(marks));
     }
 }
 
 /* The closing bracket, or the scope's end. */
-static size_t closing_in(Outliner *outliner, size_t open, const Scope *scope) {
-    size_t close = tokens_closing(outliner->tokens, open);
+static size_t closing_in(Mapper *mapper, size_t open, const Scope *scope) {
+    size_t close = tokens_closing(mapper->tokens, open);
     if (close < scope->end)
         return close;
-    outliner->outline.is_complete = false;
+    mapper->map.is_complete = false;
     return scope->end;
 }
 
@@ -123,19 +123,19 @@ static bool is_attribute(const Token *token) {
 }
 
 /* Takes in the token at `at`, and gives the last token that belongs with it. */
-static size_t read_head_token(Outliner *outliner, Head *head, size_t at, const Scope *scope) {
-    const Token *token = &outliner->tokens->items[at];
+static size_t read_head_token(Mapper *mapper, Head *head, size_t at, const Scope *scope) {
+    const Token *token = &mapper->tokens->items[at];
     if (token_is_any(token, "( [ {")) {
         bool names_it = !head->has_value && !head->is_past_name && head->name + 1 == at;
         /* `int count(3)` is a variable. */
         if (names_it && token_is(token, "(") && token[1].kind != TOKEN_NUMBER)
             head->is_function = true;
         head->is_array |= names_it && token_is(token, "[");
-        return closing_in(outliner, at, scope);
+        return closing_in(mapper, at, scope);
     }
     if (head->has_value)
         return at;
-    head->marks |= marks_of(outliner, token);
+    head->marks |= marks_of(mapper, token);
     if (token_is(token, "operator")) {
         head->name = at;
         head->is_function = true;
@@ -147,11 +147,11 @@ static size_t read_head_token(Outliner *outliner, Head *head, size_t at, const S
         (!head->is_function || token_is(token + 1, "(")))
         head->name = at;
 
-    size_t after = token->kind == TOKEN_IDENTIFIER ? skip_template_arguments(outliner->tokens, at + 1) : at + 1;
+    size_t after = token->kind == TOKEN_IDENTIFIER ? skip_template_arguments(mapper->tokens, at + 1) : at + 1;
     if (token_is(token, "template")) {
         head->is_template = true;
         head->start = after;
-    } else if (after > at + 1 && token_is(&outliner->tokens->items[after], "(") && !head->is_past_name) {
+    } else if (after > at + 1 && token_is(&mapper->tokens->items[after], "(") && !head->is_past_name) {
         head->name = at;
         head->is_function = true;
     }
@@ -167,18 +167,18 @@ static bool starts_body(const Head *head, const Token *brace, bool in_initialise
     return head->marks & (MARK_TYPE | MARK_SCOPE) || brace[-1].kind == TOKEN_STRING;
 }
 
-static Head read_head(Outliner *outliner, size_t start, const Scope *scope) {
+static Head read_head(Mapper *mapper, size_t start, const Scope *scope) {
     Head head = {.start = start, .name = start, .is_template = scope->is_template};
     bool in_initialisers = false;
     size_t at = start;
     for (; at < scope->end; at++) {
-        const Token *token = &outliner->tokens->items[at];
+        const Token *token = &mapper->tokens->items[at];
         if (token->in_directive)
             continue;
         if (token_is(token, ";") || (token_is(token, "{") && (at == start || starts_body(&head, token, in_initialisers))))
             break;
         in_initialisers |= token_is(token, ":");
-        at = read_head_token(outliner, &head, at, scope);
+        at = read_head_token(mapper, &head, at, scope);
     }
     head.stop = at < scope->end ? at : scope->end;
     return head;
@@ -191,24 +191,24 @@ static Space space_of_function(unsigned marks) {
 }
 
 /* A lambda or a local class with a __device__ mark is not the host's alone, though it lies in host code. */
-static void mark_body(Outliner *outliner, size_t open, size_t close, Space space) {
+static void mark_body(Mapper *mapper, size_t open, size_t close, Space space) {
     long depth = 0, marked_depth = -1;
     bool is_mark_pending = false;
     for (size_t i = open; i < close; i++) {
-        const Token *token = &outliner->tokens->items[i];
-        is_mark_pending |= marked_depth < 0 && (marks_of(outliner, token) & MARK_DEVICE);
+        const Token *token = &mapper->tokens->items[i];
+        is_mark_pending |= marked_depth < 0 && (marks_of(mapper, token) & MARK_DEVICE);
         if (token_is(token, "{") && is_mark_pending) {
             marked_depth = depth;
             is_mark_pending = false;
         }
         depth += token_is(token, "{") - token_is(token, "}");
-        outliner->outline.spaces[i] = marked_depth >= 0 && space == SPACE_HOST ? SPACE_BOTH : space;
+        mapper->map.spaces[i] = marked_depth >= 0 && space == SPACE_HOST ? SPACE_BOTH : space;
         if (depth <= marked_depth)
             marked_depth = -1;
     }
 }
 
-static void declare(Outliner *outliner, const Head *head, size_t end) {
+static void declare(Mapper *mapper, const Head *head, size_t end) {
     Declaration declaration = {.is_template = head->is_template, .start = head->start, .name = head->name, .end = end};
     bool is_constant = head->marks & MARK_CONSTEXPR || (head->marks & MARK_CONST && !head->is_array);
     if (head->is_function) {
@@ -218,12 +218,12 @@ static void declare(Outliner *outliner, const Head *head, size_t end) {
         declaration.kind = DECLARED_VARIABLE;
         declaration.usable_in = is_constant || head->marks & MARK_DEVICE ? SPACE_BOTH : SPACE_HOST;
     }
-    Outline *outline = &outliner->outline;
-    *ARENA_PUSH(outliner->arena, outline->declarations, outline->declaration_count) = declaration;
+    SpaceMap *map = &mapper->map;
+    *ARENA_PUSH(mapper->arena, map->declarations, map->declaration_count) = declaration;
 }
 
-static void read_scope(Outliner *outliner, size_t at, const Scope *scope) {
-    const Token *tokens = outliner->tokens->items;
+static void read_scope(Mapper *mapper, size_t at, const Scope *scope) {
+    const Token *tokens = mapper->tokens->items;
     while (at < scope->end) {
         if (tokens[at].in_directive || token_is(&tokens[at], ";")) {
             at++;
@@ -233,36 +233,36 @@ static void read_scope(Outliner *outliner, size_t at, const Scope *scope) {
             at += 2;
             continue;
         }
-        Head head = read_head(outliner, at, scope);
+        Head head = read_head(mapper, at, scope);
         bool has_body = head.stop < scope->end && token_is(&tokens[head.stop], "{");
-        size_t end = has_body ? closing_in(outliner, head.stop, scope) : head.stop;
+        size_t end = has_body ? closing_in(mapper, head.stop, scope) : head.stop;
         bool is_variable = !has_body && !scope->is_class && !(head.marks & MARK_TYPE) && head.name > head.start;
 
         if (!(head.marks & (MARK_OTHER | MARK_SCOPE)) && (head.is_function || is_variable))
-            declare(outliner, &head, end);
+            declare(mapper, &head, end);
         if (has_body && head.is_function) {
-            mark_body(outliner, head.stop, end, space_of_function(head.marks));
+            mark_body(mapper, head.stop, end, space_of_function(head.marks));
         } else if (has_body && scope->depth == DEEPEST_SCOPE) {
-            outliner->outline.is_complete = false;
+            mapper->map.is_complete = false;
         } else if (has_body && !(head.marks & MARK_OTHER)) {
             Scope inner = {end, scope->depth + 1, head.marks & MARK_TYPE, head.is_template};
-            read_scope(outliner, head.stop + 1, &inner);
+            read_scope(mapper, head.stop + 1, &inner);
         }
         at = end + 1;
     }
 }
 
-Outline outline_of(Arena *arena, const Tokens *tokens) {
-    Outliner outliner = {.arena = arena, .tokens = tokens, .macro_marks = json_object()};
-    Outline *outline = &outliner.outline;
-    outline->spaces = ARENA_ARRAY(arena, unsigned char, tokens->count + 1);
-    outline->is_space_mark = ARENA_ARRAY(arena, bool, tokens->count + 1);
-    outline->is_complete = true;
+SpaceMap space_map_of(Arena *arena, const Tokens *tokens) {
+    Mapper mapper = {.arena = arena, .tokens = tokens, .macro_marks = json_object()};
+    SpaceMap *map = &mapper.map;
+    map->spaces = ARENA_ARRAY(arena, unsigned char, tokens->count + 1);
+    map->is_space_mark = ARENA_ARRAY(arena, bool, tokens->count + 1);
+    map->is_complete = true;
 
-    read_macros(&outliner);
+    read_macros(&mapper);
     for (size_t i = 0; i < tokens->count; i++)
-        outline->is_space_mark[i] = marks_of(&outliner, &tokens->items[i]) & (MARK_HOST | MARK_DEVICE);
-    read_scope(&outliner, 0, &(Scope){.end = tokens->count});
-    json_decref(outliner.macro_marks);
-    return *outline;
+        map->is_space_mark[i] = marks_of(&mapper, &tokens->items[i]) & (MARK_HOST | MARK_DEVICE);
+    read_scope(&mapper, 0, &(Scope){.end = tokens->count});
+    json_decref(mapper.macro_marks);
+    return *map;
 }
