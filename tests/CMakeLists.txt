@@ -17,3 +17,4 @@ foreach(source IN LISTS unit_sources)
 endforeach()
 
 add_subdirectory(differential)
+add_subdirectory(fuzz)

@@ -99,7 +99,7 @@ static void apply_scales(const AluMode *mode, const Row *const *inputs, double *
         for (int row = 0; row < shape.m; row++)
             a[row * shape.k + k] *= scale_of(mode, scaling, true, row, k);
         for (int column = 0; column < shape.n; column++)
-            b[k * shape.n + column] *= scale_of(mode, scaling, false, column, k);
+            b[k * shape.n + column] *= scale_of(mode, scaling + 3, false, column, k);
     }
 }
 
