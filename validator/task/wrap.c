@@ -6,8 +6,6 @@
 #include "validator/source/lexer.h"
 #include "validator/task/template.h"
 
-#define WRAPPED_NAME "wrapped_launcher"
-
 /* 0 for the integers. */
 static const int FRACTION_BITS[ELEMENT_TYPE_COUNT] = {
     [ELEMENT_F32] = 23, [ELEMENT_F64] = 52, [ELEMENT_F16] = 10,
@@ -20,7 +18,7 @@ static bool rename_callee(Arena *arena, const Wrapping *wrapping, Buffer *rename
         if (!token_is(&tokens.items[i], wrapping->callee))
             continue;
         buffer_append(renamed, text_slice(wrapping->source, copied, tokens.items[i].start));
-        buffer_append_string(renamed, WRAPPED_NAME);
+        buffer_format(renamed, "wrapped_%s", wrapping->callee);
         copied = tokens.items[i].end;
     }
     buffer_append(renamed, text_slice(wrapping->source, copied, wrapping->source.size));
@@ -77,6 +75,7 @@ bool task_wrap(Arena *arena, const Task *task, const Wrapping *wrapping, Text *w
     }
     const char *output_type = strcmp(wrapping->entry, "reference") == 0 ? "Expected" : NULL;
     const TemplateSlot slots[] = {{"source", buffer_text(&source).data},
+                                  {"callee", wrapping->callee},
                                   {"buffers", wrapping->buffers.data},
                                   {"parameters", task_parameters(&scratch, task, output_type)},
                                   {"fixed_sizes", buffer_text(&fixed_sizes).data},
