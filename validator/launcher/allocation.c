@@ -48,6 +48,10 @@ Block *allocate_block(Launcher *launcher, BlockKind kind, uint64_t size) {
 }
 
 void release_block(Launcher *launcher, Block *block) {
+    if (block->kind == BLOCK_STREAM)
+        finish_stream(launcher, block->address);
+    else if (block->kind == BLOCK_PINNED || block_is_on_device(block))
+        finish_stream(launcher, EVERY_STREAM);
     if (block->mirror)
         flush_managed_memory(launcher);
     if (block == launcher->call.capture)
@@ -175,7 +179,7 @@ static uint64_t serve_host_register(Launcher *launcher, const Arguments *argumen
 
 static uint64_t serve_host_unregister(Launcher *launcher, const Arguments *arguments) {
     Block *block = block_at(launcher, BLOCK_PINNED, arguments->at[0]);
-    if (block)
+    if (block && finish_stream(launcher, EVERY_STREAM))
         block->kind = BLOCK_HEAP;
     return cudaSuccess;
 }

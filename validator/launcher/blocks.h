@@ -25,15 +25,17 @@ typedef enum {
     BLOCK_VARIABLE,
 } BlockKind;
 
-typedef struct {
+typedef struct Block {
     uint64_t address, size;
     BlockKind kind;
     char name[64]; /* On the device: for messages. */
     bool is_reachable;
     /* A tensor's elements that were moved about for ATen, and that no kernel has been given since. */
     bool is_library_result;
-    uint64_t time_ns;      /* When an event was recorded, or 0. */
-    Buffer operations;     /* Of a graph. */
+    uint64_t time_ns;  /* When an event was recorded, or 0. */
+    Buffer operations; /* Of a graph, or waiting in a stream. */
+    struct Block *next_waiting;
+    bool is_non_blocking;  /* A stream that the default stream does not wait for. */
     struct Mirror *mirror; /* Of managed memory that the host has touched; one allocation. */
 } Block;
 

@@ -60,7 +60,7 @@ static uint64_t serve_last_error(Launcher *launcher, const Arguments *arguments)
     return error;
 }
 
-/* For calls that only tune, or that wait for work which is already in order. */
+/* For calls that only tune. */
 static uint64_t serve_success(Launcher *launcher, const Arguments *arguments) {
     (void)launcher, (void)arguments;
     return cudaSuccess;
@@ -198,7 +198,6 @@ const Service device_services[] = {
     {"cudaDeviceGetStreamPriorityRange", serve_priority_range},
     {"cudaRuntimeGetVersion", serve_version},
     {"cudaDriverGetVersion", serve_version},
-    {"cudaDeviceSynchronize", serve_success},
     {"cudaSetDeviceFlags", serve_success},
     {"cudaDeviceSetLimit", serve_success},
     {"cudaDeviceSetCacheConfig", serve_success},

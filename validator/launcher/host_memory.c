@@ -100,7 +100,8 @@ bool host_access_outside(Launcher *launcher, uint64_t address, void *bytes, size
     const char *verb = is_store ? "writes" : "reads";
     Block *block = blocks_find(&launcher->blocks, address);
     if (block && block->kind == BLOCK_MANAGED && size <= block->address + block->size - address)
-        return access_managed(launcher, block, address - block->address, bytes, size, is_store);
+        return finish_stream(launcher, EVERY_STREAM) &&
+               access_managed(launcher, block, address - block->address, bytes, size, is_store);
     if (block && block_is_on_device(block) && block->kind != BLOCK_MANAGED)
         return stop_with_error(
             launcher, "device_pointer_on_host",

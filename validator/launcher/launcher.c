@@ -231,6 +231,7 @@ RunStatus launcher_call(Launcher *launcher, const CallArgument *arguments, size_
         report_long_run(launcher, input_bytes);
     else if (status != SIMT_FINISHED && !call->has_exited)
         proceed(launcher, RUN_STOPPED);
+    finish_stream(launcher, EVERY_STREAM);
     flush_managed_memory(launcher);
     *report = call->report;
     return launcher->status;

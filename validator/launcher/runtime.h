@@ -81,7 +81,8 @@ typedef struct {
     Finding failure; /* The last API call that returned an error; its code is NULL when none has. */
     char printed[LONGEST_QUOTE];
     bool has_printed_newline, has_exited;
-    Block *capture; /* The graph that a stream is being captured into. */
+    Block *waiting_streams; /* Those with work that is not yet done, the latest first. */
+    Block *capture;         /* The graph that a stream is being captured into. */
 } CallState;
 
 struct Launcher {
@@ -181,8 +182,15 @@ void perform_fill(Launcher *launcher, const Transfer *transfer);
 /* Whether the range lies in one block on the device, and may be used so. False has ended the call. */
 bool check_device_range(Launcher *launcher, uint64_t address, uint64_t size, bool is_written);
 
-/* streams.c: does the operation, or adds it to the graph that is being captured. */
+/* streams.c */
+
+#define EVERY_STREAM UINT64_MAX
+
+/* Does the operation, leaves it waiting in its stream, or adds it to the graph that is being captured. */
 uint64_t submit(Launcher *launcher, Operation operation, uint64_t stream);
+
+/* Does all the work that synchronising with this stream would wait for. */
+bool finish_stream(Launcher *launcher, uint64_t stream);
 
 /* kernels.c */
 

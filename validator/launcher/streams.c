@@ -1,5 +1,8 @@
-/* Streams, events and captured graphs. Work reaches the engine in the order in which host code submits it,
- * which is one of the orders that CUDA allows, so there is never anything to wait for. */
+/* Streams, events and captured graphs.
+ *
+ * An engine does one thing at a time, so a launcher's work must be put in one of the orders that CUDA allows.
+ * Work on the default stream is done at once. Work on any other waits until something needs it, and the
+ * stream that was used last goes first, so that a missing dependency between streams shows in the output. */
 #include <string.h>
 
 #include "validator/launcher/runtime.h"
@@ -7,6 +10,7 @@
 enum {
     LAST_BUILT_IN_STREAM = 2, /* The default, the legacy and the per-thread stream. */
     LEGACY_STREAM = 1,
+    MOST_WAITING_BYTES = 1 << 18,
     MOST_GRAPH_BYTES = 16 << 20,
 };
 
@@ -39,22 +43,78 @@ static bool check_stream(Launcher *launcher, uint64_t stream) {
     return stream <= LAST_BUILT_IN_STREAM || handle_of(launcher, BLOCK_STREAM, stream);
 }
 
-/* In a graph, each operation is followed by its parameters, padded so that the collector finds their
- * pointers. */
+/* In a list, each operation is followed by its parameters, padded so that the collector finds their pointers.
+ */
 static size_t padded(size_t size) {
     return (size + sizeof(uint64_t) - 1) / sizeof(uint64_t) * sizeof(uint64_t);
 }
 
-static uint64_t capture(Launcher *launcher, const Operation *operation) {
-    Buffer *operations = &launcher->call.capture->operations;
-    if (operations->size > MOST_GRAPH_BYTES)
-        return stop_unsupported(launcher, GAP_LIMIT, "a graph of over %d MB", MOST_GRAPH_BYTES >> 20);
+static void append_operation(Buffer *operations, const Operation *operation) {
     Text parameters = operation->request.launch.parameters;
     buffer_append(operations, (Text){(const char *)operation, sizeof *operation});
     char *room = memset(buffer_extend(operations, padded(parameters.size)), 0, padded(parameters.size));
     if (parameters.size > 0)
         memcpy(room, parameters.data, parameters.size);
-    return cudaSuccess;
+}
+
+static void perform_all(Launcher *launcher, Text operations) {
+    const char *api = launcher->api;
+    int line = launcher->line;
+    for (size_t offset = 0; offset < operations.size && is_running(launcher);) {
+        Operation operation;
+        memcpy(&operation, operations.data + offset, sizeof operation);
+        Text *parameters = &operation.request.launch.parameters;
+        parameters->data = operations.data + offset + sizeof operation;
+        offset += sizeof operation + padded(parameters->size);
+        perform(launcher, &operation);
+    }
+    launcher->api = api;
+    launcher->line = line;
+}
+
+bool finish_stream(Launcher *launcher, uint64_t stream) {
+    for (Block **link = &launcher->call.waiting_streams; *link;) {
+        Block *waiting = *link;
+        bool is_implied = stream <= LAST_BUILT_IN_STREAM && !waiting->is_non_blocking;
+        if (stream != EVERY_STREAM && stream != waiting->address && !is_implied) {
+            link = &waiting->next_waiting;
+            continue;
+        }
+        *link = waiting->next_waiting;
+        perform_all(launcher, buffer_text(&waiting->operations));
+        buffer_truncate(&waiting->operations, 0);
+    }
+    return is_running(launcher);
+}
+
+/* A copy to or from ordinary host memory has used that memory by the time it returns. */
+static bool uses_pageable_memory(Launcher *launcher, const Operation *operation) {
+    const Block *to = blocks_find(&launcher->blocks, operation->transfer.to);
+    const Block *from = blocks_find(&launcher->blocks, operation->transfer.from);
+    bool is_fixed = to && (block_is_on_device(to) || to->kind == BLOCK_PINNED) && from &&
+                    (block_is_on_device(from) || from->kind == BLOCK_PINNED);
+    return operation->kind == OPERATION_COPY &&
+           !(is_fixed && (block_is_on_device(to) || block_is_on_device(from)));
+}
+
+static void enqueue(Launcher *launcher, Block *stream, const Operation *operation) {
+    if (stream->operations.size == 0) {
+        stream->next_waiting = launcher->call.waiting_streams;
+        launcher->call.waiting_streams = stream;
+    }
+    append_operation(&stream->operations, operation);
+    if (stream->operations.size > MOST_WAITING_BYTES || uses_pageable_memory(launcher, operation))
+        finish_stream(launcher, stream->address);
+}
+
+static void capture(Launcher *launcher, const Operation *operation, uint64_t stream) {
+    Buffer *operations = &launcher->call.capture->operations;
+    if (stream <= LEGACY_STREAM)
+        stop_unsupported(launcher, GAP_FEATURE, "work on the default stream during a graph's capture");
+    else if (operations->size > MOST_GRAPH_BYTES)
+        stop_unsupported(launcher, GAP_LIMIT, "a graph of over %d MB", MOST_GRAPH_BYTES >> 20);
+    else
+        append_operation(operations, operation);
 }
 
 uint64_t submit(Launcher *launcher, Operation operation, uint64_t stream) {
@@ -62,17 +122,13 @@ uint64_t submit(Launcher *launcher, Operation operation, uint64_t stream) {
     operation.api = launcher->api;
     if (!check_stream(launcher, stream))
         return 0;
-    if (launcher->call.capture && stream <= LEGACY_STREAM)
-        return stop_unsupported(launcher, GAP_FEATURE, "work on the default stream during a graph's capture");
     if (launcher->call.capture)
-        return capture(launcher, &operation);
-    perform(launcher, &operation);
+        capture(launcher, &operation, stream);
+    else if (stream > LAST_BUILT_IN_STREAM)
+        enqueue(launcher, block_at(launcher, BLOCK_STREAM, stream), &operation);
+    else if (finish_stream(launcher, stream))
+        perform(launcher, &operation);
     return cudaSuccess;
-}
-
-static uint64_t give_handle(Launcher *launcher, uint64_t result, BlockKind kind) {
-    Block *block = allocate_block(launcher, kind, 1);
-    return block ? give_word(launcher, result, block->address) : 0;
 }
 
 static uint64_t destroy(Launcher *launcher, BlockKind kind, uint64_t handle) {
@@ -85,20 +141,38 @@ static uint64_t destroy(Launcher *launcher, BlockKind kind, uint64_t handle) {
 }
 
 static uint64_t serve_stream_create(Launcher *launcher, const Arguments *arguments) {
-    return give_handle(launcher, arguments->at[0], BLOCK_STREAM);
+    Block *stream = allocate_block(launcher, BLOCK_STREAM, 1);
+    if (stream == NULL)
+        return 0;
+    stream->is_non_blocking = arguments->at[1] & cudaStreamNonBlocking;
+    return give_word(launcher, arguments->at[0], stream->address);
 }
 
 static uint64_t serve_stream_destroy(Launcher *launcher, const Arguments *arguments) {
     return destroy(launcher, BLOCK_STREAM, arguments->at[0]);
 }
 
+static uint64_t serve_device_synchronize(Launcher *launcher, const Arguments *arguments) {
+    (void)arguments;
+    finish_stream(launcher, EVERY_STREAM);
+    return cudaSuccess;
+}
+
+static uint64_t serve_stream_synchronize(Launcher *launcher, const Arguments *arguments) {
+    if (check_stream(launcher, arguments->at[0]))
+        finish_stream(launcher, arguments->at[0]);
+    return cudaSuccess;
+}
+
+/* Recording an event finishes the work before it, so there is nothing left to wait for. */
 static uint64_t serve_stream_wait(Launcher *launcher, const Arguments *arguments) {
     check_stream(launcher, arguments->at[0]);
     return cudaSuccess;
 }
 
 static uint64_t serve_event_create(Launcher *launcher, const Arguments *arguments) {
-    return give_handle(launcher, arguments->at[0], BLOCK_EVENT);
+    const Block *event = allocate_block(launcher, BLOCK_EVENT, 1);
+    return event ? give_word(launcher, arguments->at[0], event->address) : 0;
 }
 
 static uint64_t serve_event_destroy(Launcher *launcher, const Arguments *arguments) {
@@ -107,7 +181,7 @@ static uint64_t serve_event_destroy(Launcher *launcher, const Arguments *argumen
 
 static uint64_t serve_event_record(Launcher *launcher, const Arguments *arguments) {
     Block *event = handle_of(launcher, BLOCK_EVENT, arguments->at[0]);
-    if (event && check_stream(launcher, arguments->at[1]))
+    if (event && check_stream(launcher, arguments->at[1]) && finish_stream(launcher, arguments->at[1]))
         event->time_ns = ++launcher->clock_ns;
     return cudaSuccess;
 }
@@ -175,15 +249,8 @@ static uint64_t serve_graph_launch(Launcher *launcher, const Arguments *argument
         return 0;
     if (launcher->call.capture)
         return stop_unsupported(launcher, GAP_FEATURE, "a graph's launch during a capture");
-    Text operations = buffer_text(&graph->operations);
-    for (size_t offset = 0; offset < operations.size && is_running(launcher);) {
-        Operation operation;
-        memcpy(&operation, operations.data + offset, sizeof operation);
-        Text *parameters = &operation.request.launch.parameters;
-        parameters->data = operations.data + offset + sizeof operation;
-        offset += sizeof operation + padded(parameters->size);
-        perform(launcher, &operation);
-    }
+    if (finish_stream(launcher, arguments->at[1]))
+        perform_all(launcher, buffer_text(&graph->operations));
     return cudaSuccess;
 }
 
@@ -192,8 +259,9 @@ const Service stream_services[] = {
     {"cudaStreamCreateWithFlags", serve_stream_create},
     {"cudaStreamCreateWithPriority", serve_stream_create},
     {"cudaStreamDestroy", serve_stream_destroy},
-    {"cudaStreamSynchronize", serve_stream_wait},
-    {"cudaStreamQuery", serve_stream_wait},
+    {"cudaDeviceSynchronize", serve_device_synchronize},
+    {"cudaStreamSynchronize", serve_stream_synchronize},
+    {"cudaStreamQuery", serve_stream_synchronize},
     {"cudaStreamWaitEvent", serve_stream_wait},
     {"cudaEventCreate", serve_event_create},
     {"cudaEventCreateWithFlags", serve_event_create},

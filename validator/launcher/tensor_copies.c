@@ -144,7 +144,8 @@ static bool begin_work(Launcher *launcher, const KassayTensor *tensor, const cha
     launcher->api = api;
     if (launcher->call.capture)
         return stop_unsupported(launcher, GAP_FEATURE, "a tensor's copy or fill during a graph's capture");
-    return (!tensor->is_cuda || count_operation(launcher)) && flush_managed_memory(launcher);
+    return !tensor->is_cuda ||
+           (finish_stream(launcher, 0) && count_operation(launcher) && flush_managed_memory(launcher));
 }
 
 bool tensor_assign(Launcher *launcher, const KassayTensor *to, const KassayTensor *from) {

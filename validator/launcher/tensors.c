@@ -200,7 +200,7 @@ static uint64_t serve_deliver(Launcher *launcher, const Arguments *arguments) {
     launcher->api = "returning the tensor";
     if (report->delivered_count == MOST_DELIVERED)
         return stop_unsupported(launcher, GAP_LIMIT, "over %d returned tensors", MOST_DELIVERED);
-    if (!tensor_read(launcher, arguments->at[0], &tensor))
+    if (!finish_stream(launcher, EVERY_STREAM) || !tensor_read(launcher, arguments->at[0], &tensor))
         return 0;
     if (!tensor.is_cuda)
         return stop_with_error(launcher, "wrong_output", "Make it with the input's options().",

@@ -22,6 +22,10 @@ namespace c10 {
 using Error = std::runtime_error;
 }
 
+/* Its members need ATen/cuda/CUDAContext.h, as in PyTorch. */
+namespace at::cuda {}
+namespace c10::cuda {}
+
 namespace torch {
 
 using namespace at;
@@ -39,7 +43,9 @@ inline bool is_available() {
 inline size_t device_count() {
     return 1;
 }
-inline void synchronize(int64_t = -1) {}
+inline void synchronize(int64_t = -1) {
+    cudaDeviceSynchronize();
+}
 } // namespace cuda
 
 } // namespace torch

@@ -1,4 +1,4 @@
-/* Work runs in the order of its calls, so the default stream stands for all of PyTorch's. */
+/* The default stream stands for all of PyTorch's, which gives one of the orders that they allow. */
 #pragma once
 
 #include <c10/cuda/CUDAException.h>
@@ -12,7 +12,9 @@ struct CUDAStream {
     operator cudaStream_t() const {
         return stream();
     }
-    void synchronize() const {}
+    void synchronize() const {
+        cudaStreamSynchronize(stream());
+    }
     bool query() const {
         return true;
     }
@@ -41,7 +43,9 @@ inline DeviceIndex device_count() {
     return 1;
 }
 inline void set_device(DeviceIndex) {}
-inline void device_synchronize() {}
+inline void device_synchronize() {
+    cudaDeviceSynchronize();
+}
 
 } // namespace c10::cuda
 
