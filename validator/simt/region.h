@@ -53,10 +53,13 @@ typedef struct {
     uint32_t thread : 10;
     uint32_t bytes : 4; /* One bit for each. */
     uint32_t kind : 2;
+    uint32_t is_write : 1;
     uint32_t left_unchanged : 1;
-    uint32_t line : 15;
+    uint32_t line : 14;
 } Stamp;
 
+/* A plain write that atomics have overwritten takes the place of the read, since every later atomic must
+ * still come after it. */
 typedef struct {
     Stamp write, read;
 } History;

@@ -54,6 +54,7 @@ static AsyncCopies *copies_of(Machine *machine) {
 static void land(Machine *machine, PendingCopy *copy, Lanes lanes) {
     uint32_t size = ((const CopyDetail *)copy->op->detail)->size;
     Stamp now = stamp_now(machine, copy->op);
+    now.is_write = true;
     FOR_EACH_LANE (lane, lanes) {
         size_t slot = copy->addresses[lane] >> SHARED_SLOT_BITS;
         SharedArea *area = shared_area(machine, slot);

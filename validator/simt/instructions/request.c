@@ -142,6 +142,8 @@ INLINED void watch_write(Machine *machine, Request *request, uint32_t lane, uint
             !(is_plainly_ordered(history->write, stamp.thread, since, barrier_time) &&
               is_plainly_ordered(history->read, stamp.thread, since, barrier_time)))
             check_write(machine, request, lane, word);
+        if (stamp.kind >= ACCESS_ACCUMULATE && history->write.is_write && history->write.kind == ACCESS_PLAIN)
+            history->read = history->write;
         history->write = stamp;
     }
 }
@@ -156,6 +158,7 @@ static void store_marks(Machine *machine, const Request *request, uint32_t lane)
 
 INLINED void write_sized(Machine *machine, Request *request, uint32_t size) {
     Stamp now = stamp_now(machine, request->op);
+    now.is_write = true;
     bool changes = false;
     FOR_EACH_LANE (lane, request->lanes) {
         if (has_lane(request->watched, lane))

@@ -28,7 +28,7 @@ typedef struct {
     uint32_t lane;
     uint64_t address;
     Stamp earlier;
-    bool earlier_is_write, later_is_write;
+    bool later_is_write;
     uint32_t record; /* Of the earlier one's block. */
     bool in_block, in_warp;
 } Pair;
@@ -139,14 +139,12 @@ static uint32_t record_at(const Machine *machine, uint32_t time) {
 }
 
 static Pair make_pair(const Machine *machine, const Request *request, uint32_t lane, uint32_t word,
-                      bool earlier_is_write) {
-    const History *history = &request->histories[lane][word];
+                      Stamp earlier) {
     Pair pair = {
         .request = request,
         .lane = lane,
         .address = request->addresses[lane] + word * WORD_BYTES,
-        .earlier = earlier_is_write ? history->write : history->read,
-        .earlier_is_write = earlier_is_write,
+        .earlier = earlier,
         .later_is_write = request->is_store,
         .record = machine->block->record,
     };
@@ -173,7 +171,7 @@ static bool is_handed_over(const Machine *machine, const Pair *pair) {
     const Handover *giver = pair->in_block ? &machine->block->warps[earlier.thread / WARP_LANES]->handover
                                            : &machine->workspace->records[pair->record].handover;
     const Handover *taker = pair->in_block ? &machine->warp->handover : block_handover(machine);
-    bool is_plain_write = pair->earlier_is_write && earlier.kind == ACCESS_PLAIN;
+    bool is_plain_write = pair->earlier.is_write && earlier.kind == ACCESS_PLAIN;
     bool needs_fence = pair->in_warp || (is_plain_write && !pair->later_is_write);
     bool is_given = giver->fenced > earlier.time || (!needs_fence && giver->signalled > earlier.time);
     if (is_given && taker->observed > earlier.time)
@@ -184,8 +182,8 @@ static bool is_handed_over(const Machine *machine, const Pair *pair) {
 }
 
 static void describe(Machine *machine, const Pair *pair, char *text, size_t size) {
-    const char *earlier_verb = pair->earlier_is_write ? "wrote" : "read";
-    if (pair->earlier_is_write && pair->earlier.kind >= ACCESS_ACCUMULATE)
+    const char *earlier_verb = pair->earlier.is_write ? "wrote" : "read";
+    if (pair->earlier.is_write && pair->earlier.kind >= ACCESS_ACCUMULATE)
         earlier_verb = "updated";
     snprintf(text, size, "%s %s %s, which %s %s at line %d with %s in between",
              name_lane(machine, pair->lane), pair->later_is_write ? "writes" : "reads",
@@ -197,7 +195,7 @@ static void describe(Machine *machine, const Pair *pair, char *text, size_t size
 static const char *hint_for(const Pair *pair) {
     if (!pair->in_block)
         return grid_hint;
-    if (pair->earlier_is_write && pair->later_is_write && pair->earlier.line == pair->request->op->line)
+    if (pair->earlier.is_write && pair->later_is_write && pair->earlier.line == pair->request->op->line)
         return writers_hint;
     return pair->in_warp ? warp_hint : barrier_hint;
 }
@@ -229,10 +227,10 @@ static bool is_race(Machine *machine, const Pair *pair) {
     if (both_strong && !(pair->in_warp && earlier == later && is_volatile))
         return false;
     bool is_peek =
-        pair->earlier_is_write ? earlier == ACCESS_ATOMIC && !pair->later_is_write : later == ACCESS_ATOMIC;
+        pair->earlier.is_write ? earlier == ACCESS_ATOMIC && !pair->later_is_write : later == ACCESS_ATOMIC;
     if (is_peek || is_synchronised(machine, pair) || is_handed_over(machine, pair))
         return false;
-    if (!pair->in_warp || !(is_volatile || !pair->earlier_is_write))
+    if (!pair->in_warp || !(is_volatile || !pair->earlier.is_write))
         return true;
     warn_of_lockstep(machine, pair);
     return false;
@@ -255,17 +253,18 @@ static _Noreturn void fail_race(Machine *machine, const Pair *pair) {
 }
 
 Mark races_read_conflict(Machine *machine, const Request *request, uint32_t lane, uint32_t word) {
-    if (request->histories[lane][word].write.left_unchanged)
+    Stamp write = request->histories[lane][word].write;
+    if (write.left_unchanged)
         return MARK_CLEAN;
-    Pair pair = make_pair(machine, request, lane, word, true);
+    Pair pair = make_pair(machine, request, lane, word, write);
     return is_race(machine, &pair) ? note_race(machine, &pair) : MARK_CLEAN;
 }
 
 /* Shared memory that several threads write at once may be a place for what nobody wants, so that is a fault
  * only if it is read. */
 Mark races_write_conflict(Machine *machine, const Request *request, uint32_t lane, uint32_t word) {
-    Pair after_write = make_pair(machine, request, lane, word, true);
-    Pair after_read = make_pair(machine, request, lane, word, false);
+    Pair after_write = make_pair(machine, request, lane, word, request->histories[lane][word].write);
+    Pair after_read = make_pair(machine, request, lane, word, request->histories[lane][word].read);
     bool writers_race = is_race(machine, &after_write);
     if (writers_race && !has_lane(request->shared, lane))
         fail_race(machine, &after_write);

@@ -32,7 +32,7 @@ LoggedRead *races_grow_log(Machine *machine);
 void races_flush_log(Machine *machine);
 
 enum {
-    LATEST_LINE = (1 << 15) - 1
+    LATEST_LINE = (1 << 14) - 1
 };
 
 /* For lane 0. */

@@ -1,0 +1,277 @@
+// Each hazard beside correct code that looks like it. The finding must be at the line that ends in an arrow.
+#include <assert.h>
+
+#define KERNEL(name) extern "C" __global__ void name(const int *in, int *out, int *zeros)
+#define T ((int)threadIdx.x)
+#define SHARED(pointer) (unsigned)__cvta_generic_to_shared(pointer)
+constexpr unsigned FULL = 0xffffffff;
+
+//// none 1 1
+KERNEL(last_byte) {
+    out[0] = ((const char *)in)[3999];
+}
+
+//// out_of_bounds 1 1
+KERNEL(one_byte_past_the_end) {
+    out[0] = ((const char *)in)[4000]; // <-
+}
+
+//// out_of_bounds 1 32
+KERNEL(before_the_start) {
+    out[T - 1] = 0; // <-
+}
+
+//// out_of_bounds 1 33
+KERNEL(into_the_next_shared_array) {
+    __shared__ int first[32], second[64];
+    second[T] = T;
+    first[T] = T; // <-
+    __syncthreads();
+    out[T] = first[in[0]] + second[in[0]];
+}
+
+//// out_of_bounds 1 65
+KERNEL(past_dynamic_shared_memory) {
+    extern __shared__ int dynamic[];
+    out[T] = dynamic[T]; // <-
+}
+
+//// out_of_bounds 1 9
+KERNEL(past_a_local_array) {
+    int own[8];
+    for (int i = 0; i < 8; i++)
+        own[in[i]] = i;
+    out[T] = own[T]; // <-
+}
+
+//// misaligned 1 32
+KERNEL(vector_at_an_odd_element) {
+    ((int2 *)out)[T] = *(const int2 *)(in + T); // <-
+}
+
+//// input_modified 1 32
+KERNEL(writes_its_input) {
+    ((int *)in)[T] = T; // <-
+}
+
+//// tainted_output 1 64
+KERNEL(unwritten_shared_memory_reaches_the_output) {
+    __shared__ float tile[64], copy[64];
+    if (T < 63)
+        tile[T] = T;
+    __syncthreads();
+    copy[T] = fmaxf(__shfl_xor_sync(FULL, tile[T], 1), 0); // <-
+    __syncthreads();
+    out[T] = copy[63 - T];
+}
+
+//// tainted_output 1 32
+KERNEL(adds_to_an_output_that_was_not_cleared) {
+    atomicAdd(out, T); // <-
+}
+
+//// uninitialized_read 1 32
+KERNEL(unwritten_value_decides_an_address) {
+    zeros[T] = in[out[T] & 255]; // <-
+}
+
+//// uninitialized_read 1 32
+KERNEL(unwritten_value_decides_a_store) {
+    if (out[T] > 0) // <-
+        zeros[T] = 1;
+}
+
+//// tainted_output 1 20
+KERNEL(shuffles_from_lanes_that_do_not_exist) {
+    int sum = in[T];
+    for (int gap = 16; gap > 0; gap /= 2)
+        sum += __shfl_down_sync(FULL, sum, gap); // <-
+    if (T == 0)
+        out[0] = sum;
+}
+
+//// none 1 64
+KERNEL(idle_threads_compute_on_garbage) {
+    __shared__ float tile[64];
+    if (T < 40)
+        tile[T] = T;
+    __syncthreads();
+    float value = powf(tanhf(tile[T]), sinf(tile[T]));
+    value = __shfl_up_sync(FULL, value, 1);
+    if ((T < in[40]) & (value != 5))
+        out[T] = value;
+    out[64 + T] = T < in[40] ? value : 0;
+}
+
+//// none 1 32
+KERNEL(copies_a_struct_with_padding) {
+    struct alignas(8) Padded {
+        int value;
+        char tag;
+    };
+    __shared__ Padded items[32];
+    items[T].value = T;
+    items[T].tag = 1;
+    __syncthreads();
+    out[T] = *(volatile long long *)&items[31 - T];
+}
+
+//// race 1 64
+KERNEL(reads_before_the_barrier) {
+    __shared__ int tile[64];
+    tile[T] = 0;
+    __syncthreads();
+    tile[T] = T + 1;
+    out[T] = T >= 32 ? tile[T - 32] : 0; // <-
+}
+
+//// race 1 64
+KERNEL(overwrites_before_the_barrier) {
+    __shared__ int tile[64];
+    tile[T] = T;
+    __syncthreads();
+    int value = T < 32 ? tile[T + 32] : 0;
+    if (T >= in[32])
+        tile[T] = -1; // <-
+    out[T] = value;
+}
+
+//// none 2 64
+KERNEL(two_buffers_need_one_barrier) {
+    __shared__ int tiles[2][64];
+    int sum = 0;
+    for (int i = 0; i < in[5]; i++) {
+        tiles[i % 2][T] = T + i;
+        __syncthreads();
+        sum += tiles[i % 2][63 - T];
+    }
+    assert(sum == 5 * (63 - T) + 10);
+}
+
+//// race 1 32
+KERNEL(lanes_exchange_without_a_sync) {
+    __shared__ int tile[32];
+    tile[T] = T;
+    out[T] = tile[31 - T]; // <-
+}
+
+//// none 1 32
+KERNEL(lanes_exchange_with_a_sync) {
+    __shared__ int tile[32];
+    tile[T] = T;
+    __syncwarp(0xffffu << (T / 16 * 16));
+    assert(tile[T ^ 15] == (T ^ 15));
+}
+
+//// warning 1 64
+KERNEL(volatile_warp_reduction) {
+    __shared__ int sums[64];
+    volatile int *shared = sums;
+    sums[T] = T;
+    __syncthreads();
+    for (int gap = 32; T < 32 && gap > 0; gap /= 2)
+        shared[T] += shared[T + gap];
+    assert(T != 0 || sums[0] == 2016);
+}
+
+//// none 4 64
+KERNEL(writers_agree) {
+    __shared__ int value;
+    value = in[7];
+    out[0] = in[7];
+    __threadfence_block();
+    assert(value == 7);
+}
+
+//// none 1 64
+KERNEL(neighbours_write_parts_of_one_word) {
+    ((char *)out)[T % 32 * 2 + T / 32] = T;
+}
+
+//// none 1 64
+KERNEL(racy_value_is_not_used) {
+    __shared__ int parts[2];
+    if (T % 32 == 0)
+        parts[T / 32] = T + 1;
+    __syncthreads();
+    int sum = __reduce_add_sync(FULL, T % 32 < 2 ? parts[T % 32] : 0);
+    if (T == 0)
+        parts[0] = sum;
+    __syncthreads();
+    assert(parts[0] == 34);
+}
+
+//// race 2 1
+KERNEL(blocks_increment_without_atomics) {
+    zeros[0] += 1; // <-
+}
+
+//// race 2 32
+KERNEL(one_block_clears_what_others_add_to) {
+    if (blockIdx.x == 0 && T == 0)
+        out[0] = 0;
+    __syncthreads();
+    atomicAdd(out, 1); // <-
+}
+
+//// none 4 64
+KERNEL(maximum_by_compare_and_swap) {
+    for (int seen = *zeros, mine = in[blockIdx.x * 64 + T]; seen < mine;)
+        seen = atomicCAS(zeros, seen, mine);
+}
+
+template <bool fences>
+__device__ bool is_last_block(int *out, int *count) {
+    __shared__ bool is_last;
+    if (T == 0) {
+        out[1 + blockIdx.x] = blockIdx.x + 1;
+        if (fences)
+            __threadfence();
+        is_last = atomicAdd(count, 1) == gridDim.x - 1;
+    }
+    __syncthreads();
+    return is_last;
+}
+
+//// none 32 32
+KERNEL(last_block_reduces_after_a_fence) {
+    if (is_last_block<true>(out, zeros))
+        assert(__reduce_add_sync(FULL, out[1 + T]) == 528);
+}
+
+//// race 32 32
+KERNEL(last_block_reduces_without_a_fence) {
+    if (is_last_block<false>(out, zeros))
+        out[100 + T] = out[1 + T]; // <-
+}
+
+//// race 1 32
+KERNEL(reads_an_asynchronous_copy_before_its_wait) {
+    __shared__ int tile[32];
+    asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" ::"r"(SHARED(tile + T)), "l"(in + T) : "memory"); // <-
+    asm volatile("cp.async.commit_group; cp.async.wait_group 1;" ::: "memory");
+    __syncthreads();
+    out[T] = tile[T];
+}
+
+//// barrier_divergence 1 64
+KERNEL(warps_at_two_barriers) {
+    if (T < in[32]) {
+        out[T] = 1;
+        __syncthreads(); // <-
+        zeros[T] = 1;
+    }
+    __syncthreads();
+}
+
+//// barrier_divergence 1 32
+KERNEL(shuffle_waits_for_lanes_at_a_barrier) {
+    if (T < 8)
+        out[T] = __shfl_xor_sync(FULL, T, 1); // <-
+    __syncthreads();
+}
+
+//// barrier_divergence 1 64
+KERNEL(warps_at_barriers_of_different_numbers) {
+    asm volatile("bar.sync %0, 64;" ::"r"(1 + T / 32)); // <-
+}
