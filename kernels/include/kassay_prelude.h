@@ -25,3 +25,6 @@
 #include "kassay_entry.h"
 #include "kassay_rewrites.h"
 #include "kassay_runtime.h"
+
+/* The optimiser drops whatever neither this nor a kernel reaches. */
+extern "C" __attribute__((used)) void __kassay_entry(const KassayArgument *);

@@ -117,7 +117,7 @@ static void write_bundle(Buffer *text, const Unit *unit, unsigned bundle) {
     }
     buffer_append_string(text, "#include <kassay_prelude.h>\n");
     if (unit->is_extension)
-        buffer_append_string(text, "#include <std/all.h>\n#include <torch/extension.h>\n");
+        buffer_append_string(text, "#include <kassay_extension.h>\n");
     for (size_t bit = 0; bit < json_array_size(headers); bit++)
         if (bundle & BUNDLE_FIRST_HEADER << bit)
             buffer_format(text, "#include <%s>\n", json_string_value(json_array_get(json_array_get(headers, bit), 0)));
@@ -177,8 +177,9 @@ static void write_entry(Buffer *text, const Unit *unit, const Draft *draft) {
 }
 
 static Strings options_for(Arena *arena, const Unit *unit, const Target *target) {
-    /* Without a fixed seed, the two passes over a source could name a kernel differently. */
-    static const char *const fixed[] = {"-default-device", "-rdc=true", "-lineinfo", "--device-int128", "--no-cache",
+    /* -ewp allows launches and undefined functions, as -rdc does, but optimises as a whole program, as nvcc does.
+     * Without a fixed seed, the two passes over a source could name a kernel differently. */
+    static const char *const fixed[] = {"-default-device", "-ewp", "-lineinfo", "--device-int128", "--no-cache",
                                         "--pch-messages=false", "-frandom-seed=1", "--modify-stack-limit=false",
                                         "-diag-suppress=177,550"};
     Strings options = unusual_options(arena, unit);
