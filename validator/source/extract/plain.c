@@ -80,6 +80,14 @@ static bool reads_as_sentence(Text line) {
     return words == SENTENCE_WORDS;
 }
 
+/* "Then the launcher": a capital, and then words and nothing else. */
+static bool reads_as_heading(Text line) {
+    for (size_t i = 0; i < line.size; i++)
+        if (!isalpha((unsigned char)line.data[i]) && line.data[i] != ' ' && line.data[i] != '\'')
+            return false;
+    return has(line, " ") && isupper((unsigned char)line.data[0]) && !isupper((unsigned char)line.data[1]);
+}
+
 static Text without_comment(Text line) {
     line = text_slice(line, 0, text_find(line, 0, "//"));
     return text_trim(text_slice(line, 0, text_find(line, 0, "/*")));
@@ -93,7 +101,7 @@ static bool is_prose(Text line) {
     if (first >= 0x80 || isdigit(first) || strchr("#<`-|$~>=", first) || text_starts_with(code, "**") ||
         text_starts_with(code, "* "))
         return true;
-    if (word_is_any(leading_word(code), "nvcc gcc python python3 make"))
+    if (word_is_any(leading_word(code), "nvcc gcc python python3 make") || reads_as_heading(code))
         return true;
     return (ends_in(code, ".:!?") && !text_ends_with(code, "::")) || has(code, "`") ||
            (!has(code, "\"") && reads_as_sentence(code));

@@ -253,6 +253,7 @@ static Value evaluate_in_doubt(Follower *follower, Scope *scope, const Node *nod
     for (; node; node = node->next)
         let_escape(follower, follow_expression(follower, scope, node));
     follower->doubt--;
+    forget_doubted(follower);
     return (Value){0};
 }
 
@@ -264,6 +265,7 @@ static Value evaluate_logic(Follower *follower, Scope *scope, const Node *node) 
     follower->doubt++;
     Value right = follow_expression(follower, scope, node->last);
     follower->doubt--;
+    forget_doubted(follower);
     let_escape(follower, right);
     /* Of two comparisons only: on other integers, Python's operators give an operand. */
     bool compares =
@@ -313,8 +315,10 @@ static Value evaluate_node(Follower *follower, Scope *scope, const Node *node) {
     case NODE_CONDITIONAL:
         return evaluate_conditional(follower, scope, node);
     default:
-        follower->may_miss_calls |= text_is(node->text, "lambda");
-        return evaluate_in_doubt(follower, scope, node->first);
+        if (!text_is(node->text, "lambda"))
+            return evaluate_in_doubt(follower, scope, node->first);
+        follower->may_miss_calls = true;
+        return path_value("lambda");
     }
 }
 

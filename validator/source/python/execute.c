@@ -14,7 +14,7 @@ static void store(Follower *follower, Scope *scope, Text name, Value value) {
         const Value *old = scope_find(scope, name);
         let_escape(follower, old ? *old : value);
         let_escape(follower, value);
-        value = (Value){0};
+        *ARENA_PUSH(follower->arena, follower->doubted, follower->doubted_count) = (Variable){scope, name};
     }
     scope_set(scope, name, value);
 }
@@ -69,11 +69,18 @@ static void execute_assignment(Follower *follower, Scope *scope, const Node *nod
         assign(follower, scope, target, value);
 }
 
+void forget_doubted(Follower *follower) {
+    for (size_t i = 0; i < follower->doubted_count; i++)
+        scope_set(follower->doubted[i].scope, follower->doubted[i].name, (Value){0});
+    follower->doubted_count = 0;
+}
+
 /* Each statement might run or not. If it leaves the function, what follows is no longer sure. */
 static void execute_in_doubt(Follower *follower, Scope *scope, const Node *node) {
     follower->doubt++;
     for (; node && follower->flow == FLOW_ON; node = node->next) {
         follow_statement(follower, scope, node);
+        forget_doubted(follower);
         if (follower->flow == FLOW_RETURN)
             let_escape(follower, follower->returned);
         if (follower->flow == FLOW_RETURN || (follower->flow == FLOW_RAISE && follower->forward_calls > 0)) {

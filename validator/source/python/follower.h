@@ -75,6 +75,11 @@ typedef struct {
     size_t count, positional_count;
 } Arguments;
 
+typedef struct {
+    Scope *scope;
+    Text name;
+} Variable;
+
 typedef enum {
     FLOW_ON,
     FLOW_RETURN,
@@ -88,7 +93,9 @@ typedef struct {
     int depth, line;
     Flow flow;
     Value returned;
-    int doubt;           /* How many conditions that are unknown enclose this point. */
+    int doubt;         /* How many conditions that are unknown enclose this point. */
+    Variable *doubted; /* Set under such a condition, and so unknown after it. */
+    size_t doubted_count;
     int forward_calls;   /* 0 while the model is still being built. */
     const char *lost;    /* The first reason for losing track, or NULL. */
     bool may_miss_calls; /* Some path was not followed, or was chosen by an input's shape or type. */
@@ -139,6 +146,7 @@ bool follower_enter(Follower *follower, const Node *node); /* If true, the calle
 Value follow_expression(Follower *follower, Scope *scope, const Node *node);
 Value attribute_of(Follower *follower, Value object, Text name);
 Value call_value(Follower *follower, Scope *scope, Value callee, const Arguments *arguments);
+void forget_doubted(Follower *follower);
 void follow_statement(Follower *follower, Scope *scope, const Node *node);
 
 /* strings.c */

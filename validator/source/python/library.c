@@ -24,6 +24,8 @@ Value call_unknown(Follower *follower, Text name, const Arguments *arguments) {
     bool takes_tensor = false;
     for (size_t i = 0; i < arguments->count; i++) {
         takes_tensor |= value_has_tensor(arguments->items[i]);
+        if (arguments->items[i].type == VALUE_FUNCTION || value_is_path(arguments->items[i], "lambda"))
+            lose_track(follower, "hands a function to code that kassay does not follow");
         if (!value_has_tensor(arguments->items[i]))
             let_escape(follower, arguments->items[i]);
     }
@@ -46,8 +48,10 @@ static Value super_of(Follower *follower, const Scope *scope) {
 static Value has_attribute(Follower *follower, Value object, Value name) {
     if (name.type != VALUE_STRING)
         return (Value){0};
-    if (object.type == VALUE_INSTANCE || object.type == VALUE_CLASS)
-        return integer_value(scope_find(object.scope, name.text) != NULL);
+    if (object.type == VALUE_INSTANCE || object.type == VALUE_CLASS) {
+        const Value *member = scope_find(object.scope, name.text);
+        return member && member->type == VALUE_UNKNOWN ? *member : integer_value(member != NULL);
+    }
     for (size_t i = 0; object.type == VALUE_EXTENSION && i < object.extension->exports.count; i++)
         if (text_equals(object.extension->exports.items[i].name, name.text))
             return integer_value(true);

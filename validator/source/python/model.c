@@ -208,10 +208,14 @@ static Value build_model(Follower *follower, const ModelRequest *request, const 
     return (Value){0};
 }
 
+/* A name that is only imported is not used. */
 static bool has_name(const PythonTokens *tokens, const char *names, bool after_dot) {
-    for (size_t i = 1; i < tokens->count; i++) {
+    bool in_import = false;
+    for (size_t i = 0; i + 1 < tokens->count; i++) {
         const PythonToken *token = &tokens->items[i];
-        bool is_placed = after_dot ? text_is(token[-1].text, ".") : !text_is(token[-1].text, "import");
+        in_import = token->kind != PYTHON_NEWLINE && (in_import || word_is_any(token->text, "import from"));
+        bool is_placed =
+            after_dot ? i > 0 && text_is(token[-1].text, ".") : !in_import || text_is(token[1].text, "as");
         if (token->kind == PYTHON_NAME && is_placed && word_is_any(token->text, names))
             return true;
     }
@@ -224,7 +228,7 @@ static bool never_calls_kernel(const Follower *follower, const PythonTokens *tok
         return false;
     if (follower->loaded == NULL)
         return !has_name(tokens, builders, false) &&
-               !has_name(tokens, "cpp_extension cupy pycuda ctypes", false);
+               !has_name(tokens, "cupy pycuda ctypes triton ops", false);
     bool is_named = follower->load_count > 1 || follower->loaded->exports.count == 0 ||
                     has_name(tokens, "getattr", false);
     for (size_t i = 0; i < follower->loaded->exports.count; i++)

@@ -59,8 +59,9 @@ static bool is_comparable(Value value) {
 static Truth scalars_are_equal(Value left, Value right) {
     if (left.type == VALUE_NONE || right.type == VALUE_NONE) {
         Value other = left.type == VALUE_NONE ? right : left;
-        bool is_sure = other.type != VALUE_UNKNOWN && other.type != VALUE_METHOD &&
-                       (other.type != VALUE_PATH || is_comparable(other));
+        bool is_sure =
+            other.type != VALUE_UNKNOWN && other.type != VALUE_METHOD &&
+            (other.type != VALUE_PATH || is_comparable(other) || text_ends_with(other.text, ".CUDA_HOME"));
         return !is_sure ? TRUTH_UNKNOWN : other.type == VALUE_NONE ? TRUTH_YES : TRUTH_NO;
     }
     if (is_number(left) && is_number(right))
