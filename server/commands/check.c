@@ -1,90 +1,152 @@
-/* `kassay check`: JSON Lines in, results out in the same order. */
+/* `kassay check`. One thread reads records into the store as fast as they come, the service validates them,
+ * and the main thread prints the results in the order of the input. */
 #include <pthread.h>
-#include <stdio.h>
 #include <stdlib.h>
 
-#include "base/file.h"
-#include "base/json.h"
 #include "server/commands/commands.h"
+#include "server/commands/follow.h"
 #include "server/commands/settings.h"
+#include "server/records/reader.h"
+#include "server/store/chains.h"
+
+/* A line of the output: a candidate, or why there is none. */
+typedef struct {
+    int64_t number, line;
+    const char *file, *problem;
+} Item;
 
 typedef struct {
-    Validator *validator;
-    Text *lines;
-    size_t count, taken, printed;
-    json_t **results;
-    bool failed;
-    pthread_mutex_t lock;
+    Service *service;
+    RecordReader *reader;
+    pthread_mutex_t lock; /* Guards all that follows. */
+    pthread_cond_t changed;
+    Arena arena;
+    Item *items;
+    size_t item_count;
+    bool has_read_all, is_abandoned;
+    Error read_error;
 } Check;
 
-static json_t *judge(Check *check, Text line) {
-    Error error;
-    Verdict verdict = {0};
-    json_auto_t *record = json_parse(line, &error);
-    if (record == NULL || !validator_admits(check->validator, record, &error))
-        return json_pack("{ss so}", "status", "invalid", "error", json_from_string(error.message));
-    json_t *result = json_pack("{sO? ss}", "record_id", json_object_get(record, "id"), "status", "done");
-    if (validator_run(check->validator, record, false, &verdict, &error))
-        json_object_update(result, verdict.result);
-    else
-        json_object_update_new(
-            result, json_pack("{ss so}", "status", "error", "error", json_from_string(error.message)));
-    verdict_free(&verdict);
-    return result;
+static bool list_entry(Check *check, const Entry *entry) {
+    pthread_mutex_lock(&check->lock);
+    for (size_t i = 0; i < entry->record_count; i++)
+        *ARENA_PUSH(&check->arena, check->items, check->item_count) =
+            (Item){.number = entry->records[i].number};
+    if (entry->record_count == 0)
+        *ARENA_PUSH(&check->arena, check->items, check->item_count) =
+            (Item){0, entry->line, entry->file, arena_string(&check->arena, text_of(entry->problem.message))};
+    bool is_wanted = !check->is_abandoned;
+    pthread_cond_signal(&check->changed);
+    pthread_mutex_unlock(&check->lock);
+    return is_wanted;
 }
 
-static void *work(void *context) {
+static void *read_records(void *context) {
     Check *check = context;
-    pthread_mutex_lock(&check->lock);
-    while (check->taken < check->count) {
-        size_t index = check->taken++;
-        pthread_mutex_unlock(&check->lock);
-        json_t *result = judge(check, check->lines[index]);
-        pthread_mutex_lock(&check->lock);
-        check->results[index] = result;
-        while (check->printed < check->count && check->results[check->printed]) {
-            json_auto_t *next = check->results[check->printed++];
-            check->failed |= !text_is(json_get_text(next, "status"), "done");
-            SCOPED_BUFFER(line);
-            json_append(&line, next);
-            puts(line.data);
-            fflush(stdout);
-        }
+    Entry entry = {0};
+    for (bool goes_on = true; goes_on && reader_next(check->reader, &entry); entry_free(&entry)) {
+        bool is_lost = service_admit(check->service, &entry) &&
+                       !queue_add(check->service->queue, &entry, 1, &(Placement){0}, &check->read_error);
+        goes_on = !is_lost && list_entry(check, &entry);
     }
+    pthread_mutex_lock(&check->lock);
+    check->has_read_all = true;
+    pthread_cond_signal(&check->changed);
     pthread_mutex_unlock(&check->lock);
     return NULL;
 }
 
-static int run(const Arguments *arguments, Error *error) {
-    Arena *arena = arguments->arena;
-    Check check = {.lock = PTHREAD_MUTEX_INITIALIZER};
-    for (size_t i = 0; i == 0 || i < arguments->operand_count; i++) {
-        Text rest, line;
-        if (!file_read(arena, arguments->operand_count ? arguments->operands[i] : "/dev/stdin", 1U << 30,
-                       &rest, error))
-            return EXIT_FAILURE;
-        while (text_next_line(&rest, &line))
-            if (text_trim(line).size > 0)
-                *ARENA_PUSH(arena, check.lines, check.count) = line;
-    }
-    ValidatorOptions options = settings_validator_options(arguments);
-    if ((check.validator = validator_new(&options, error)) == NULL)
-        return EXIT_FAILURE;
-    check.results = ARENA_ARRAY(arena, json_t *, check.count);
-    pthread_t *threads = ARENA_ARRAY(arena, pthread_t, options.jobs);
-    for (int i = 0; i < options.jobs; i++)
-        pthread_create(&threads[i], NULL, work, &check);
-    for (int i = 0; i < options.jobs; i++)
-        pthread_join(threads[i], NULL);
-    validator_free(check.validator);
-    return check.failed ? EXIT_FAILURE : EXIT_SUCCESS;
+/* Waits until the item has been read. False when the input ends before it. */
+static bool await_item(Check *check, size_t index, Item *item) {
+    pthread_mutex_lock(&check->lock);
+    while (index >= check->item_count && !check->has_read_all)
+        pthread_cond_wait(&check->changed, &check->lock);
+    bool exists = index < check->item_count;
+    if (exists)
+        *item = check->items[index];
+    pthread_mutex_unlock(&check->lock);
+    return exists;
 }
+
+/* A repair may come before what it mends, and its round is not known until that has been read. */
+static bool await_chain(Check *check, int64_t number, Error *error) {
+    bool is_open;
+    size_t read_count;
+    do {
+        pthread_mutex_lock(&check->lock);
+        read_count = check->item_count;
+        pthread_mutex_unlock(&check->lock);
+        if (!store_chain_is_open(check->service->store, number, &is_open, error))
+            return false;
+    } while (is_open && await_item(check, read_count, &(Item){0}));
+    return true;
+}
+
+static bool print_results(Check *check, Printer *printer, Error *error) {
+    Item item;
+    for (size_t i = 0; await_item(check, i, &item); i++) {
+        if (item.problem)
+            printer_invalid(printer, item.file, item.line, item.problem);
+        else if (!await_chain(check, item.number, error) ||
+                 !follow_result(check->service, printer, item.number, error))
+            return false;
+    }
+    return check->read_error.message[0] == '\0' || error_set(error, "%s", check->read_error.message);
+}
+
+static bool check_records(const Arguments *arguments, RecordReader *reader, Error *error) {
+    ServiceOptions options = {
+        .database = argument_string(arguments, "db"),
+        .access = STORE_CREATE,
+        .validator = settings_validator_options(arguments),
+    };
+    Check check = {.reader = reader, .lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
+    if ((check.service = service_start(&options, error)) == NULL)
+        return false;
+    Printer printer = printer_start(argument_string(arguments, "format"));
+    pthread_t reading;
+    bool is_printed = pthread_create(&reading, NULL, read_records, &check) == 0 ||
+                      error_set(error, "cannot start a thread");
+    if (is_printed) {
+        is_printed = print_results(&check, &printer, error);
+        pthread_mutex_lock(&check.lock);
+        check.is_abandoned = true;
+        pthread_mutex_unlock(&check.lock);
+        pthread_join(reading, NULL);
+    }
+    service_free(check.service);
+    arena_free(&check.arena);
+    return is_printed && printer_finish(&printer, error);
+}
+
+static int run(const Arguments *arguments, Error *error) {
+    Shaping shaping;
+    RecordReader *reader =
+        settings_shaping(arguments, &shaping, error)
+            ? reader_of_paths(arguments->operands, arguments->operand_count, &shaping, error)
+            : NULL;
+    int status = EXIT_USAGE;
+    if (reader)
+        status = check_records(arguments, reader, error) ? EXIT_SUCCESS : EXIT_FAILURE;
+    reader_free(reader);
+    shaping_free(&shaping);
+    return status;
+}
+
+static const Option options[] = {
+    {"db", OPTION_STRING, "PATH", .help = "Also store the results in this database"},
+    {0},
+};
 
 const Command check_command = {
     .name = "check",
-    .summary = "Validate records, with no server",
+    .summary = "Validate records from files, folders or standard input, with no server",
     .operands = "[FILE...]",
-    .examples = "kassay check responses.jsonl\n",
-    .options = {validator_settings},
+    .examples = "kassay check responses.jsonl\n"
+                "kassay check --task matmul kernel.cu\n"
+                "kassay check --map response=answer_text --db results.db run.csv.gz > results.jsonl\n"
+                "kassay check --plan responses.jsonl > plan.json\n"
+                "kassay check --task-map plan.json responses.jsonl\n",
+    .options = {options, record_options, printer_options, validator_settings},
     .run = run,
 };

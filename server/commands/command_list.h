@@ -2,11 +2,16 @@
 
 /* Validating */
 COMMAND(check)
+COMMAND(serve)
+COMMAND(token)
 
 /* Tasks */
 COMMAND(task)
 
 /* Stored results */
+COMMAND(rerun)
+COMMAND(retier)
+COMMAND(backup)
 
 /* Clients and workers */
 

@@ -4,9 +4,11 @@
 #include <stdlib.h>
 
 #include "base/file.h"
+#include "base/json.h"
 
 enum {
-    MOST_JOBS = 1024
+    MOST_JOBS = 1024,
+    MOST_TASK_MAP_BYTES = 256 << 20
 };
 
 const Option validator_settings[] = {
@@ -19,6 +21,34 @@ const Option validator_settings[] = {
     {"cuda", OPTION_STRING, "DIR", NULL, "The CUDA toolkit (default: found)", .is_setting = true},
     {"jobs", OPTION_INTEGER, "N", NULL, "Records validated at once (default: the usable cores)",
      .is_setting = true},
+    {0},
+};
+
+const Option database_settings[] = {
+    {"db", OPTION_STRING, "PATH", NULL, "The SQLite database", .is_setting = true, .is_required = true},
+    {0},
+};
+
+const Option printer_options[] = {
+    {"format", OPTION_CHOICE, "auto|table|jsonl", "auto", .help = "auto is a table for a terminal"},
+    {0},
+};
+
+const Option record_options[] = {
+    {"map", OPTION_STRING, "FIELD=COLUMN",
+     .help = "Read a field from another column or a dotted path; repeatable"},
+    {"task-map", OPTION_STRING, "FILE",
+     .help = "Tasks by prompt: what `kassay check --plan` prints, corrected"},
+    {"task", OPTION_STRING, "NAME", .help = "The task of records that name none"},
+    {"model", OPTION_STRING, "NAME", .help = "Likewise their model"},
+    {"author", OPTION_STRING, "NAME", .help = "Likewise their author"},
+    {"run", OPTION_STRING, "NAME", .help = "Likewise their run"},
+    {0},
+};
+
+const Option filter_options[] = {
+    {"where", OPTION_STRING, "NAME=VALUE",
+     .help = "A filter of GET /v1/candidates, such as tier=gold; repeatable"},
     {0},
 };
 
@@ -57,4 +87,43 @@ ValidatorOptions settings_validator_options(const Arguments *arguments) {
         .cuda_root = argument_string(arguments, "cuda"),
         .jobs = (int)(jobs < MOST_JOBS ? jobs : MOST_JOBS),
     };
+}
+
+/* --target is the validator's own default, and stays out of the records. */
+static const char *default_of(const void *arguments, const char *name) {
+    return text_is(text_of(name), "target") ? NULL : argument_string(arguments, name);
+}
+
+bool settings_shaping(const Arguments *arguments, Shaping *shaping, Error *error) {
+    *shaping = (Shaping){0};
+    shaping_add_defaults(shaping, default_of, arguments);
+    const char *mapping;
+    for (size_t i = 0; (mapping = argument_at(arguments, "map", i)); i++)
+        if (!shaping_add_mapping(shaping, mapping, error))
+            return error_prefix(error, "--map");
+    const char *path = argument_string(arguments, "task-map");
+    Text text;
+    if (path == NULL)
+        return true;
+    if (!file_read(arguments->arena, path, MOST_TASK_MAP_BYTES, &text, error))
+        return false;
+    if ((shaping->plan = json_parse(text, error)) == NULL)
+        return error_prefix(error, "%s", path);
+    return json_is_object(shaping->plan) ||
+           error_set(error, "%s: expected an object keyed by prompts' hashes", path);
+}
+
+bool settings_filter(const Arguments *arguments, Filter *filter, Error *error) {
+    *filter = (Filter){.arena = arguments->arena};
+    const char *term;
+    for (size_t i = 0; (term = argument_at(arguments, "where", i)); i++) {
+        Text text = text_of(term);
+        size_t equals = text_find(text, 0, "=");
+        if (equals == text.size)
+            return error_set(error, "--where: \"%s\" is not NAME=VALUE", term);
+        if (!filter_add(filter, arena_string(filter->arena, text_slice(text, 0, equals)), term + equals + 1,
+                        error))
+            return error_prefix(error, "--where");
+    }
+    return true;
 }

@@ -1,0 +1,31 @@
+/* Results on standard output: JSON Lines, or for a terminal a table. A progress bar goes to standard error
+ * when that is a terminal. For one thread at a time. */
+#pragma once
+
+#include <jansson.h>
+#include <stdint.h>
+
+#include "base/error.h"
+#include "base/text.h"
+
+typedef struct {
+    bool is_table, has_bar, has_colour, is_bar_drawn;
+    int columns;
+    double started_ms, drawn_ms;
+    int64_t printed, tiers[4], errors, invalid;
+} Printer;
+
+/* `format` is "table", "jsonl", or anything else to choose by where the output goes. */
+Printer printer_start(const char *format);
+
+/* Takes a result's JSON, on one line. */
+void printer_result(Printer *printer, Text result);
+
+/* Keeps the place of something that was not a record, and says why on standard error. `file` may be NULL. */
+void printer_invalid(Printer *printer, const char *file, int64_t line, const char *message);
+
+/* Cheap enough to call for every result. */
+void printer_progress(Printer *printer, int64_t done, int64_t total);
+
+/* Sums up. Fails when a record got no verdict, or the output could not be written. */
+bool printer_finish(Printer *printer, Error *error);

@@ -1,0 +1,114 @@
+/* `kassay serve`: the HTTP service, until SIGTERM or SIGINT. */
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "server/commands/commands.h"
+#include "server/commands/settings.h"
+#include "server/http/http.h"
+#include "server/log.h"
+
+enum {
+    WANTED_DESCRIPTORS = 16384
+};
+
+/* Blocks the signals that stop the server, in this thread and in all that it starts. */
+static sigset_t prepare_process(void) {
+    struct rlimit descriptors;
+    if (getrlimit(RLIMIT_NOFILE, &descriptors) == 0 && descriptors.rlim_cur < WANTED_DESCRIPTORS) {
+        descriptors.rlim_cur =
+            descriptors.rlim_max < WANTED_DESCRIPTORS ? descriptors.rlim_max : WANTED_DESCRIPTORS;
+        setrlimit(RLIMIT_NOFILE, &descriptors);
+    }
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN); /* A limit on file size is then one more kind of full disk. */
+    sigset_t stopping;
+    sigemptyset(&stopping);
+    sigaddset(&stopping, SIGTERM);
+    sigaddset(&stopping, SIGINT);
+    pthread_sigmask(SIG_BLOCK, &stopping, NULL);
+    return stopping;
+}
+
+static void serve_until_stopped(Http *http, Service *service, const sigset_t *stopping,
+                                double drain_seconds) {
+    printf("listening on %s\n", http_url(http));
+    fflush(stdout);
+    QueueLoad load = queue_load(service->queue);
+    log_event(LOG_LEVEL_INFO, "listening",
+              json_pack("{ss ss sI}", "url", http_url(http), "version", KASSAY_VERSION, "resumed",
+                        (json_int_t)(load.waiting + load.running + load.finished)));
+    int received;
+    sigwait(stopping, &received);
+    /* A second signal now ends the process at once, which loses nothing. */
+    pthread_sigmask(SIG_UNBLOCK, stopping, NULL);
+    log_event(LOG_LEVEL_INFO, "draining", NULL);
+    bool is_idle = queue_drain(service->queue, clock_ms() + drain_seconds * 1000);
+    http_stop(http);
+    load = queue_load(service->queue);
+    log_event(LOG_LEVEL_INFO, "stopped",
+              json_pack("{sI}", "left_for_next_start", (json_int_t)(load.waiting + load.running)));
+    if (!is_idle)
+        _exit(EXIT_SUCCESS);
+}
+
+static int run(const Arguments *arguments, Error *error) {
+    log_set_level(argument_string(arguments, "log-level"));
+    sigset_t stopping = prepare_process();
+    HttpOptions http_options = {
+        .listen = argument_string(arguments, "listen"),
+        .tokens_path = argument_string(arguments, "tokens"),
+        .allowed_hosts = argument_string(arguments, "allow-host"),
+        .certificate_path = argument_string(arguments, "tls-cert"),
+        .key_path = argument_string(arguments, "tls-key"),
+        .queue_limit = argument_integer(arguments, "queue-limit"),
+        .timeout_seconds = argument_integer(arguments, "timeout"),
+    };
+    ServiceOptions service_options = {
+        .database = argument_string(arguments, "db"),
+        .access = STORE_CREATE,
+        .resumes = true,
+        .validator = settings_validator_options(arguments),
+    };
+    Http *http = http_new(&http_options, error);
+    Service *service = http ? service_start(&service_options, error) : NULL;
+    bool has_started = service && http_start(http, service, error);
+    if (has_started)
+        serve_until_stopped(http, service, &stopping, (double)argument_integer(arguments, "drain"));
+    http_free(http);
+    service_free(service);
+    return has_started ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+static const Option settings[] = {
+    {"db", OPTION_STRING, "PATH", "kassay.db", "The SQLite database", .is_setting = true},
+    {"listen", OPTION_STRING, "HOST:PORT", "127.0.0.1:8080", "Port 0 takes a free one", .is_setting = true},
+    {"tokens", OPTION_STRING, "FILE", NULL, "Ask for the tokens of `kassay token`; needed beyond loopback",
+     .is_setting = true},
+    {"allow-host", OPTION_STRING, "NAME,...", NULL, "Names that a proxy serves this under",
+     .is_setting = true},
+    {"tls-cert", OPTION_STRING, "FILE", NULL, "Serve HTTPS with this PEM certificate chain",
+     .is_setting = true},
+    {"tls-key", OPTION_STRING, "FILE", NULL, "The certificate's PEM key", .is_setting = true},
+    {"queue-limit", OPTION_INTEGER, "N", "1000000", "Answer 429 while this many records wait",
+     .is_setting = true},
+    {"timeout", OPTION_INTEGER, "SECONDS", "60", "Drop a client that is silent for this long",
+     .is_setting = true},
+    {"drain", OPTION_INTEGER, "SECONDS", "30", "How long work may go on after SIGTERM", .is_setting = true},
+    {"log-level", OPTION_CHOICE, "debug|info|warning|error", "info", "debug logs each request",
+     .is_setting = true},
+    {0},
+};
+
+const Command serve_command = {
+    .name = "serve",
+    .summary = "Run the HTTP service and the dashboard",
+    .examples =
+        "kassay serve --db results.db --listen 127.0.0.1:8080\n"
+        "kassay serve --listen 0.0.0.0:8443 --tokens tokens.txt --tls-cert cert.pem --tls-key key.pem\n",
+    .options = {settings, validator_settings},
+    .run = run,
+};

@@ -1,0 +1,23 @@
+#include "server/records/record.h"
+
+bool entry_refuse(Entry *entry, const Error *problem) {
+    for (size_t i = 0; i < entry->record_count; i++)
+        json_decref(entry->records[i].fields);
+    entry->record_count = 0;
+    entry->problem = *problem;
+    return false;
+}
+
+void entry_free(Entry *entry) {
+    entry_refuse(entry, &(Error){0});
+    arena_free(&entry->arena);
+    *entry = (Entry){0};
+}
+
+const char *record_name(Arena *arena, const json_t *value) {
+    if (json_is_integer(value))
+        return arena_format(arena, "%" JSON_INTEGER_FORMAT, json_integer_value(value));
+    if (json_is_real(value))
+        return arena_format(arena, "%.15g", json_real_value(value));
+    return json_string_value(value);
+}

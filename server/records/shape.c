@@ -1,0 +1,294 @@
+#include "server/records/shape.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/json.h"
+#include "server/records/chat.h"
+#include "server/records/lenient_json.h"
+
+typedef enum {
+    FIELD_TEXT,      /* A string, or messages that chat.c reads. */
+    FIELD_NAME,      /* A short string; a number is made one. */
+    FIELD_ID,        /* A short string or a number, kept as it is. */
+    FIELD_STRUCTURE, /* Checked by what reads it. */
+} FieldKind;
+
+typedef struct {
+    const char *name;
+    FieldKind kind;
+    const char *aliases[8];
+} Field;
+
+static const Field known_fields[] = {
+    {"response", FIELD_TEXT, {"completion", "output", "code", "generation", "answer", "solution"}},
+    {"prompt", FIELD_TEXT, {"instruction", "question"}},
+    {"messages", FIELD_STRUCTURE, {"conversations", "conversation"}},
+    {"task", FIELD_STRUCTURE, {0}},
+    {"problem_name", FIELD_NAME, {0}},
+    {"id", FIELD_ID, {"custom_id", "submission_id"}},
+    {"repair_of", FIELD_ID, {0}},
+    {"model", FIELD_NAME, {"model_name"}},
+    {"author", FIELD_NAME, {"user_name"}},
+    {"run", FIELD_NAME, {0}},
+    {"target", FIELD_NAME, {0}},
+    {"reference", FIELD_TEXT, {0}},
+    {"sizes", FIELD_STRUCTURE, {0}},
+    {"launch", FIELD_STRUCTURE, {0}},
+    {"tune", FIELD_STRUCTURE, {0}},
+    {"meta", FIELD_STRUCTURE, {0}},
+};
+
+static const char *const defaultable_fields[] = {"task", "model", "author", "run", "target"};
+
+/* "Problem Name", "problem-name" and "problemName" are all problem_name. */
+static bool is_spelling_of(Text column, const char *name) {
+    for (size_t i = 0; i < column.size; i++) {
+        if (column.data[i] == ' ' || column.data[i] == '-' || column.data[i] == '_')
+            continue;
+        name += *name == '_';
+        if (*name == '\0' || tolower((unsigned char)column.data[i]) != *name++)
+            return false;
+    }
+    return *name == '\0';
+}
+
+static bool is_alias_of(Text column, const Field *field) {
+    for (const char *const *alias = field->aliases; *alias; alias++)
+        if (is_spelling_of(column, *alias))
+            return true;
+    return false;
+}
+
+static const Field *find_field(Text name) {
+    for (size_t i = 0; i < COUNT_OF(known_fields); i++)
+        if (text_is(name, known_fields[i].name))
+            return &known_fields[i];
+    return NULL;
+}
+
+bool shaping_add_mapping(Shaping *shaping, const char *mapping, Error *error) {
+    Text text = text_of(mapping);
+    size_t equals = text_find(text, 0, "=");
+    const Field *field = find_field(text_slice(text, 0, equals));
+    if (field == NULL || equals + 1 >= text.size)
+        return error_set(error, "\"%s\" is not FIELD=COLUMN with a field of a record, as in response=answer",
+                         mapping);
+    if (shaping->map == NULL)
+        shaping->map = json_object();
+    json_object_set_new(shaping->map, field->name, json_from_string(mapping + equals + 1));
+    return true;
+}
+
+void shaping_add_defaults(Shaping *shaping, const char *(*lookup)(const void *context, const char *name),
+                          const void *context) {
+    shaping->defaults = json_object();
+    for (size_t i = 0; i < COUNT_OF(defaultable_fields); i++) {
+        const char *value = lookup(context, defaultable_fields[i]);
+        if (value && *value)
+            json_object_set_new(shaping->defaults, defaultable_fields[i], json_from_string(value));
+    }
+}
+
+void shaping_free(Shaping *shaping) {
+    json_decref(shaping->map);
+    json_decref(shaping->defaults);
+    json_decref(shaping->plan);
+}
+
+bool shape_holds_response(const Shaping *shaping, Text column) {
+    static const char *const holders[] = {"response", "messages"};
+    for (size_t i = 0; i < COUNT_OF(holders); i++) {
+        const Field *field = find_field(text_of(holders[i]));
+        if (text_is(column, json_get_string(shaping->map, field->name, field->name)) ||
+            is_spelling_of(column, field->name) || is_alias_of(column, field))
+            return true;
+    }
+    return false;
+}
+
+/* A column's own name comes before a path such as "choices.0.text". */
+static json_t *follow_path(json_t *value, Text path) {
+    while (value && path.size > 0) {
+        json_t *whole = json_object_getn(value, path.data, path.size);
+        if (whole)
+            return whole;
+        size_t dot = text_find(path, 0, ".");
+        value = json_is_array(value) && isdigit((unsigned char)path.data[0])
+                    ? json_array_get(value, strtoul(path.data, NULL, 10))
+                    : json_object_getn(value, path.data, dot);
+        path = text_slice(path, dot + 1, path.size);
+    }
+    return value;
+}
+
+static bool is_missing(const json_t *value) {
+    return value == NULL || json_is_null(value);
+}
+
+static bool is_blank(const json_t *value) {
+    return json_is_string(value) && json_string_length(value) == 0;
+}
+
+/* Moves the one column that spells the field's name, or else one of its aliases, to that name. */
+static bool adopt_column(json_t *fields, const Field *field, bool by_alias, Error *error) {
+    const char *chosen = NULL, *column;
+    json_t *value;
+    json_object_foreach(fields, column, value) {
+        Text name = text_of(column);
+        if (is_missing(value) || !(by_alias ? is_alias_of(name, field) : is_spelling_of(name, field->name)))
+            continue;
+        json_t *earlier = chosen ? json_object_get(fields, chosen) : NULL;
+        if (earlier && !is_blank(earlier) && !is_blank(value) && !json_equal(earlier, value))
+            return error_set(error, "both \"%s\" and \"%s\" could be the %s; choose with --map %s=%s", chosen,
+                             column, field->name, field->name, chosen);
+        if (earlier == NULL || is_blank(earlier))
+            chosen = column;
+    }
+    if (chosen) {
+        json_object_set(fields, field->name, json_object_get(fields, chosen));
+        json_object_del(fields, chosen);
+    }
+    return true;
+}
+
+static bool find_value(const Shaping *shaping, json_t *object, json_t *fields, const Field *field,
+                       Error *error) {
+    const char *column = json_get_string(shaping->map, field->name, NULL);
+    if (column) {
+        json_t *value = follow_path(object, text_of(column));
+        if (value == NULL && strcmp(field->name, "response") == 0)
+            return error_set(error, "no \"%s\", which --map names as the response", column);
+        json_object_set(fields, field->name, value ? value : json_null());
+        return true;
+    }
+    if (is_missing(json_object_get(fields, field->name)) && !adopt_column(fields, field, false, error))
+        return false;
+    /* Beside a chat, `code` or `answer` is a note about it. */
+    if (strcmp(field->name, "response") == 0 && chat_is_present(fields))
+        return true;
+    return !is_missing(json_object_get(fields, field->name)) || adopt_column(fields, field, true, error);
+}
+
+static json_t *read_cell(const Field *field, json_t *cell) {
+    Text text = text_trim((Text){json_string_value(cell), json_string_length(cell)});
+    if (field->kind == FIELD_TEXT || !json_is_string(cell))
+        return json_incref(cell);
+    Error ignored;
+    bool is_bracketed = text_starts_with(text, "{") || text_starts_with(text, "[");
+    json_t *parsed =
+        field->kind == FIELD_STRUCTURE && is_bracketed ? lenient_json_parse(text, NULL, &ignored) : NULL;
+    return parsed ? parsed : lenient_json_string(text);
+}
+
+static bool check_value(json_t *fields, const Field *field, Error *error) {
+    SCOPED_ARENA(arena);
+    json_t *value = json_object_get(fields, field->name);
+    if (is_missing(value) || (is_blank(value) && strcmp(field->name, "response") != 0)) {
+        json_object_del(fields, field->name);
+        return true;
+    }
+    if (field->kind != FIELD_NAME && field->kind != FIELD_ID)
+        return true;
+    const char *name = record_name(&arena, value);
+    if (name == NULL || strlen(name) > RECORD_MOST_NAME_BYTES)
+        return error_set(error, "\"%s\" must be a number, or a string of at most %d bytes", field->name,
+                         RECORD_MOST_NAME_BYTES);
+    if (field->kind == FIELD_NAME && !json_is_string(value))
+        json_object_set_new(fields, field->name, json_string(name));
+    return true;
+}
+
+static bool name_fields(const Shaping *shaping, json_t *object, bool is_table_row, json_t *fields,
+                        Error *error) {
+    /* Backwards, so that a chat is found before the response is looked for. */
+    for (size_t i = COUNT_OF(known_fields); i-- > 0;) {
+        const Field *field = &known_fields[i];
+        if (!find_value(shaping, object, fields, field, error))
+            return false;
+        json_t *value = json_object_get(fields, field->name);
+        if (is_table_row && value)
+            json_object_set_new(fields, field->name, read_cell(field, value));
+        if (!check_value(fields, field, error))
+            return false;
+    }
+    return true;
+}
+
+/* Alpaca's form splits a prompt into `instruction` and `input`. */
+static void join_alpaca_input(const json_t *object, json_t *fields) {
+    Text instruction = json_get_text(object, "instruction"), input = json_get_text(object, "input");
+    if (input.size == 0 || instruction.size == 0 || json_object_get(fields, "instruction"))
+        return;
+    SCOPED_BUFFER(prompt);
+    buffer_append(&prompt, instruction);
+    buffer_append_string(&prompt, "\n\n");
+    buffer_append(&prompt, input);
+    json_object_set_new(fields, "prompt", lenient_json_string(buffer_text(&prompt)));
+}
+
+static bool refuse_without_response(json_t *object, Error *error) {
+    SCOPED_BUFFER(names);
+    const char *name;
+    json_t *value;
+    json_object_foreach(object, name, value) {
+        if (strcmp(name, "response") == 0)
+            return error_set(error, "\"response\" must be a string");
+        if (names.size < 200)
+            buffer_format(&names, "%s%.40s", names.size ? ", " : "", name);
+    }
+    return error_set(error,
+                     "no \"response\" among the fields (%s); name its column with --map response=COLUMN",
+                     buffer_text(&names).data);
+}
+
+static void apply_plan(const Shaping *shaping, Record *record) {
+    const json_t *step = json_object_get(shaping->plan, record->prompt.hex);
+    json_t *sizes = json_object_get(step, "sizes");
+    if (json_object_get(record->fields, "task") || is_missing(json_object_get(step, "task")))
+        return;
+    json_object_set(record->fields, "task", json_object_get(step, "task"));
+    if (json_object_size(sizes) > 0 && json_object_get(record->fields, "sizes") == NULL)
+        json_object_set(record->fields, "sizes", sizes);
+}
+
+static bool hash_record(json_t *object, Record *record, Error *error) {
+    const json_t *prompt = json_object_get(record->fields, "prompt");
+    if (!json_is_string(json_object_get(record->fields, "response")))
+        return refuse_without_response(object, error);
+    if (prompt && !json_is_string(prompt))
+        return error_set(error, "\"prompt\" must be a string, or a list of messages");
+    record->response = sha256_of(json_get_text(record->fields, "response"));
+    if (prompt)
+        record->prompt = sha256_of(json_get_text(record->fields, "prompt"));
+    return true;
+}
+
+static bool make_records(const Shaping *shaping, json_t *object, bool is_table_row, Entry *entry,
+                         Error *error) {
+    if (!json_is_object(object))
+        return error_set(error, "a record must be a JSON object");
+    json_auto_t *fields = json_copy(object);
+    if (!name_fields(shaping, object, is_table_row, fields, error))
+        return false;
+    join_alpaca_input(object, fields);
+    if (!chat_unfold(fields, entry, error))
+        return false;
+    /* Turns share strings, so all are hashed before any is cleaned. */
+    for (size_t i = 0; i < entry->record_count; i++)
+        if (!hash_record(object, &entry->records[i], error))
+            return false;
+    for (size_t i = 0; i < entry->record_count; i++) {
+        Record *record = &entry->records[i];
+        lenient_json_clean(record->fields);
+        apply_plan(shaping, record);
+        json_object_update_missing(record->fields, shaping->defaults);
+    }
+    return true;
+}
+
+bool shape_records(const Shaping *shaping, json_t *object, bool is_table_row, Entry *entry) {
+    Error problem;
+    return make_records(shaping, object, is_table_row, entry, &problem) || entry_refuse(entry, &problem);
+}

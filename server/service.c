@@ -1,0 +1,54 @@
+#include "server/service.h"
+
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "base/json.h"
+#include "server/log.h"
+
+static bool restore_tasks(Service *service, Error *error) {
+    json_auto_t *definitions = store_tasks(service->store, error);
+    for (size_t i = 0; i < json_array_size(definitions); i++) {
+        Error problem;
+        if (!catalogue_add(validator_catalogue(service->validator), json_array_get(definitions, i), &problem))
+            log_message(LOG_LEVEL_WARNING, "stored_task_refused", problem.message);
+    }
+    return definitions != NULL;
+}
+
+Service *service_start(const ServiceOptions *options, Error *error) {
+    Service *service = memory_new(1, sizeof *service);
+    service->started_ms = clock_ms();
+    service->metrics = metrics_new();
+    if ((service->store = store_open(options->database, options->access, error)) &&
+        (service->validator = validator_new(&options->validator, error)) && restore_tasks(service, error) &&
+        (service->queue = queue_new(service->store, service->metrics, options->resumes, error))) {
+        service->runners = runners_start(service->queue, service->validator, options->validator.jobs);
+        return service;
+    }
+    service_free(service);
+    return NULL;
+}
+
+void service_free(Service *service) {
+    if (service == NULL)
+        return;
+    if (service->queue)
+        queue_drain(service->queue, 0);
+    runners_free(service->runners);
+    queue_free(service->queue);
+    if (service->validator)
+        validator_free(service->validator);
+    store_close(service->store);
+    metrics_free(service->metrics);
+    free(service);
+}
+
+bool service_admit(Service *service, Entry *entry) {
+    for (size_t i = 0; i < entry->record_count; i++) {
+        Error problem;
+        if (!validator_admits(service->validator, entry->records[i].fields, &problem))
+            return entry_refuse(entry, &problem);
+    }
+    return entry->record_count > 0;
+}

@@ -1,0 +1,37 @@
+"""The built program, and servers of it on free ports."""
+
+import os
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import pytest
+from serving import Server
+
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.fixture(scope="session")
+def kassay() -> Path:
+    path = Path(os.environ.get("KASSAY") or os.environ.get("KASSAY_BINARY") or ROOT / "build/kassay")
+    assert path.is_file(), f"{path} is missing: build it, or name the program in $KASSAY"
+    return path.resolve()
+
+
+@pytest.fixture(scope="module")
+def start_server(kassay: Path, tmp_path_factory: pytest.TempPathFactory) -> Iterator[Callable[..., Server]]:
+    """Starts a server with these flags, on a new database unless they name one. It must end cleanly."""
+    servers: list[Server] = []
+
+    def start(*flags: object) -> Server:
+        servers.append(Server(kassay, tmp_path_factory.mktemp("server"), flags))
+        return servers[-1]
+
+    yield start
+    endings = [(server.stop(), server.log()) for server in servers if not server.is_ended]
+    assert [log for status, log in endings if status != 0] == []
+
+
+@pytest.fixture(scope="module")
+def server(start_server: Callable[..., Server]) -> Server:
+    """One server for all the tests of a file."""
+    return start_server()
