@@ -1,6 +1,7 @@
 #include "server/service.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/clock.h"
 #include "base/json.h"
@@ -44,8 +45,25 @@ void service_free(Service *service) {
     free(service);
 }
 
+/* Unlike a `task`, a `problem_name` that is unknown is no error: the task is then looked for in the prompt.
+ */
+static bool adopt_problem_name(Catalogue *catalogue, json_t *record) {
+    SCOPED_ARENA(arena);
+    Text name = json_get_text(record, "problem_name");
+    if (name.size == 0 || json_object_get(record, "task"))
+        return false;
+    name.size -= text_ends_with(name, ".py") ? strlen(".py") : 0;
+    const Task *task = catalogue_find(catalogue, arena_string(&arena, name));
+    if (task)
+        json_object_update_new(record,
+                               json_pack("{ss sb}", "task", task->name, TASK_FROM_PROBLEM_NAME, true));
+    return task != NULL;
+}
+
 bool service_admit(Service *service, Entry *entry) {
     for (size_t i = 0; i < entry->record_count; i++) {
+        if (adopt_problem_name(validator_catalogue(service->validator), entry->records[i].fields))
+            entry->is_verbatim = false;
         Error problem;
         if (!validator_admits(service->validator, entry->records[i].fields, &problem))
             return entry_refuse(entry, &problem);

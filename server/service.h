@@ -25,5 +25,6 @@ Service *service_start(const ServiceOptions *options, Error *error);
 /* Waits for the jobs that are running. The others stay in the store. */
 void service_free(Service *service);
 
-/* Refuses the entry unless each of its records can be given a result. */
+/* Refuses the entry unless each of its records can be given a result. A `problem_name` that the catalogue
+ * knows becomes the task of a record without one. */
 bool service_admit(Service *service, Entry *entry);

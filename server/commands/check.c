@@ -5,6 +5,7 @@
 
 #include "server/commands/commands.h"
 #include "server/commands/follow.h"
+#include "server/commands/plan.h"
 #include "server/commands/settings.h"
 #include "server/records/reader.h"
 #include "server/store/chains.h"
@@ -126,7 +127,9 @@ static int run(const Arguments *arguments, Error *error) {
             ? reader_of_paths(arguments->operands, arguments->operand_count, &shaping, error)
             : NULL;
     int status = EXIT_USAGE;
-    if (reader)
+    if (reader && argument_switch(arguments, "plan"))
+        status = print_plan(reader, argument_string(arguments, "tasks"), error) ? EXIT_SUCCESS : EXIT_FAILURE;
+    else if (reader)
         status = check_records(arguments, reader, error) ? EXIT_SUCCESS : EXIT_FAILURE;
     reader_free(reader);
     shaping_free(&shaping);
@@ -135,6 +138,8 @@ static int run(const Arguments *arguments, Error *error) {
 
 static const Option options[] = {
     {"db", OPTION_STRING, "PATH", .help = "Also store the results in this database"},
+    {"plan", OPTION_SWITCH,
+     .help = "Validate nothing; list the prompts that lack a task, with a guess for each"},
     {0},
 };
 

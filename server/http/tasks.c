@@ -2,6 +2,7 @@
 #include "base/json.h"
 #include "server/http/routes.h"
 #include "validator/task/target.h"
+#include "validator/verify/verify.h"
 
 static Catalogue *catalogue_of(const Request *request) {
     return validator_catalogue(request->service->validator);
@@ -45,6 +46,12 @@ Reply post_task(Request *request) {
                                   : NULL;
     if (definition == NULL || !catalogue_admits(catalogue_of(request), definition, &error))
         return reply_problem(MHD_HTTP_UNPROCESSABLE_CONTENT, "invalid_task", "%s", error.message);
+    const Task *tried = task_parse(&request->arena, definition, &error);
+    json_auto_t *report = tried ? task_verify(request->service->validator, tried, (VerifyOptions){0}) : NULL;
+    if (!json_get_bool(report, "passed", false))
+        return reply_problem(MHD_HTTP_UNPROCESSABLE_CONTENT, "invalid_task",
+                             "the task fails `kassay task verify`: %s",
+                             report ? json_get_string(report, "reason", "") : error.message);
     if (!store_add_task(store, json_get_string(definition, "name", ""), definition, &error) ||
         !store_flush(store, &error))
         return reply_fault(request, &error);

@@ -30,6 +30,7 @@ static bool wait_for_validator(const Runners *runners) {
 }
 
 static void run_job(const Runners *runners, Job *job) {
+    unsigned manner = (job->is_urgent ? RUN_URGENTLY : 0) | (job->is_rerun ? RUN_AFRESH : 0);
     Error fault = {"the stored record is damaged"};
     for (int tries = 0, all_tries = 0;
          job->record && tries < MOST_TRIES && all_tries < MOST_TRIES_WITHOUT_GPU; all_tries++) {
@@ -39,7 +40,7 @@ static void run_job(const Runners *runners, Job *job) {
             return;
         }
         Verdict verdict = {0};
-        bool is_judged = validator_run(runners->validator, job->record, job->is_urgent, &verdict, &fault);
+        bool is_judged = validator_run(runners->validator, job->record, manner, &verdict, &fault);
         if (is_judged)
             queue_finish(runners->queue, job, &verdict, NULL);
         verdict_free(&verdict);

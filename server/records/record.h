@@ -14,6 +14,9 @@ enum {
     RECORD_MOST_NAME_BYTES = 1024 /* Of an id, a model, an author or a run. */
 };
 
+/* A field that is true in a record whose `task` was taken from its `problem_name`. */
+#define TASK_FROM_PROBLEM_NAME "task_from_problem_name"
+
 typedef struct {
     json_t *fields;
     Sha256 prompt, response; /* Of the bytes as received. `prompt` is empty when there is none. */

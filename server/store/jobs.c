@@ -1,6 +1,7 @@
 #include "server/store/jobs.h"
 
 #include "base/json.h"
+#include "server/records/record.h"
 #include "server/store/facts.h"
 #include "server/store/query.h"
 #include "server/timestamp.h"
@@ -19,12 +20,14 @@ bool store_next_job(Store *store, bool is_urgent, int64_t after, Job *job, Error
     *job = (Job){.is_urgent = is_urgent};
     Connection *connection = store_begin_read(store);
     sqlite3_stmt *rows = sql_rows(connection,
-                                  "SELECT job, number, record FROM jobs JOIN records USING (number) "
+                                  "SELECT job, number, record, result FROM jobs JOIN records USING (number) "
+                                  "JOIN candidates USING (number) "
                                   "WHERE urgent = ? AND job > ? ORDER BY job LIMIT 1",
                                   sql_integer(is_urgent), sql_integer(after));
     if (sql_next(connection, rows)) {
         job->key = sqlite3_column_int64(rows, 0);
         job->number = sqlite3_column_int64(rows, 1);
+        job->is_rerun = sqlite3_column_int64(rows, 3) != 0;
         /* A damaged record is left NULL, to end as a fault and not to block the queue. */
         job->record = json_parse(sql_column_text(rows, 2), error);
     }
@@ -107,6 +110,8 @@ static void add_result(Connection *connection, const Job *job, const Verdict *ve
     json_auto_t *members = verdict ? json_pack("{ss}", "status", "done") : fault_verdict(job, fault);
     if (verdict)
         json_object_update(members, verdict->result);
+    if (verdict && json_get_bool(job->record, TASK_FROM_PROBLEM_NAME, false))
+        json_object_set_new(members, "task_found_by", json_string("problem_name"));
     set_received_hashes(connection, job->number, members);
     SCOPED_BUFFER(text);
     json_append(&text, members);

@@ -9,7 +9,7 @@
 typedef struct {
     int64_t key;    /* Never used twice. 0 for no job. */
     int64_t number; /* Of the candidate. */
-    bool is_urgent;
+    bool is_urgent, is_rerun;
     json_t *record;
     double taken_ms; /* Set by the queue. */
 } Job;
