@@ -77,7 +77,7 @@ static int print_kernels(Arena *arena, const Probes *probes, const char *target)
 int main(int argc, char **argv) {
     SCOPED_ARENA(arena);
     Error error;
-    Probes probes;
+    Probes probes = {0};
     Text command = text_of(argc == 3 || argc == 4 ? argv[2] : NULL);
     const char *operand = argc == 4 ? argv[3] : NULL;
     setvbuf(stdout, NULL, _IOLBF, 0);

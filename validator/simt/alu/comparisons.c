@@ -19,13 +19,13 @@ LANE_INLINE uint32_t wanted(const AluOp *op, uint32_t relation) {
 }
 
 /* One function serves all comparisons of a type: each lane picks the answer for the relation that it finds.
- * `Mask` is as wide as the operands, which keeps the vectors in step. */
-#define COMPARISON(name, Mask, Value, member)                                                                \
+ * `Mask` is as wide as the operands, which keeps the vectors in step, and `read` is a cast or a function. */
+#define COMPARISON(name, Mask, read, member)                                                                 \
     WARP_FUNCTION(name) {                                                                                    \
         Mask if_less = wanted(op, ALU_LESS), if_equal = wanted(op, ALU_EQUAL);                               \
         Mask if_greater = wanted(op, ALU_GREATER), if_unordered = wanted(op, ALU_UNORDERED), holds = 0;      \
         EACH_LANE {                                                                                          \
-            Value left = (Value)A(member), right = (Value)B(member);                                         \
+            __typeof__(read(0)) left = read(A(member)), right = read(B(member));                             \
             Mask answer = left >= right ? if_greater : if_unordered;                                         \
             answer = left == right ? if_equal : answer;                                                      \
             holds |= (left < right ? if_less : answer) & LANE_BIT[lane];                                     \
@@ -33,14 +33,16 @@ LANE_INLINE uint32_t wanted(const AluOp *op, uint32_t relation) {
         set_predicates(op, outputs, inputs, (uint32_t)holds);                                                \
     }
 
-COMPARISON(compare_s16, uint32_t, int16_t, u32)
-COMPARISON(compare_u16, uint32_t, uint16_t, u32)
-COMPARISON(compare_s32, uint32_t, int32_t, i32)
-COMPARISON(compare_u32, uint32_t, uint32_t, u32)
-COMPARISON(compare_f32, uint32_t, float, f32)
-COMPARISON(compare_s64, uint64_t, int64_t, i64)
-COMPARISON(compare_u64, uint64_t, uint64_t, u64)
-COMPARISON(compare_f64, uint64_t, double, f64)
+COMPARISON(compare_s16, uint32_t, (int16_t), u32)
+COMPARISON(compare_u16, uint32_t, (uint16_t), u32)
+COMPARISON(compare_s32, uint32_t, (int32_t), i32)
+COMPARISON(compare_u32, uint32_t, (uint32_t), u32)
+COMPARISON(compare_f32, uint32_t, (float), f32)
+COMPARISON(compare_f16, uint32_t, float_from_f16, u32)
+COMPARISON(compare_bf16, uint32_t, float_from_bf16, u32)
+COMPARISON(compare_s64, uint64_t, (int64_t), i64)
+COMPARISON(compare_u64, uint64_t, (uint64_t), u64)
+COMPARISON(compare_f64, uint64_t, (double), f64)
 
 static uint32_t relation(const AluLane *lane, int element) {
     const AluType *type = lane->mode->input_types[0];
@@ -115,8 +117,9 @@ const AluForm alu_comparison_forms[] = {
     SETP(EQUALITY, "b16", compare_u16),
     SETP(EQUALITY, "b32", compare_u32),
     SETP(EQUALITY, "b64", compare_u64),
-    COMPARE("setp", FLOAT, "ftz? f16", "p = T T", LANE(compare_halves)),
-    COMPARE("setp", FLOAT, "bf16", "p = T T", LANE(compare_halves)),
+    COMPARE("setp", FLOAT, "f16", "p = T T", WARP(compare_f16)),
+    COMPARE("setp", FLOAT, "bf16", "p = T T", WARP(compare_bf16)),
+    COMPARE("setp", FLOAT, "ftz f16", "p = T T", LANE(compare_halves)),
     COMPARE("setp", FLOAT, "ftz? f16x2", "p|p = T T", LANE(compare_halves)),
     COMPARE("setp", FLOAT, "bf16x2", "p|p = T T", LANE(compare_halves)),
 

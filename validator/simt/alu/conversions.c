@@ -10,6 +10,7 @@ LANEWISE(widen_u16, u64, A(u32) & 0xFFFF)
 LANEWISE(widen_u32, u64, A(u32))
 LANEWISE(widen_s32, i64, A(i32))
 LANEWISE(narrow_64, u32, (uint32_t)A(u64))
+LANEWISE(narrow_64_to_u16, u32, A(u64) & 0xFFFF)
 
 LANEWISE(f32_of_s32, f32, (float)A(i32))
 LANEWISE(f32_of_u32, f32, (float)A(u32))
@@ -21,6 +22,10 @@ LANEWISE(f64_of_u32, f64, A(u32))
 LANEWISE(f64_of_f32, f64, A(f32))
 LANE_BY_LANE(f32_of_s64, f32, (float)A(i64))
 LANE_BY_LANE(f64_of_s64, f64, (double)A(i64))
+LANE_BY_LANE(f32_of_u64, f32, (float)A(u64))
+LANE_BY_LANE(f64_of_u64, f64, (double)A(u64))
+LANEWISE(f16_of_f64, u32, f16_from_float(float_rounded_to_odd(A(f64))))
+LANEWISE(tf32_of_f32, u32, choose(isnan(A(f32)), 0x7FFFE000, (A(u32) + 0x1000) & 0xFFFFE000))
 LANEWISE(f16_of_f32, u32, f16_from_float(A(f32)))
 LANEWISE(bf16_of_f32, u32, bf16_from_float(A(f32)))
 LANEWISE(f16_pair_of_f32, u32, f16_from_float(A(f32)) << 16 | f16_from_float(B(f32)))
@@ -149,6 +154,7 @@ const AluForm alu_conversion_forms[] = {
     {"cvt", "s64|u64 u32", "T = S", COST_PLAIN, WARP(widen_u32)},
     {"cvt", "s64|u64 u16", "T = S", COST_PLAIN, WARP(widen_u16)},
     {"cvt", "s32|u32 s64|u64", "T = S", COST_PLAIN, WARP(narrow_64)},
+    {"cvt", "u16 s64|u64", "T = S", COST_PLAIN, WARP(narrow_64_to_u16)},
     {"cvt", "s32|u32 s32|u32", "T = S", COST_PLAIN, WARP(same_32)},
     {"cvt", "s32|u32|u16 u16", "T = S", COST_PLAIN, WARP(from_u16)},
     {"cvt", "u16 s32|u32", "T = S", COST_PLAIN, WARP(from_u16)},
@@ -171,6 +177,8 @@ const AluForm alu_conversion_forms[] = {
     {"cvt", "rn f32 s32", "T = S", COST_CONVERT, WARP(f32_of_s32)},
     {"cvt", "rn f32 u32", "T = S", COST_CONVERT, WARP(f32_of_u32)},
     {"cvt", "rn f32 s64", "T = S", COST_CONVERT, WARP(f32_of_s64)},
+    {"cvt", "rn f32 u64", "T = S", COST_CONVERT, WARP(f32_of_u64)},
+    {"cvt", "rn f64 u64", "T = S", COST_CONVERT, WARP(f64_of_u64)},
     {"cvt", "rn f64 s32", "T = S", COST_CONVERT, WARP(f64_of_s32)},
     {"cvt", "rn f64 u32", "T = S", COST_CONVERT, WARP(f64_of_u32)},
     {"cvt", "rn f64 s64", "T = S", COST_CONVERT, WARP(f64_of_s64)},
@@ -202,6 +210,8 @@ const AluForm alu_conversion_forms[] = {
 
     {"cvt", ROUNDING " ftz? sat? f32 f64", "T = S", COST_CONVERT, WARP(f32_of_f64)},
     {"cvt", "rn f16 f32", "T = S", COST_CONVERT, WARP(f16_of_f32)},
+    {"cvt", "rn f16 f64", "T = S", COST_CONVERT, WARP(f16_of_f64)},
+    {"cvt", "rna tf32 f32", "T = S", COST_CONVERT, WARP(tf32_of_f32)},
     {"cvt", "rn bf16 f32", "T = S", COST_CONVERT, WARP(bf16_of_f32)},
     {"cvt", "rn f16x2 f32", "T = S S", COST_CONVERT, WARP(f16_pair_of_f32)},
     {"cvt", "rn bf16x2 f32", "T = S S", COST_CONVERT, WARP(bf16_pair_of_f32)},
@@ -213,7 +223,7 @@ const AluForm alu_conversion_forms[] = {
     {"cvt", ROUNDING "? f16 bf16", "T = S", COST_CONVERT, LANE(float_of_float)},
     {"cvt", "rn|rz relu? satfinite? f16|bf16 f32", "T = S", COST_CONVERT, LANE(float_of_float)},
     {"cvt", "rn|rz relu? satfinite? f16x2|bf16x2 f32", "T = S S", COST_CONVERT, LANE(pair_of_floats)},
-    {"cvt", "rna satfinite? tf32 f32", "T = S", COST_CONVERT, LANE(float_of_float)},
+    {"cvt", "rna satfinite tf32 f32", "T = S", COST_CONVERT, LANE(float_of_float)},
     {"cvt", "rn|rz relu? tf32 f32", "T = S", COST_CONVERT, LANE(float_of_float)},
     {"cvt", "rn|rz relu? satfinite tf32 f32", "T = S", COST_CONVERT, LANE(float_of_float),
      .target = "sm_120a"},

@@ -107,6 +107,7 @@ struct AluForm {
      * The former round to nearest and ignore ftz and sat: those are applied around them. */
     AluFunction *portable, *avx2;
     AluLaneFunction *lane;
+    bool rounds_itself; /* A function of a warp that has its one rounding mode built in. */
     const char *target; /* One that has the form, when sm_90a does not. */
 };
 

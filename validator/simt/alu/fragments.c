@@ -3,6 +3,7 @@
  * states this for mma. For wmma it leaves the layout open, and this is the one that cards use. */
 #include "validator/simt/alu/fragments.h"
 
+#include <assert.h>
 #include <stdio.h>
 
 enum {
@@ -96,6 +97,7 @@ bool alu_wmma_layout(Arena *arena, const PtxInstruction *instruction, WmmaLayout
     int registers = type->format == &FLOAT_F16 && role != MATRIX_C ? 8 : fragment.registers;
     int elements = registers * fragment_register_elements(&fragment);
     int distinct = fragment.registers * fragment_register_elements(&fragment);
+    assert(distinct > 0);
     uint16_t *places = ARENA_ARRAY(arena, uint16_t, (size_t)(WARP_LANES * elements));
     for (int i = 0; i < WARP_LANES * elements; i++)
         places[i] = fragment.places[i % elements % distinct * WARP_LANES + i / elements];

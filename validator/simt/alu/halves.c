@@ -3,7 +3,14 @@
 
 /* A float has over twice the digits of either half, so a sum or a product may be rounded through one. A fused
  * multiply-add may not. */
-LANE_INLINE float fused_for_halves(float a, float b, float c) {
+LANE_INLINE float fused_for_f16(float a, float b, float c) {
+    float product = a * b, sum = product + c, c_part = sum - product; /* The product is exact. */
+    float error = (product - (sum - c_part)) + (c - c_part);
+    uint32_t bits = bits_of_float(sum);
+    return float_of_bits(choose(fabsf(error) > 0, (bits - ((bits ^ bits_of_float(error)) >> 31)) | 1, bits));
+}
+
+LANE_INLINE float fused_for_bf16(float a, float b, float c) {
     return float_rounded_to_odd(sum_rounded_to_odd((double)a * b, c));
 }
 
@@ -11,22 +18,28 @@ LANE_INLINE float fused_for_halves(float a, float b, float c) {
 #define SUM(format, shift) format##_from_float(HALF(A, format, shift) + HALF(B, format, shift))
 #define DIFFERENCE(format, shift) format##_from_float(HALF(A, format, shift) - HALF(B, format, shift))
 #define PRODUCT(format, shift) format##_from_float(HALF(A, format, shift) * HALF(B, format, shift))
+#define LESSER(format, shift) format##_from_float(lesser_f32(HALF(A, format, shift), HALF(B, format, shift)))
+#define GREATER(format, shift)                                                                               \
+    format##_from_float(greater_f32(HALF(A, format, shift), HALF(B, format, shift)))
 #define FUSED(format, shift)                                                                                 \
     format##_from_float(                                                                                     \
-        fused_for_halves(HALF(A, format, shift), HALF(B, format, shift), HALF(C, format, shift)))
+        fused_for_##format(HALF(A, format, shift), HALF(B, format, shift), HALF(C, format, shift)))
 
 #define SINGLE_AND_PAIR(name, format, OPERATION)                                                             \
     LANEWISE(name##_##format, u32, OPERATION(format, 0))                                                     \
     LANEWISE(name##_##format##x2, u32, OPERATION(format, 0) | OPERATION(format, 16) << 16)
 
-SINGLE_AND_PAIR(add, f16, SUM)
-SINGLE_AND_PAIR(add, bf16, SUM)
-SINGLE_AND_PAIR(subtract, f16, DIFFERENCE)
-SINGLE_AND_PAIR(subtract, bf16, DIFFERENCE)
-SINGLE_AND_PAIR(multiply, f16, PRODUCT)
-SINGLE_AND_PAIR(multiply, bf16, PRODUCT)
-SINGLE_AND_PAIR(fuse, f16, FUSED)
-SINGLE_AND_PAIR(fuse, bf16, FUSED)
+#define ALL_HALVES(name, OPERATION)                                                                          \
+    SINGLE_AND_PAIR(name, f16, OPERATION) SINGLE_AND_PAIR(name, bf16, OPERATION)
+
+ALL_HALVES(add, SUM)
+ALL_HALVES(subtract, DIFFERENCE)
+ALL_HALVES(multiply, PRODUCT)
+ALL_HALVES(fuse, FUSED)
+ALL_HALVES(minimum, LESSER)
+ALL_HALVES(maximum, GREATER)
+LANEWISE(flip_signs, u32, A(u32) ^ 0x80008000)
+LANEWISE(clear_signs, u32, A(u32) & 0x7FFF7FFF)
 
 /* One element's inputs, as exact doubles. */
 typedef struct {
@@ -99,13 +112,13 @@ ELEMENTWISE(hyperbolic_tangent, tanh(x.a))
 
 // clang-format off
 #define PLAIN_HALVES(opcode, rounding, operands, cost, name) \
-    {opcode, rounding " f16", operands, cost, WARP(name##_f16)}, \
-    {opcode, rounding " f16x2", operands, cost, WARP(name##_f16x2)}, \
-    {opcode, rounding " bf16", operands, cost, WARP(name##_bf16)}, \
-    {opcode, rounding " bf16x2", operands, cost, WARP(name##_bf16x2)}
+    {opcode, rounding "f16", operands, cost, WARP(name##_f16)}, \
+    {opcode, rounding "f16x2", operands, cost, WARP(name##_f16x2)}, \
+    {opcode, rounding "bf16", operands, cost, WARP(name##_bf16)}, \
+    {opcode, rounding "bf16x2", operands, cost, WARP(name##_bf16x2)}
 
 #define EXTREMES(opcode, function) \
-    {opcode, "ftz? NaN? f32|" F16, "T = T T", COST_ONE_FLOP, LANE(function)}, \
+    {opcode, "ftz? NaN? " F16, "T = T T", COST_ONE_FLOP, LANE(function)}, \
     {opcode, "ftz? NaN? xorsign abs f32|" F16, "T = T T", COST_ONE_FLOP, LANE(function)}, \
     {opcode, "NaN? " BF16, "T = T T", COST_ONE_FLOP, LANE(function)}, \
     {opcode, "NaN? xorsign abs " BF16, "T = T T", COST_ONE_FLOP, LANE(function)}, \
@@ -113,19 +126,21 @@ ELEMENTWISE(hyperbolic_tangent, tanh(x.a))
 // clang-format on
 
 const AluForm alu_half_forms[] = {
-    PLAIN_HALVES("add", "rn?", "T = T T", COST_ONE_FLOP, add),
-    PLAIN_HALVES("sub", "rn?", "T = T T", COST_ONE_FLOP, subtract),
-    PLAIN_HALVES("mul", "rn?", "T = T T", COST_ONE_FLOP, multiply),
-    PLAIN_HALVES("fma", "rn", "T = T T T", COST_TWO_FLOPS, fuse),
+    PLAIN_HALVES("add", "rn? ", "T = T T", COST_ONE_FLOP, add),
+    PLAIN_HALVES("sub", "rn? ", "T = T T", COST_ONE_FLOP, subtract),
+    PLAIN_HALVES("mul", "rn? ", "T = T T", COST_ONE_FLOP, multiply),
+    PLAIN_HALVES("fma", "rn ", "T = T T T", COST_TWO_FLOPS, fuse),
+    PLAIN_HALVES("min", "", "T = T T", COST_ONE_FLOP, minimum),
+    PLAIN_HALVES("max", "", "T = T T", COST_ONE_FLOP, maximum),
+    {"neg", F16 "|" BF16, "T = T", COST_PLAIN, WARP(flip_signs)},
+    {"abs", F16 "|" BF16, "T = T", COST_PLAIN, WARP(clear_signs)},
     {"add", "rn? ftz? sat? " F16, "T = T T", COST_ONE_FLOP, LANE(add)},
     {"sub", "rn? ftz? sat? " F16, "T = T T", COST_ONE_FLOP, LANE(subtract)},
     {"mul", "rn? ftz? sat? " F16, "T = T T", COST_ONE_FLOP, LANE(multiply)},
     {"fma", "rn ftz? sat|relu? " F16, "T = T T T", COST_TWO_FLOPS, LANE(fuse)},
     {"fma", "rn relu " BF16, "T = T T T", COST_TWO_FLOPS, LANE(fuse)},
-    {"neg", "ftz? " F16, "T = T", COST_PLAIN, LANE(negate)},
-    {"neg", BF16, "T = T", COST_PLAIN, LANE(negate)},
-    {"abs", "ftz? " F16, "T = T", COST_PLAIN, LANE(absolute)},
-    {"abs", BF16, "T = T", COST_PLAIN, LANE(absolute)},
+    {"neg", "ftz " F16, "T = T", COST_PLAIN, LANE(negate)},
+    {"abs", "ftz " F16, "T = T", COST_PLAIN, LANE(absolute)},
     EXTREMES("min", minimum),
     EXTREMES("max", maximum),
     {"ex2", "approx " F16, "T = T", COST_SPECIAL, LANE(exponential)},

@@ -98,6 +98,16 @@ LANE_INLINE int64_t clamp(int64_t value, int64_t least, int64_t most) {
     return value < least ? least : value > most ? most : value;
 }
 
+/* A NaN loses to a number. Equal values differ at most in the sign of zero, and -0 is the lesser. */
+LANE_INLINE float lesser_f32(float left, float right) {
+    uint32_t a = bits_of_float(left), b = bits_of_float(right);
+    return float_of_bits(choose(left == right, a | b, choose(isnan(right), a, choose(left < right, a, b))));
+}
+
+LANE_INLINE float greater_f32(float left, float right) {
+    return -lesser_f32(-left, -right);
+}
+
 /* What .sat does to a float: NaN and -0 become +0. */
 LANE_INLINE double clamp_to_unit(double value) {
     return value > 0 ? (value < 1 ? value : 1) : 0;

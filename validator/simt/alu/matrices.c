@@ -8,7 +8,8 @@ enum {
     MOST_A_ELEMENTS = 16 * 256,
     MOST_B_ELEMENTS = 256 * 8,
     MOST_C_ELEMENTS = 16 * 16,
-    COLUMN_GROUP = 8, /* Divides every n. */
+    BLOCK_ROWS = 4, /* A block of sums stays in the processor's registers. These divide every m and n. */
+    BLOCK_COLUMNS = 8,
 };
 
 typedef struct AluProduct {
@@ -92,6 +93,7 @@ static double scale_of(const AluMode *mode, const Row *const *scaling, bool is_a
     return fabs(float_decode(mode->types[4]->format, scaling[0]->u32[lane] >> 8 * byte));
 }
 
+// NOLINTBEGIN(clang-analyzer-core.*): gather() fills every element of its matrix.
 static void apply_scales(const AluMode *mode, const Row *const *inputs, double *a, double *b) {
     MatrixShape shape = mode->product->shape;
     const Row *const *scaling = inputs + mode->product->first_scale;
@@ -103,32 +105,45 @@ static void apply_scales(const AluMode *mode, const Row *const *inputs, double *
     }
 }
 
-typedef enum {
-    TERM_EXACT_PRODUCT,
-    TERM_FUSED_PRODUCT,
-    TERM_DIFFERING_BITS,
-} Term;
+typedef double Quad __attribute__((vector_size(4 * sizeof(double)), may_alias));
 
-LANE_INLINE double with_term(Term term, double sum, double a, double b) {
-    return term == TERM_EXACT_PRODUCT   ? sum + a * b
-           : term == TERM_FUSED_PRODUCT ? fma(a, b, sum)
-                                        : sum + fabs(a - b);
+LANE_INLINE void add_block(MatrixShape shape, const double *a, const double *b, double *sums) {
+    Quad left[BLOCK_ROWS], right[BLOCK_ROWS];
+    for (int row = 0; row < BLOCK_ROWS; row++) {
+        left[row] = ((const Quad *)&sums[row * shape.n])[0];
+        right[row] = ((const Quad *)&sums[row * shape.n])[1];
+    }
+    for (int k = 0; k < shape.k; k++) {
+        const Quad *factors = (const Quad *)&b[k * shape.n];
+        for (int row = 0; row < BLOCK_ROWS; row++) {
+            left[row] += a[row * shape.k + k] * factors[0];
+            right[row] += a[row * shape.k + k] * factors[1];
+        }
+    }
+    for (int row = 0; row < BLOCK_ROWS; row++) {
+        ((Quad *)&sums[row * shape.n])[0] = left[row];
+        ((Quad *)&sums[row * shape.n])[1] = right[row];
+    }
 }
 
-LANE_INLINE void accumulate(Term term, MatrixShape shape, const double *restrict a, const double *restrict b,
-                            double *restrict sums) {
-    for (int k = 0; k < shape.k; k++) {
-        for (int first = 0; first < shape.n; first += COLUMN_GROUP) {
-            const double *factors = &b[k * shape.n + first];
-            for (int row = 0; row < shape.m; row++) {
-                double *group = &sums[row * shape.n + first], factor = a[row * shape.k + k];
-#pragma GCC unroll 2
-                for (int i = 0; i < COLUMN_GROUP; i++)
-                    group[i] = with_term(term, group[i], factor, factors[i]);
-            }
+LANE_INLINE void add_exact_products(MatrixShape shape, const double *a, const double *b, double *sums) {
+    for (int row = 0; row < shape.m; row += BLOCK_ROWS)
+        for (int column = 0; column < shape.n; column += BLOCK_COLUMNS)
+            add_block(shape, &a[row * shape.k], &b[column], &sums[row * shape.n + column]);
+}
+
+/* Products of doubles, which are fused in the order of k, or counts of the bits that differ. */
+LANE_INLINE void add_other_terms(const AluMode *mode, const double *a, const double *b, double *sums) {
+    MatrixShape shape = mode->product->shape;
+    for (int i = 0; i < shape.m * shape.n; i++) {
+        for (int k = 0; k < shape.k; k++) {
+            double left = a[i / shape.n * shape.k + k], right = b[k * shape.n + i % shape.n];
+            sums[i] = mode->flags & ALU_XOR ? sums[i] + (left != right) : fma(left, right, sums[i]);
         }
     }
 }
+
+// NOLINTEND(clang-analyzer-core.*)
 
 WARP_FUNCTION(multiply) {
     const AluMode *mode = mode_of(op);
@@ -139,12 +154,10 @@ WARP_FUNCTION(multiply) {
     gather(&product->c, inputs + product->first_c, sums);
     if (product->scales)
         apply_scales(mode, inputs, a, b);
-    if (mode->flags & ALU_XOR)
-        accumulate(TERM_DIFFERING_BITS, product->shape, a, b, sums);
-    else if (product->a.type->format == &FLOAT_F64)
-        accumulate(TERM_FUSED_PRODUCT, product->shape, a, b, sums);
+    if (mode->flags & ALU_XOR || product->a.type->format == &FLOAT_F64)
+        add_other_terms(mode, a, b, sums);
     else
-        accumulate(TERM_EXACT_PRODUCT, product->shape, a, b, sums);
+        add_exact_products(product->shape, a, b, sums);
     scatter(mode, sums, outputs);
 }
 

@@ -28,11 +28,16 @@ LANEWISE(negate_f64, f64, -A(f64))
 LANEWISE(absolute_f64, f64, fabs(A(f64)))
 LANEWISE(copy_sign_f64, f64, copysign(B(f64), A(f64)))
 
-/* A NaN loses to a number. Equal values differ at most in the sign of zero, and -0 is the lesser. */
-LANE_INLINE float lesser_f32(float left, float right) {
-    uint32_t a = bits_of_float(left), b = bits_of_float(right);
-    return float_of_bits(choose(left == right, a | b, choose(isnan(right), a, choose(left < right, a, b))));
+/* Every expf has one, and to switch the processor's rounding costs as much as fifty additions. Negated twice,
+ * a sum that cancels is -0. */
+LANE_INLINE float fused_rounding_down(float a, float b, float c) {
+    double sum = -sum_rounded_to_odd(-(double)a * b, -c);
+    float nearest = (float)sum, excess = (float)((nearest - sum) * 0x1p200);
+    uint32_t bits = bits_of_float(nearest);
+    return float_of_bits(choose(excess > 0, choose(bits >> 31, bits + 1, bits - 1), bits));
 }
+
+FLOAT_LANEWISE(fused_down_f32, fused_rounding_down(A(f32), B(f32), C(f32)))
 
 LANE_INLINE double lesser_f64(double left, double right) {
     double if_equal = double_of_bits(bits_of_double(left) | bits_of_double(right));
@@ -42,7 +47,11 @@ LANE_INLINE double lesser_f64(double left, double right) {
 }
 
 FLOAT_LANEWISE(minimum_f32, lesser_f32(A(f32), B(f32)))
-FLOAT_LANEWISE(maximum_f32, -lesser_f32(-A(f32), -B(f32)))
+FLOAT_LANEWISE(maximum_f32, greater_f32(A(f32), B(f32)))
+LANEWISE(minimum_or_nan, u32,
+         choose(isunordered(A(f32), B(f32)), 0x7FFFFFFF, bits_of_float(lesser_f32(A(f32), B(f32)))))
+LANEWISE(maximum_or_nan, u32,
+         choose(isunordered(A(f32), B(f32)), 0x7FFFFFFF, bits_of_float(greater_f32(A(f32), B(f32)))))
 LANEWISE(minimum_f64, f64, lesser_f64(A(f64), B(f64)))
 LANEWISE(maximum_f64, f64, -lesser_f64(-A(f64), -B(f64)))
 
@@ -92,10 +101,13 @@ const AluForm alu_float_forms[] = {
     {"add", ROUNDING "? ftz? sat? f32", "T = T T", COST_ONE_FLOP, WARP(add_f32)},
     {"sub", ROUNDING "? ftz? sat? f32", "T = T T", COST_ONE_FLOP, WARP(subtract_f32)},
     {"mul", ROUNDING "? ftz? sat? f32", "T = T T", COST_ONE_FLOP, WARP(multiply_f32)},
+    {"fma", "rm ftz? f32", "T = T T T", COST_TWO_FLOPS, WARP(fused_down_f32), .rounds_itself = true},
     {"fma", ROUNDING " ftz? sat? f32", "T = T T T", COST_TWO_FLOPS, WARP(fused_f32)},
     {"mad", ROUNDING " ftz? sat? f32", "T = T T T", COST_TWO_FLOPS, WARP(fused_f32)},
     {"min", "ftz? f32", "T = T T", COST_ONE_FLOP, WARP(minimum_f32)},
     {"max", "ftz? f32", "T = T T", COST_ONE_FLOP, WARP(maximum_f32)},
+    {"min", "ftz? NaN f32", "T = T T", COST_ONE_FLOP, WARP(minimum_or_nan)},
+    {"max", "ftz? NaN f32", "T = T T", COST_ONE_FLOP, WARP(maximum_or_nan)},
     {"neg", "ftz? f32", "T = T", COST_PLAIN, WARP(negate_f32)},
     {"abs", "ftz? f32", "T = T", COST_PLAIN, WARP(absolute_f32)},
     {"copysign", "f32", "T = T T", COST_PLAIN, WARP(copy_sign_f32)},

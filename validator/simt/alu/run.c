@@ -84,7 +84,8 @@ static void run_rounded(const AluOp *op, Row *const *outputs, const Row *const *
 }
 
 static bool has_directed_rounding(const AluMode *mode) {
-    return mode->rounding >= ROUND_TO_ZERO && mode->rounding <= ROUND_UP && !(mode->flags & ALU_INTEGRAL);
+    return !mode->form->rounds_itself && mode->rounding >= ROUND_TO_ZERO && mode->rounding <= ROUND_UP &&
+           !(mode->flags & ALU_INTEGRAL);
 }
 
 WARP_FUNCTION(run_adjusted) {
