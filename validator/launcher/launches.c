@@ -140,7 +140,7 @@ static uint64_t serve_launch_kernel(Launcher *launcher, const Arguments *argumen
     request.launch.parameters.data = memset(parameters, 0, request.launch.parameters.size);
     const PtxFunction *function = request.kernel->function;
     for (size_t i = 0; i < function->parameter_count; i++) {
-        uint64_t value;
+        uint64_t value = 0;
         if (!host_read(launcher, arguments->at[5] + i * sizeof value, &value, sizeof value) ||
             !host_read(launcher, value, parameters + ptx_parameter_offset(function, i),
                        function->parameters[i]->size))

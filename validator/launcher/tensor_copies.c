@@ -41,19 +41,20 @@ static Bits encode_from_real(const TensorType *type, double value) {
     return encode_real(type->element, value);
 }
 
-static void convert_element(const TensorType *to_type, void *to, const TensorType *from_type,
-                            const void *from) {
-    Bits bits = 0;
-    memcpy(&bits, from, (size_t)from_type->size);
-    if (to_type != from_type && from_type->is_real) {
-        bits = encode_from_real(to_type, decode_real(from_type, bits));
-    } else if (to_type != from_type) {
-        Bits sign = from_type->is_signed ? 1ULL << (8 * from_type->size - 1) : 0;
-        bits = (bits ^ sign) - sign;
-        if (to_type->is_real || to_type->number == KASSAY_BOOL)
-            bits = encode_from_real(to_type, (double)(int64_t)bits);
-    }
-    memcpy(to, &bits, (size_t)to_type->size);
+/* An element type of the same width. */
+static ElementType storage_of(const TensorType *type) {
+    return type->number == KASSAY_SHORT ? ELEMENT_F16 : type->element;
+}
+
+/* Only the low bytes of the result count. */
+static Bits convert_bits(const TensorType *to, const TensorType *from, Bits bits) {
+    if (to == from)
+        return bits;
+    if (from->is_real)
+        return encode_from_real(to, decode_real(from, bits));
+    Bits sign = from->is_signed ? 1ULL << (8 * from->size - 1) : 0;
+    bits = (bits ^ sign) - sign;
+    return to->is_real || to->number == KASSAY_BOOL ? encode_from_real(to, (double)(int64_t)bits) : bits;
 }
 
 /* The bytes from a tensor's first element to the end of its last. It has some. */
@@ -99,14 +100,31 @@ static bool write_span(Launcher *launcher, const KassayTensor *tensor, const voi
            proceed(launcher, launcher->engine->ops->write(launcher->engine, tensor->data, bytes, size));
 }
 
+/* Steps are in bytes. */
+static void move_row(const TensorType *to_type, char *to, long to_step, const TensorType *from_type,
+                     const char *from, long from_step, long count) {
+    if (to_type == from_type && to_type->size == sizeof(float)) {
+        for (long i = 0; i < count; i++)
+            memcpy(to + i * to_step, from + i * from_step, sizeof(float));
+        return;
+    }
+    for (long i = 0; i < count; i++) {
+        Bits bits = load_element(storage_of(from_type), from + i * from_step, 0);
+        store_element(storage_of(to_type), to + i * to_step, 0, convert_bits(to_type, from_type, bits));
+    }
+}
+
 static void move_elements(const KassayTensor *to, char *to_bytes, const KassayTensor *from,
                           const char *from_bytes) {
     const TensorType *to_type = tensor_type(to->type), *from_type = tensor_type(from->type);
+    long last = to->rank ? to->rank - 1 : 0, row = to->rank ? to->sizes[last] : 1;
+    long to_step = row > 1 ? to->strides[last] * to_type->size : 0;
+    long from_step = row > 1 ? from->strides[last] * from_type->size : 0;
     long index[KASSAY_TENSOR_DIMENSIONS] = {0}, to_offset = 0, from_offset = 0;
-    for (long done = 0; done < to->count; done++) {
-        convert_element(to_type, to_bytes + to_offset * to_type->size, from_type,
-                        from_bytes + from_offset * from_type->size);
-        for (long axis = to->rank - 1; axis >= 0; axis--) {
+    for (long done = 0; done < to->count; done += row) {
+        move_row(to_type, to_bytes + to_offset * to_type->size, to_step, from_type,
+                 from_bytes + from_offset * from_type->size, from_step, row);
+        for (long axis = last - 1; axis >= 0; axis--) {
             long step = ++index[axis] < to->sizes[axis] ? 1 : 1 - to->sizes[axis];
             to_offset += step * to->strides[axis];
             from_offset += step * from->strides[axis];
@@ -211,12 +229,12 @@ static void fill_device(Launcher *launcher, const KassayTensor *tensor, uint32_t
 
 static uint64_t serve_fill(Launcher *launcher, const Arguments *arguments) {
     KassayTensor tensor, number;
-    Bits given = 0, bits = 0;
+    Bits given = 0;
     if (!tensor_read(launcher, arguments->at[0], &tensor) || tensor.count == 0 ||
         !number_at(launcher, arguments->at[1], (int)arguments->at[2], &number) ||
         !read_span(launcher, &number, &given, false))
         return 0;
-    convert_element(tensor_type(tensor.type), &bits, tensor_type(number.type), &given);
+    Bits bits = convert_bits(tensor_type(tensor.type), tensor_type(number.type), given);
     bool is_pattern = tensor.element_size <= (int)sizeof(uint32_t) || (uint32_t)bits == bits >> 32;
     if (tensor.is_cuda && is_gapless(&tensor) && is_pattern) {
         size_t width = (size_t)tensor.element_size;

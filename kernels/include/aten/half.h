@@ -74,6 +74,20 @@ struct alignas(2) Float16 {
     }
 };
 
+/* Templates, so that a comparison with any other type goes through float. */
+#define KASSAY_HALF_COMPARISON(symbol)                                                                       \
+    template <class Native>                                                                                  \
+    __host__ __device__ bool operator symbol(const Float16<Native> &left, const Float16<Native> &right) {    \
+        return float(left) symbol float(right);                                                              \
+    }
+KASSAY_HALF_COMPARISON(<)
+KASSAY_HALF_COMPARISON(<=)
+KASSAY_HALF_COMPARISON(>)
+KASSAY_HALF_COMPARISON(>=)
+KASSAY_HALF_COMPARISON(==)
+KASSAY_HALF_COMPARISON(!=)
+
+#undef KASSAY_HALF_COMPARISON
 #undef KASSAY_HALF_OPERATOR
 #undef KASSAY_MIXED_OPERATOR
 

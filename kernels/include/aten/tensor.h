@@ -269,6 +269,14 @@ public:
     Tensor operator[](int64_t index) const {
         return select(0, index);
     }
+    Tensor as_strided(IntArrayRef shape, IntArrayRef steps) const {
+        TORCH_CHECK(shape.size() == steps.size(), "as_strided needs a stride for each size");
+        return of(__kassay_tensor_over(data_ptr(), shape.data(), steps.data(), shape.size(), handle->type,
+                                       is_cuda()));
+    }
+    Tensor data() const {
+        return *this;
+    }
     Tensor detach() const {
         return *this;
     }
@@ -284,6 +292,7 @@ public:
     Tensor &set_requires_grad(bool) const {
         return self();
     }
+    void record_stream(kassay::Any) const {}
     void reset() {
         *this = Tensor();
     }
@@ -315,6 +324,9 @@ public:
     Tensor toType(ScalarType type) const {
         return to(type);
     }
+    Tensor pin_memory() const {
+        return *this;
+    }
     Tensor cuda() const {
         return to(kCUDA);
     }
@@ -335,6 +347,16 @@ public:
     }
     Tensor &zero_() const {
         return fill_(0);
+    }
+
+    /* It keeps the elements that both shapes have. Unlike PyTorch's, it changes only this Tensor and not its
+     * copies. */
+    Tensor &resize_(IntArrayRef shape) const {
+        Tensor resized = new_empty(shape);
+        if (resized.numel() <= numel())
+            return self() = as_strided(shape, resized.strides());
+        resized.flatten().narrow(0, 0, numel()).copy_(flatten());
+        return self() = resized;
     }
 
     /* As in PyTorch, assigning to a temporary, such as t[0], sets its elements. */

@@ -48,6 +48,9 @@ static void check_values(const torch::Tensor &x) {
     TORCH_CHECK(torch::full({2}, -INFINITY, x.options().dtype(torch::kHalf))[1].item<float>() == -INFINITY);
     TORCH_CHECK(torch::ones({2}, x.options().dtype(torch::kFloat64))[1].item<double>() == 1);
     TORCH_CHECK(torch::tensor({-2.75, 0.0}, torch::kCUDA).to(torch::kInt8)[0].item<int>() == -2);
+    TORCH_CHECK(x.clone().resize_({6, 9})[4][3].item<float>() == 39 &&
+                x.clone().resize_({3})[2].item<float>() == 2);
+    TORCH_CHECK(at::BFloat16(3) > at::BFloat16(2) && at::Half(1.5f) * 2 == 3.0f);
     auto y = torch::zeros_like(x);
     y.select(1, 3).fill_(7);
     y[4] = x[0];
