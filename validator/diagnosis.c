@@ -118,7 +118,8 @@ static void examine_pipeline(Diagnosis *diagnosis, const ValidatorOptions *optio
     Validator *validator = validator_new(options, &error);
     if (validator == NULL) {
         note(diagnosis, "start", CONDITION_BROKEN, error.message,
-             "Check --target, --tasks and --policy, which may also come from KASSAY_ variables or --config.");
+             "A setting may come from a flag, a KASSAY_ variable or --config. If a worker failed, check the "
+             "limits on processes and memory (ulimit -a), and try --engine cpu.");
         return;
     }
     Verdict verdict = {0};

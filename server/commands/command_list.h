@@ -14,6 +14,7 @@ COMMAND(retier)
 COMMAND(backup)
 
 /* Clients and workers */
+COMMAND(submit)
 
 /* This machine */
 COMMAND(doctor)

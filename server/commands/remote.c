@@ -9,7 +9,7 @@
 
 enum {
     CONNECT_SECONDS = 10,
-    MOST_VALUE_BYTES = 256 << 20
+    MOST_LINE_BYTES = 256 << 20
 };
 
 typedef struct {
@@ -34,14 +34,11 @@ static long status_of(const Exchange *exchange) {
     return status;
 }
 
-static bool take_line(Exchange *exchange) {
-    Error ignored;
-    json_auto_t *value = json_parse(buffer_text(&exchange->received), &ignored);
-    if (value)
-        exchange->take(exchange->context, value);
-    bool is_blank = text_trim(buffer_text(&exchange->received)).size == 0;
+static void take_line(Exchange *exchange) {
+    Text line = text_trim(buffer_text(&exchange->received));
+    if (line.size > 0)
+        exchange->take(exchange->context, line);
     buffer_truncate(&exchange->received, 0);
-    return value || is_blank;
 }
 
 /* libcurl's write callback. Any count but the one given stops the transfer. */
@@ -49,14 +46,13 @@ static size_t receive(char *bytes, size_t one, size_t count, void *context) {
     (void)one;
     Exchange *exchange = context;
     Text rest = {bytes, count};
-    if (exchange->received.size > MOST_VALUE_BYTES)
+    if (exchange->received.size > MOST_LINE_BYTES)
         return 0;
     bool is_streamed = exchange->take && status_of(exchange) == 200;
     for (size_t end; is_streamed && (end = text_find(rest, 0, "\n")) < rest.size;) {
         buffer_append(&exchange->received, text_slice(rest, 0, end));
         rest = text_slice(rest, end + 1, rest.size);
-        if (!take_line(exchange))
-            return 0;
+        take_line(exchange);
     }
     buffer_append(&exchange->received, rest);
     return count;

@@ -20,6 +20,6 @@ void remote_add_parameter(Buffer *path, const char *name, const char *value);
 json_t *remote_get(const Remote *remote, const char *path, Error *error);
 json_t *remote_post(const Remote *remote, const char *path, FILE *body, Error *error);
 
-/* Calls `take` with each value of an answer in JSON Lines, as it arrives. */
-typedef void RemoteTake(void *context, json_t *value);
+/* Calls `take` with each line of an answer in JSON Lines, as it arrives. */
+typedef void RemoteTake(void *context, Text line);
 bool remote_follow(const Remote *remote, const char *path, RemoteTake *take, void *context, Error *error);
