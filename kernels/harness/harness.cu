@@ -1,5 +1,5 @@
 // The GPU engine's own kernels. Each strides over its data, so any grid of whole warps will do.
-#include "harness/reports.h"
+#include "kernels/harness/reports.h"
 
 static __device__ Bits first_index() {
     return (Bits)blockIdx.x * blockDim.x + threadIdx.x;

@@ -1,7 +1,7 @@
 /* What the harness kernels tell the GPU engine. This file is both C and CUDA. */
 #pragma once
 
-#include "values.h"
+#include "kernels/harness/values.h"
 
 enum {
     DAMAGE_NAME_BYTES = 40

@@ -2,7 +2,7 @@
  * integer and exactly rounded arithmetic alone, so a seed gives the same bytes on every engine. */
 #pragma once
 
-#include "elements.h"
+#include "kernels/harness/elements.h"
 
 #ifdef __CUDACC__
 #define HARNESS_FUNCTION static __device__ inline

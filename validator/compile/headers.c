@@ -45,7 +45,8 @@ bool names_list_has(const char *list, const char *name) {
     Text words = asset_text(arena_format(&arena, "validator/data/names/%s.txt", list));
     size_t size = strlen(name);
     for (size_t at = 0; size > 0 && (at = text_find(words, at, name)) < words.size; at++)
-        if ((at == 0 || isspace((unsigned char)words.data[at - 1])) && isspace((unsigned char)words.data[at + size]))
+        if ((at == 0 || isspace((unsigned char)words.data[at - 1])) &&
+            isspace((unsigned char)words.data[at + size]))
             return true;
     return false;
 }
@@ -71,7 +72,7 @@ static const char *include_name(const Asset *asset) {
     if (text_starts_with(path, include_folder))
         return asset->path + strlen(include_folder);
     if (text_starts_with(path, "kernels/harness/"))
-        return asset->path + strlen("kernels/");
+        return asset->path;
     return NULL;
 }
 
@@ -89,29 +90,34 @@ ToolkitHeaders headers_of_toolkit(Arena *arena, const Toolkit *toolkit) {
     for (size_t i = 0; i < json_array_size(patches); i++) {
         const json_t *patch = json_array_get(patches, i);
         const char *name = json_get_string(patch, "header", ""), *from = json_get_string(patch, "from", "");
-        const char *path = arena_format(arena, "%s/%s/%s", headers.folder, json_get_string(patch, "folder", ""), name);
+        const char *path =
+            arena_format(arena, "%s/%s/%s", headers.folder, json_get_string(patch, "folder", ""), name);
         Text text;
         Error error;
-        const char *found = file_read(arena, path, LONGEST_TOOLKIT_HEADER, &text, &error) ? strstr(text.data, from) : NULL;
+        const char *found =
+            file_read(arena, path, LONGEST_TOOLKIT_HEADER, &text, &error) ? strstr(text.data, from) : NULL;
         if (!found)
             continue;
         strings_add(arena, &headers.patched_names, name);
         strings_add(arena, &headers.patched_texts,
-                    arena_format(arena, "%.*s%s%s", (int)(found - text.data), text.data, json_get_string(patch, "to", ""), found + strlen(from)));
+                    arena_format(arena, "%.*s%s%s", (int)(found - text.data), text.data,
+                                 json_get_string(patch, "to", ""), found + strlen(from)));
     }
     return headers;
 }
 
-void headers_provide(Arena *arena, const ToolkitHeaders *toolkit, const Strings *includes, NvrtcInput *input) {
+void headers_provide(Arena *arena, const ToolkitHeaders *toolkit, const Strings *includes,
+                     NvrtcInput *input) {
     strings_add(arena, &input->options, arena_format(arena, "-I%s", toolkit->folder));
     strings_add(arena, &input->options, arena_format(arena, "-I%s/cccl", toolkit->folder));
     for (size_t i = 0; i < toolkit->patched_names.count; i++)
-        nvrtc_input_add_header(arena, input, toolkit->patched_names.items[i], toolkit->patched_texts.items[i]);
+        nvrtc_input_add_header(arena, input, toolkit->patched_names.items[i],
+                               toolkit->patched_texts.items[i]);
 
     for (size_t i = 0; i < asset_count; i++) {
         const char *name = include_name(&asset_table[i]);
         if (name)
- nvrtc_input_add_header(arena, input, name, asset_table[i].start);
+            nvrtc_input_add_header(arena, input, name, asset_table[i].start);
     }
 
     /* Other headers may include an alias too, so each that has a plain name is always there. */

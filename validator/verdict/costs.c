@@ -109,7 +109,7 @@ static double compute_cycles(const Profile *profile) {
 }
 
 double least_cycles(const Profile *profile) {
-    return fmax(fmax(memory_cycles(profile), compute_cycles(profile)), 1);
+    return fmax(fmax(memory_cycles(profile), compute_cycles(profile)), LAUNCH_CYCLES);
 }
 
 double compute_weight(const Profile *profile) {

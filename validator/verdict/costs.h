@@ -7,6 +7,9 @@
 
 #include "validator/task/target.h"
 
+/* What any call costs, however small its sizes: about a microsecond of every SM. */
+#define LAUNCH_CYCLES 4e5
+
 typedef struct {
     const Target *target;
     const json_t *launches, *kernels;

@@ -202,21 +202,21 @@ static void explain_geometry(Score *score, const Profile *profile, const json_t 
 /* A launch matters by the time that it would take, so a tiny one that only finishes a sum costs little. */
 static Score launch_grid_score(const Profile *profile) {
     Score score = new_score();
-    double work = 0;
-    double time = 0;
+    double work = LAUNCH_CYCLES;
+    double time = LAUNCH_CYCLES;
     double longest = -1;
     const json_t *slowest = NULL;
     for (size_t i = 0; i < json_array_size(profile->launches); i++) {
         const json_t *launch = json_array_get(profile->launches, i);
         Costs costs = launch_costs(profile, launch);
         double cycles = fmax(fmax(costs.dram, costs.issue), launch_extent(launch, "grid"));
-        double stretched = cycles / fmax(geometry_of(profile, launch).value, 1e-4);
+        double stretched = cycles / fmax(geometry_of(profile, launch).value, 1e-5);
         work += cycles;
         time += stretched;
         slowest = stretched > longest ? launch : slowest;
         longest = fmax(longest, stretched);
     }
-    score.value = ratio(work, time, NAN);
+    score.value = work / time;
     explain_geometry(&score, profile, slowest);
     return score;
 }
