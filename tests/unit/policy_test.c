@@ -34,9 +34,9 @@ static void assert_verdict(const char *changes, json_t *result, const char *tier
 
 static json_t *correct_on(const char *engine, double launch_grid, double speedup) {
     json_t *benchmark = speedup > 0 ? json_pack("{s:f, s:b}", "speedup", speedup, "rankable", true) : NULL;
-    return json_pack("{s:b, s:s, s:s, s:{s:s}, s:{s:f, s:f, s:n, s:f}, s:o?}", "correct", true, "engine",
+    return json_pack("{s:b, s:s, s:s, s:{s:s}, s:{s:f, s:f, s:f, s:f}, s:o?}", "correct", true, "engine",
                      engine, "target", "sm_120a", "ran_on", "arch", "sm_90a", "scores", "correctness", 1.0,
-                     "tiling", 1.0, "architecture", "launch_grid", launch_grid, "benchmark", benchmark);
+                     "tiling", 1.0, "architecture", 1.0, "launch_grid", launch_grid, "benchmark", benchmark);
 }
 
 static json_t *failed_with(const char *code, double correctness) {
@@ -57,8 +57,15 @@ static json_t *unverified_for(const char *reason) {
 static void one_ruinous_score_costs_gold(void **state) {
     (void)state;
     assert_verdict("{}", correct_on("cpu", 1, 0), "gold", 1);
-    assert_verdict("{}", correct_on("cpu", 0.0625, 0), "repair", 0.75);
+    assert_verdict("{}", correct_on("cpu", 0.03125, 0), "repair", 0.75);
     assert_verdict("{\"weights\": {\"launch_grid\": 0}}", correct_on("cpu", 0.0625, 0), "gold", 1);
+}
+
+static void an_unmeasured_score_is_middling(void **state) {
+    (void)state;
+    json_t *result = correct_on("cpu", 1, 0);
+    json_object_set_new(json_object_get(result, "scores"), "tiling", json_null());
+    assert_verdict("{}", result, "gold", 0.5 + 0.5 * 0.8363);
 }
 
 static void gold_can_ask_for_a_card_and_a_speed(void **state) {
@@ -96,6 +103,7 @@ static void a_mistaken_policy_is_refused_by_name(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_ruinous_score_costs_gold),
+        cmocka_unit_test(an_unmeasured_score_is_middling),
         cmocka_unit_test(gold_can_ask_for_a_card_and_a_speed),
         cmocka_unit_test(wrong_kernels_earn_by_how_far_they_got),
         cmocka_unit_test(only_the_responses_own_doing_earns_zero_when_unverified),

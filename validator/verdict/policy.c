@@ -89,8 +89,10 @@ const json_t *policy_json(const Policy *policy) {
     return policy->json;
 }
 
-/* A geometric mean, so that good scores cannot make up for a ruinous one. NaN when correctness is unknown. */
-static double total_of(json_t *weights, const json_t *scores) {
+/* A geometric mean, so that good scores cannot make up for a ruinous one. A score that could not be measured
+ * counts as middling, so that hiding from the counters gains nothing. NaN when correctness is unknown. */
+static double total_of(const json_t *policy, const json_t *scores) {
+    json_t *weights = json_object_get(policy, "weights");
     double correctness = json_get_double(scores, "correctness", NAN);
     if (isnan(correctness) || correctness == 0)
         return correctness;
@@ -99,9 +101,7 @@ static double total_of(json_t *weights, const json_t *scores) {
     const char *name;
     json_t *weight;
     json_object_foreach(weights, name, weight) {
-        double score = json_get_double(scores, name, NAN);
-        if (isnan(score))
-            continue;
+        double score = json_get_double(scores, name, json_get_double(policy, "unmeasured_score", 0));
         logarithms += json_number_value(weight) * log(fmax(score, LEAST_COUNTED_SCORE));
         weighed += json_number_value(weight);
     }
@@ -202,7 +202,7 @@ void policy_apply(const Policy *policy, json_t *result) {
     SCOPED_ARENA(arena);
     json_t *scores = json_object_get(result, "scores");
     const json_t *correct = json_object_get(result, "correct");
-    double total = total_of(json_object_get(policy->json, "weights"), scores);
+    double total = total_of(policy->json, scores);
     const char *shortfall = NULL;
     const char *tier = "unverified";
     if (json_is_true(correct)) {
