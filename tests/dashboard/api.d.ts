@@ -31,6 +31,7 @@ interface Benchmark {
   samples_ms: number[];
   mode: string;
   noisy: boolean;
+  throttled?: boolean;
 }
 
 interface Launch {
@@ -106,7 +107,7 @@ interface Tally {
   findings: { code: string; count: number }[];
 }
 
-type GroupKey = "model" | "task" | "run" | "day" | "hour";
+type GroupKey = "model" | "task" | "run" | "day" | "hour" | "minute";
 type Group = Tally & Partial<Record<GroupKey, string | null>>;
 
 interface Stats {
@@ -127,6 +128,9 @@ interface Health {
   engine?: string;
   target?: string;
   worker_restarts?: number;
+  version?: string;
+  toolkit?: { nvrtc: string };
+  sandbox?: Record<string, boolean>;
   devices?: { name: string; arch: string; memory_bytes: number; state: string }[];
   queue?: { waiting: number; running: number; finished: number; per_second: number };
   workers?: { name: string; jobs: number; running: number; finished: number }[];

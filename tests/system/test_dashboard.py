@@ -69,13 +69,13 @@ def test_each_count_on_the_overview_leads_to_that_many_candidates(browser, fille
         """return [...document.querySelectorAll("[aria-label=Tiers] .bar, [aria-label^=Commonest] .bar")]
              .map((bar) => [bar.children[0].hash, bar.children[1].lastChild.textContent])
            .concat([...document.querySelectorAll("[aria-label=Stages] span a, .heat-map td a")]
-             .map((link) => [link.hash, link.textContent.split(" of ").pop()]))"""
+             .map((link) => [link.hash, link.lastChild.textContent.split(" of ").pop()]))"""
     )
     assert len(figures) > 15
     for address, text in figures:
         browser.go(address.removeprefix("#/"))
         [subtitle] = browser.texts(".page-heading p")
-        assert subtitle.split()[0] == text.split()[0], address
+        assert int(subtitle.split()[0]) == sum(map(int, re.findall(r"\d+", text))), address
 
 
 def test_filters_are_held_in_the_address(browser, filled):

@@ -19,7 +19,8 @@ const REFRESH_MS = 2000;
 const previousCursors = new Map();
 
 /** @param {Result} result */
-function mainFinding({ findings = [], unverified_reason }) {
+function mainFinding({ findings = [], unverified_reason, tier, correct }) {
+  if (tier === "repair" && correct) return el("span", { class: "dot", "data-tone": "passed" }, "right, low score");
   const serious = findings.filter(({ severity }) => severity !== "info");
   const first = serious.find(({ severity }) => severity === "error") ?? serious[0];
   if (!first) return unverified_reason;
@@ -40,7 +41,7 @@ function resultsTable(results) {
     { title: "Task", class: "clip", cell: (result) => result.task },
     { title: "Model", class: "clip optional", cell: (result) => result.model },
     { title: "Finding", class: "mono optional", cell: mainFinding },
-    { title: "Score", class: "number", cell: (result) => score(result.scores?.total) },
+    { title: "Score", class: "number optional", cell: (result) => score(result.scores?.total) },
     { title: "Reward", class: "number optional", cell: (result) => score(result.reward) },
     { title: "Median", class: "number optional", cell: (result) => duration(result.benchmark?.median_ms) },
     { title: "Received", class: "number muted optional", cell: (result) => moment(result.created_at) },
@@ -102,7 +103,7 @@ function pager(cursor, next, { urlWith }) {
 
 /** @param {Record<string, string>} filters */
 function downloadButton(filters) {
-  const problem = el("div");
+  const problem = el("div", { class: "row" });
   const button = el("button", { type: "button", id: "download" }, "Download as JSON Lines");
   button.addEventListener("click", async () => {
     button.disabled = true;

@@ -68,7 +68,7 @@ function bindDraft(form, tasks) {
   fill(form.task,
     el("option", { value: "" }, "Let kassay find it"), tasks.map(({ name }) => el("option", {}, name)));
   const describeTask = () => fillSlots(form, {
-    task: el("code", {}, tasks.find(({ name }) => name === form.task.value)?.signature),
+    task: tasks.find(({ name }) => name === form.task.value)?.signature,
   });
   for (const name of ["task", "model", "response"])
     form[name].addEventListener("input", () => (draft[name] = form[name].value || undefined));
@@ -128,7 +128,8 @@ async function render({ item, query, signal }) {
   const showFailure = (/** @type {Error} */ error) => fill(output, failure(error));
 
   const load = bindDraft(form, tasks);
-  if (item) load(await requestJson(resultPath(item, "record"), { signal }));
+  // An edit by hand must not count for or against the model that wrote the original.
+  if (item) load({ ...(await requestJson(resultPath(item, "record"), { signal })), model: undefined });
   else load(query.task && query.task !== draft.task ? { task: query.task } : draft);
 
   acceptFiles(form, (file) => readDraft(file).then(load, showFailure));

@@ -13,6 +13,7 @@ async function renderCatalogue({ signal }) {
   const [{ items }, { groups }] =
     await Promise.all([requestJson("v1/tasks", { signal }), fetchStats("task", {}, { signal })]);
   const tallies = new Map(groups.map((group) => [group.task, group]));
+  items.sort((a, b) => (tallies.get(b.name)?.total ?? 0) - (tallies.get(a.name)?.total ?? 0));
 
   /**
    * @param {string} title
@@ -35,7 +36,7 @@ async function renderCatalogue({ signal }) {
     figureColumn("Decided", (tally) => percent(tally.decided_share), { tier: "unverified" }),
     figureColumn("Gold", (tally) => count(tally.tiers.gold), { tier: "gold" }),
   ], items);
-  return page({ title: "Tasks", subtitle: `${count(items.length)} in the catalogue` },
+  return page({ title: "Tasks", subtitle: `${count(items.length)} in the catalogue, busiest first` },
     el("section", { class: "card flush" }, catalogue));
 }
 

@@ -1,15 +1,22 @@
 /* What a verdict rests on: timing, launches, checked cases, and what produced it. */
 import { el } from "../lib/dom.js";
-import { bytes, count, duration, figure, NOTHING, percent, sizes, words } from "../lib/format.js";
+import { bytes, count, duration, figure, percent, sizes, words } from "../lib/format.js";
 import { candidatesUrl } from "../lib/results.js";
 import { badge, card, disclosure, facts, stat, table } from "./basics.js";
 import { chart } from "./chart.js";
+
+/** @type {Record<string, string>} By task_found_by. A task that the record named needs no remark. */
+const TASK_SOURCES = { prompt: ", from the prompt", problem_name: ", from the problem's name", inferred: ", guessed" };
 
 /** @param {Result} result */
 export function timingCard({ benchmark }) {
   if (!benchmark) return null;
   const { median_ms, min_ms, max_ms, cv_percent, tflops, gb_per_s, speedup, samples_ms = [] } = benchmark;
-  const note = [benchmark.noisy && badge("noisy", "warning"), `${sizes(benchmark.sizes)} · ${benchmark.mode}`];
+  const note = [
+    benchmark.noisy && badge("noisy", "warning"),
+    benchmark.throttled && badge("throttled", "warning"),
+    `${sizes(benchmark.sizes)} · ${benchmark.mode}`,
+  ];
   const figures = el("div", { class: "stats" },
     stat({ label: "Median", value: duration(median_ms), detail: `${duration(min_ms)} to ${duration(max_ms)}` }),
     stat({ label: "Variation", value: figure(cv_percent, "%"), detail: `Over ${benchmark.runs} runs` }),
@@ -75,8 +82,8 @@ export function originCard(result) {
     ["Author", linked("author")],
     ["Run", linked("run")],
     ["Batch", linked("batch")],
-    ["Task", result.task && [linked("task"), ` (${String(result.task_found_by ?? "record").replace("_", " ")})`]],
-    ["Entry", entry && `${entry.name ?? NOTHING} (${entry.kind}${entry.inferred ? ", guessed" : ""})`],
+    ["Task", result.task && [linked("task"), TASK_SOURCES[result.task_found_by ?? ""]]],
+    ["Entry", entry && [...new Set([entry.kind, entry.name, entry.inferred && "guessed"])].filter(Boolean).join(", ")],
     ["Judged for", result.target],
     ["Ran on", ran_on && [ran_on.device, ran_on.arch].filter(Boolean).join(", ")],
     ["Seed", provenance.seed ? el("code", {}, String(provenance.seed)) : null],

@@ -26,7 +26,7 @@ function summary() {
 }
 
 /** @param {Health} state */
-function machines({ workers = [], devices = [], worker_restarts }) {
+function machines({ workers = [], devices = [], sandbox = {}, version, toolkit, worker_restarts }) {
   const workerBars = workers.map(({ name, jobs, running, finished }) =>
     el("div", { class: "bar" },
       el("span", {}, "Worker ", el("strong", {}, name)),
@@ -34,7 +34,13 @@ function machines({ workers = [], devices = [], worker_restarts }) {
       meter(running / jobs)));
   const cards = devices.map(({ name, arch, memory_bytes, state }) =>
     el("div", { class: "row apart" }, `${name} · ${arch} · ${bytes(memory_bytes)}`, badge(state, "accent")));
-  return el("div", { class: "stack padded" }, workerBars, cards, facts([["Worker restarts", worker_restarts]]));
+  const layers = Object.entries(sandbox).map(([layer, isOn]) =>
+    (isOn ? badge(layer, "passed") : badge(`no ${layer}`, "warning")));
+  return el("div", { class: "stack padded" }, workerBars, cards, facts([
+    ["Sandbox", el("div", { class: "row" }, layers)],
+    ["Versions", `kassay ${version}, NVRTC ${toolkit?.nvrtc}`],
+    ["Worker restarts", worker_restarts],
+  ]));
 }
 
 function serviceBody() {

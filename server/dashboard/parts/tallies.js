@@ -7,7 +7,7 @@ import { card, empty, meter, stat } from "./basics.js";
 /** @typedef {import("../lib/route.js").Query} Query */
 /** @typedef {import("../lib/dom.js").Content} Content */
 
-const MOST_FINDINGS = 7;
+const MOST_FINDINGS = 5;
 const MOST_MODELS = 30;
 const MOST_TASKS = 40;
 
@@ -103,7 +103,7 @@ export function findingsCard({ findings }, filters) {
     fraction: amount / findings[0].count, tone: "accent",
   }));
   return card({ title: "Commonest findings", note: "Errors and warnings" },
-    bars.length > 0 ? el("div", { class: "stack tight" }, bars) : empty("Nothing was found."));
+    bars.length > 0 ? el("div", { class: "stack" }, bars) : empty("Nothing was found."));
 }
 
 /**
@@ -131,7 +131,8 @@ function heatCell(group, filters) {
     class: decided === 0 && "undecided",
     "--fraction": pass_rate ?? 0,
   };
-  return el("td", {}, el("a", attributes, percent(pass_rate), el("small", {}, `${count(decided)} of ${count(done)}`)));
+  const counts = `${count(correct)} of ${count(decided)}${done > decided ? ` +${count(done - decided)}` : ""}`;
+  return el("td", {}, el("a", attributes, percent(pass_rate), el("small", {}, counts)));
 }
 
 /**
@@ -151,7 +152,7 @@ export function heatMapCard(groups, filters) {
     el("tr", {}, heading("model", model),
       tasks.map((task) => heatCell(cells.get(JSON.stringify([model, task])), { ...filters, model, task }))));
   const isCut = models.length < valuesOf(groups, "model").length || tasks.length < valuesOf(groups, "task").length;
-  const note = `Pass rate, and how many results were decided${isCut ? ". Only the busiest are shown" : ""}`;
+  const note = `Correct of decided, + unverified${isCut ? ". Only the busiest are shown" : ""}`;
   return card({ title: "Models and tasks", note },
     el("div", { class: "scroll" },
       el("table", { class: "heat-map" }, el("thead", {}, head), el("tbody", {}, rows))));

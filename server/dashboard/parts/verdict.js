@@ -38,7 +38,8 @@ export function stageStrip(result) {
  * @param {(line: number) => void} showLine
  */
 export function findingsList({ findings = [] }, showLine) {
-  const items = findings.map(({ code, severity, line, message, hint }) =>
+  const rank = (/** @type {Finding} */ { severity }) => ["error", "warning", "info"].indexOf(severity);
+  const items = [...findings].sort((a, b) => rank(a) - rank(b)).map(({ code, severity, line, message, hint }) =>
     el("div", { class: "finding" },
       el("div", { class: "row" },
         badge(code, severity),
