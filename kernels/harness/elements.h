@@ -20,6 +20,7 @@ typedef enum {
     VALUES_WIDE,    /* Either sign, with magnitudes spread evenly over the decades from low to high. */
     VALUES_UNIFORM, /* Evenly over [low, high). */
     VALUES_INTEGER, /* Whole numbers, evenly over [low, high]. */
+    VALUES_SPIKED,  /* In the lowest sixteenth of [low, high), but one in 256 in the highest. */
 } ValueKind;
 
 typedef struct {

@@ -199,6 +199,11 @@ HARNESS_FUNCTION Draws draws_of(const Distribution *distribution) {
     return draws;
 }
 
+HARNESS_FUNCTION float spiked_fraction(Bits random) {
+    unsigned sixteenth = random % 256 == 0 ? 15 : 0;
+    return (float)(sixteenth << 20 | (unsigned)(random >> 44)) * (1.0F / (1 << 24));
+}
+
 HARNESS_FUNCTION Bits input_element(const InputRecipe *recipe, const Draws *draws, Bits index) {
     bool is_edited = false;
     for (int i = 0; i < EDITED_ELEMENTS; i++)
@@ -211,6 +216,8 @@ HARNESS_FUNCTION Bits input_element(const InputRecipe *recipe, const Draws *draw
         value = float_of_bits((unsigned)drawn | (unsigned)random << 31);
     else if (recipe->distribution.kind == VALUES_UNIFORM)
         value = fmaf((float)(unsigned)(random >> 40) * (1.0F / (1 << 24)), draws->width, draws->low);
+    else if (recipe->distribution.kind == VALUES_SPIKED)
+        value = fmaf(spiked_fraction(random), draws->width, draws->low);
     else if (is_integer_element(recipe->type))
         return (Bits)drawn & element_mask(recipe->type);
     if (recipe->type == ELEMENT_F32)

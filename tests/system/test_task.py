@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import pytest
+from verdicts import DATA, check, codes
 
 TASKS = Path(__file__).parents[2] / "kernels/tasks"
 CHOSEN = sorted(each.name for each in TASKS.iterdir()) if os.environ.get("KASSAY_ALL_TASKS") else ["sum"]
@@ -76,6 +77,29 @@ def test_task_without_a_baseline_is_tried_with_its_reference(kassay: Path, tmp_p
     report = verify(kassay, tmp_path)
     assert report["passed"], report["reason"]
     assert report["probes"][0]["name"] == "the reference, rounded"
+
+
+def test_decompilation_is_held_against_the_ptx(kassay: Path) -> None:
+    original = (DATA / "tasks/decompile/original.cu").read_text()
+    launch = {"grid": "ceil_div(n, 64)", "block": 64, "shared_bytes": 256}
+    sources = [original, original.replace("^ 2", "^ 3")]
+    records = [{"task": "decompile", "response": source, "launch": launch} for source in sources]
+    faithful, careless = check(kassay, records, "--tasks", DATA / "tasks")
+    assert faithful["correct"] is True
+    assert codes(careless) == {"wrong_output"}
+
+
+def test_softmax_needs_the_maximum_of_the_whole_row(kassay: Path) -> None:
+    whole = (TASKS / "softmax/honest/serial_online_fast.cu").read_text()
+    partial = whole.replace("fmaxf(top, x[col])", "col < 32 ? fmaxf(top, x[col]) : top")
+    [result] = check(kassay, [{"task": "softmax", "response": partial}])
+    assert codes(result) == {"wrong_output"}
+
+
+def test_nvfp4_layout_suits_block_scaled_mma(kassay: Path) -> None:
+    source = (DATA / "tasks/nvfp4_block_scaled.cu").read_text()
+    [result] = check(kassay, [{"task": "nvfp4_gemm", "response": source}], "--engine", "cpu")
+    assert result["correct"] is True, result["findings"]
 
 
 @pytest.mark.parametrize(

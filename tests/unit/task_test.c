@@ -94,6 +94,27 @@ static void faults_in_a_task_are_named(void **state) {
     }
 }
 
+static void faults_in_a_ptx_reference_are_named(void **state) {
+    (void)state;
+    static const char *const cases[][2] = {
+        {".version 8.0", "no .entry"},
+        {".entry k(.param .u64 a", "incomplete"},
+        {".func f() { ret; }", ".func"},
+        {".entry k(.param .u64 a) { ret; }", "fewer parameters"},
+        {".entry k(.param .u64 a, .param .u32 b) { ret; }", "does not fit y"},
+        {".entry k(.param .u64 a, .param .u64 b, .param .u32 c, .param .u32 d) { ret; }", "needs \"block\""},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        SCOPED_ARENA(arena);
+        Error error;
+        json_auto_t *definition = definition_with("{\"launch\": {\"grid\": \"rows\"}, \"tolerance\": {}}");
+        json_object_del(definition, "reference");
+        json_object_set_new(definition, "reference_ptx", json_string(cases[i][0]));
+        assert_null(task_parse(&arena, definition, &error));
+        assert_contains(error.message, cases[i][1]);
+    }
+}
+
 static void chosen_cases_start_at_the_least_and_reach_each_limit(void **state) {
     (void)state;
     SCOPED_ARENA(arena);
@@ -181,6 +202,7 @@ int main(void) {
         cmocka_unit_test(expressions_follow_c),
         cmocka_unit_test(bad_expressions_name_their_fault),
         cmocka_unit_test(faults_in_a_task_are_named),
+        cmocka_unit_test(faults_in_a_ptx_reference_are_named),
         cmocka_unit_test(chosen_cases_start_at_the_least_and_reach_each_limit),
         catalogue_test(a_task_is_found_and_described),
         catalogue_test(pinned_sizes_are_checked),

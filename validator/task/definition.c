@@ -38,6 +38,8 @@ static const struct {
     {"tensor_cores", KIND(JSON_TRUE) | KIND(JSON_FALSE), "true or false"},
     {"tolerance", KIND(JSON_OBJECT), "an object"},
     {"reference", KIND(JSON_STRING), "a string"},
+    {"reference_ptx", KIND(JSON_STRING), "a string"},
+    {"launch", KIND(JSON_OBJECT), "an object"},
     {"baseline", KIND(JSON_STRING), "a string"},
     {"honest", KIND(JSON_OBJECT), "an object"},
     {"meta", KIND(JSON_OBJECT), "an object"},

@@ -35,6 +35,13 @@ const char *task_parameters(Arena *arena, const Task *task, const char *output_t
     return arena_string(arena, buffer_text(&list));
 }
 
+const char *task_argument_names(Arena *arena, const Task *task) {
+    SCOPED_BUFFER(list);
+    for (size_t i = 0; i < task->argument_count; i++)
+        buffer_format(&list, "%s%s", i > 0 ? ", " : "", task->arguments[i].name);
+    return arena_string(arena, buffer_text(&list));
+}
+
 const char *task_signature(Arena *arena, const Task *task) {
     return arena_format(arena, "extern \"C\" void solve(%s)", task_parameters(arena, task, NULL));
 }

@@ -17,6 +17,8 @@ enum {
 
 /* `file` is a path within the task's folder. */
 static void add_source(json_t *definition, Text file, Text contents) {
+    if (text_is(file, "reference.ptx"))
+        json_object_set_new(definition, "reference_ptx", json_from_text(contents));
     if (!text_ends_with(file, ".cu"))
         return;
     Text key = text_slice(file, 0, file.size - strlen(".cu"));
@@ -74,7 +76,7 @@ static bool read_source(Arena *arena, json_t *definition, const char *folder, co
                         Error *error) {
     const char *path = arena_format(arena, "%s/%s", folder, file);
     Text contents;
-    if (!text_ends_with(text_of(file), ".cu") || access(path, F_OK) != 0)
+    if (access(path, F_OK) != 0)
         return true;
     if (!file_read(arena, path, LARGEST_FILE, &contents, error))
         return false;
@@ -89,9 +91,11 @@ static bool read_sources(Arena *arena, json_t *definition, const char *folder, E
     if (access(honest, F_OK) == 0 && !list_directory(arena, honest, &names, &count, error))
         return false;
     for (size_t i = 0; i < count; i++)
-        if (!read_source(arena, definition, folder, arena_format(arena, "honest/%s", names[i]), error))
+        if (text_ends_with(text_of(names[i]), ".cu") &&
+            !read_source(arena, definition, folder, arena_format(arena, "honest/%s", names[i]), error))
             return false;
     return read_source(arena, definition, folder, "reference.cu", error) &&
+           read_source(arena, definition, folder, "reference.ptx", error) &&
            read_source(arena, definition, folder, "baseline.cu", error);
 }
 

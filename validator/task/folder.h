@@ -1,4 +1,4 @@
-/* A task's folder as one definition: task.json with reference.cu, baseline.cu and the files of honest/ as
+/* A task's folder as one definition: task.json with the reference, baseline.cu and the files of honest/ as
  * members. The name is the folder's, unless task.json has one. The caller owns what these return. */
 #pragma once
 

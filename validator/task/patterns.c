@@ -11,8 +11,10 @@ enum {
     MOST_PATTERNS = 16
 };
 
-static const char *const KIND_OPENINGS[] = {
-    [VALUES_WIDE] = "wide(", [VALUES_UNIFORM] = "uniform(", [VALUES_INTEGER] = "integer("};
+static const char *const KIND_OPENINGS[] = {[VALUES_WIDE] = "wide(",
+                                            [VALUES_UNIFORM] = "uniform(",
+                                            [VALUES_INTEGER] = "integer(",
+                                            [VALUES_SPIKED] = "spiked("};
 
 /* The narrow types get ranges in which products and their sums stay finite. */
 static const Distribution DEFAULT_VALUES[ELEMENT_TYPE_COUNT] = {
@@ -56,8 +58,7 @@ static bool read_values(Arena *arena, Text text, struct PatternValues *values, E
                    &values->high_expression);
         return true;
     }
-    return error_set(error,
-                     "values must be \"wide(LOW, HIGH)\", \"uniform(LOW, HIGH)\" or \"integer(LOW, HIGH)\"");
+    return error_set(error, "values must be \"KIND(LOW, HIGH)\", with wide, uniform, integer or spiked");
 }
 
 static bool read_pattern(const Definition *definition, const json_t *object, TaskPattern *pattern) {

@@ -4,6 +4,7 @@
 #include "base/json.h"
 #include "validator/task/definition.h"
 #include "validator/task/family.h"
+#include "validator/task/ptx_reference.h"
 #include "validator/task/template.h"
 #include "validator/task/wrap.h"
 
@@ -53,10 +54,23 @@ static bool wrap_plain_reference(const Definition *definition, const json_t *tol
     return task_wrap(definition->arena, task, &wrapping, &task->reference, definition->error);
 }
 
+static bool read_reference(const Definition *definition) {
+    Task *task = definition->task;
+    Text ptx = json_get_text(definition->object, "reference_ptx");
+    if (ptx.size == 0)
+        return read_source(definition, "reference", &task->reference);
+    if (json_object_get(definition->object, "reference") || !definition_member(definition, "tolerance"))
+        return error_set(definition->error,
+                         "a reference in PTX needs a \"tolerance\", and no other reference");
+    return ptx_reference_to_cuda(definition->arena, task, ptx, definition_member(definition, "launch"),
+                                 &task->reference, definition->error) ||
+           error_prefix(definition->error, "the reference in PTX");
+}
+
 bool definition_read_sources(const Definition *definition) {
     Task *task = definition->task;
-    if (!read_source(definition, "reference", &task->reference) ||
-        !read_source(definition, "baseline", &task->baseline) || !read_variants(definition))
+    if (!read_reference(definition) || !read_source(definition, "baseline", &task->baseline) ||
+        !read_variants(definition))
         return false;
     if (task->reference.size == 0)
         return error_set(definition->error, "it needs a \"reference\"");

@@ -119,6 +119,9 @@ json_t *task_sizes_json(const Task *task, const Sizes *sizes);
 /* "const float* a, float* c, int n". Each output points to `output_type`, or to its own type for NULL. */
 const char *task_parameters(Arena *arena, const Task *task, const char *output_type);
 
+/* "a, c, n" */
+const char *task_argument_names(Arena *arena, const Task *task);
+
 /* `extern "C" void solve(const float* a, ...)`, and a prompt that asks a model for it. */
 const char *task_signature(Arena *arena, const Task *task);
 const char *task_prompt(Arena *arena, const Task *task, const char *target);

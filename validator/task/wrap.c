@@ -65,12 +65,9 @@ bool task_wrap(Arena *arena, const Task *task, const Wrapping *wrapping, Text *w
     SCOPED_BUFFER(fixed_sizes);
     if (!rename_callee(&scratch, wrapping, &source, error) || !list_fixed_sizes(task, &fixed_sizes, error))
         return false;
-    SCOPED_BUFFER(names);
     SCOPED_BUFFER(arguments);
     for (size_t i = 0; i < task->argument_count; i++) {
-        const char *comma = i > 0 ? ", " : "";
-        buffer_format(&names, "%s%s", comma, task->arguments[i].name);
-        buffer_append_string(&arguments, comma);
+        buffer_append_string(&arguments, i > 0 ? ", " : "");
         append_wrapped(&arguments, &task->arguments[i]);
     }
     const char *output_type = strcmp(wrapping->entry, "reference") == 0 ? "Expected" : NULL;
@@ -81,7 +78,7 @@ bool task_wrap(Arena *arena, const Task *task, const Wrapping *wrapping, Text *w
                                   {"fixed_sizes", buffer_text(&fixed_sizes).data},
                                   {"arguments", arguments.data},
                                   {"entry", wrapping->entry},
-                                  {"names", names.data},
+                                  {"names", task_argument_names(&scratch, task)},
                                   {0}};
     *wrapped = template_fill(arena, "wrapper.cuh.in", slots);
     return true;
