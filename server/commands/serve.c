@@ -41,8 +41,8 @@ static void serve_until_stopped(Http *http, Service *service, const sigset_t *st
     log_event(LOG_LEVEL_INFO, "listening",
               json_pack("{ss ss sI}", "url", http_url(http), "version", KASSAY_VERSION, "resumed",
                         (json_int_t)(load.waiting + load.running + load.finished)));
-    int received;
-    sigwait(stopping, &received);
+    while (sigtimedwait(stopping, NULL, &(struct timespec){.tv_sec = 1}) < 0)
+        http_drop_stalled(http);
     /* A second signal now ends the process at once, which loses nothing. */
     pthread_sigmask(SIG_UNBLOCK, stopping, NULL);
     log_event(LOG_LEVEL_INFO, "draining", NULL);

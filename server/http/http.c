@@ -13,6 +13,7 @@
 #include "server/http/guard.h"
 #include "server/http/listener.h"
 #include "server/http/routes.h"
+#include "server/http/watchdog.h"
 #include "server/log.h"
 
 enum {
@@ -41,6 +42,7 @@ struct Http {
     Text certificate, key;
     Tokens *tokens;
     Claims *claims;
+    Watchdog *watchdog;
     Service *service;
     struct MHD_Daemon *daemon;
     atomic_int exchange_count;
@@ -82,6 +84,7 @@ static Exchange *begin_exchange(Http *http, struct MHD_Connection *connection, c
     Exchange *exchange = memory_new(1, sizeof *exchange);
     Request *request = &exchange->request;
     http->exchange_count++;
+    watchdog_set_awaiting(connection, false);
     exchange->started_ms = clock_ms();
     *request = (Request){.connection = connection,
                          .options = &http->options,
@@ -163,8 +166,8 @@ static enum MHD_Result on_request(void *http, struct MHD_Connection *connection,
 
 static void on_completed(void *context, struct MHD_Connection *connection, void **state,
                          enum MHD_RequestTerminationCode reason) {
-    (void)connection;
     (void)reason;
+    watchdog_set_awaiting(connection, true);
     Http *http = context;
     Exchange *exchange = *state;
     if (exchange == NULL)
@@ -193,6 +196,7 @@ Http *http_new(const HttpOptions *options, Error *error) {
     http->options = *options;
     http->listener.socket = -1;
     http->claims = claims_new();
+    http->watchdog = watchdog_new();
     if ((options->tokens_path == NULL || (http->tokens = tokens_open(options->tokens_path, error))) &&
         read_certificate(http, error) &&
         listener_open(&http->listener, &http->arena, options->listen, http->tokens == NULL, error)) {
@@ -213,6 +217,7 @@ bool http_start(Http *http, Service *service, Error *error) {
         {MHD_OPTION_CONNECTION_MEMORY_LIMIT, CONNECTION_BUFFER_BYTES, NULL},
         {MHD_OPTION_THREAD_STACK_SIZE, THREAD_STACK_BYTES, NULL},
         {MHD_OPTION_NOTIFY_COMPLETED, (intptr_t)on_completed, http},
+        {MHD_OPTION_NOTIFY_CONNECTION, (intptr_t)watchdog_notify, http->watchdog},
         {http->key.data ? MHD_OPTION_HTTPS_MEM_KEY : MHD_OPTION_END, 0, (void *)http->key.data},
         {MHD_OPTION_HTTPS_MEM_CERT, 0, (void *)http->certificate.data},
         {MHD_OPTION_HTTPS_PRIORITIES, 0, "NORMAL:-VERS-TLS1.0:-VERS-TLS1.1"},
@@ -226,6 +231,12 @@ bool http_start(Http *http, Service *service, Error *error) {
     return http->daemon ||
            error_set(error, "cannot start the HTTP server%s",
                      http->key.data ? ": are --tls-cert and --tls-key a matching pair in PEM?" : "");
+}
+
+void http_drop_stalled(Http *http) {
+    /* A connection may be idle for one timeout, and take another over its headers. */
+    if (http->options.timeout_seconds > 0)
+        watchdog_drop_older(http->watchdog, 2000 * (double)http->options.timeout_seconds);
 }
 
 void http_stop(Http *http) {
@@ -244,6 +255,7 @@ void http_free(Http *http) {
     if (http->listener.socket >= 0)
         close(http->listener.socket);
     claims_free(http->claims);
+    watchdog_free(http->watchdog);
     tokens_free(http->tokens);
     arena_free(&http->arena);
     free(http);

@@ -19,6 +19,9 @@ typedef struct Http Http;
 Http *http_new(const HttpOptions *options, Error *error);
 bool http_start(Http *http, Service *service, Error *error);
 
+/* Call it about once a second. */
+void http_drop_stalled(Http *http);
+
 /* Gives the requests in progress a moment to end. Drain the queue first, so that none is waiting. */
 void http_stop(Http *http);
 void http_free(Http *http);

@@ -134,6 +134,8 @@ static bool unfold_reply(json_t *fields, json_t *reply, Entry *entry, Error *err
     const char *failure = json_get_string(json_object_get(reply, "error"), "message", NULL);
     if (failure)
         return error_set(error, "no \"response\": the request to the model failed: %s", failure);
+    if (json_object_get(reply, "0"))
+        return error_set(error, "this is a table by columns; save it with pandas' orient=\"records\"");
     if (json_array_size(choices) == 0 || json_array_size(choices) > RECORD_MOST_TURNS)
         return error_set(error, "\"response\" must be a string, or a reply with 1 to %d choices",
                          RECORD_MOST_TURNS);

@@ -152,7 +152,7 @@ static bool choose_format(RecordReader *reader, Error *error) {
         return true;
     }
     Text start = input->window, first_line = {0};
-    bool has_json_line = text_find(start, 0, "\n{\"") < start.size;
+    bool has_json_line = text_find(start, 0, "\n{") < start.size || text_find(start, 0, "\n[") < start.size;
     if (!is_json && (has_ending(reader->path, table_endings) || !has_json_line)) {
         text_next_line(&start, &first_line);
         return error_set(error,

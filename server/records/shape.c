@@ -171,6 +171,7 @@ static bool find_value(const Shaping *shaping, json_t *object, json_t *fields, c
     return !is_missing(json_object_get(fields, field->name)) || adopt_column(fields, field, true, error);
 }
 
+/* Drops the spaces around a name, and parses a structure that was saved as text. */
 static json_t *read_cell(const Field *field, json_t *cell) {
     Text text = text_trim((Text){json_string_value(cell), json_string_length(cell)});
     if (field->kind == FIELD_TEXT || !json_is_string(cell))
@@ -208,7 +209,7 @@ static bool name_fields(const Shaping *shaping, json_t *object, bool is_table_ro
         if (!find_value(shaping, object, fields, field, error))
             return false;
         json_t *value = json_object_get(fields, field->name);
-        if (is_table_row && value)
+        if (value && (is_table_row || strcmp(field->name, "task") == 0))
             json_object_set_new(fields, field->name, read_cell(field, value));
         if (!check_value(fields, field, error))
             return false;

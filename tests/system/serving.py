@@ -35,7 +35,9 @@ class Server:
         self.is_ended = False
         command = [kassay, "serve", "--db", self.database, "--listen", "127.0.0.1:0", "--jobs", 2, *flags]
         with self.log_path.open("w") as log:
-            self.process = subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, stderr=log, text=True)
+            self.process = subprocess.Popen(
+                list(map(str, command)), stdout=subprocess.PIPE, stderr=log, text=True
+            )
         assert self.process.stdout
         with self.process.stdout as output:
             line = output.readline()

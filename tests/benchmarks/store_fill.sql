@@ -1,0 +1,36 @@
+-- Grows a small database to temp.wanted.count candidates. See store.py.
+PRAGMA synchronous = OFF;
+PRAGMA cache_size = -500000;
+BEGIN;
+
+CREATE TEMP TABLE counting AS
+WITH RECURSIVE up (i) AS (VALUES (0) UNION ALL SELECT i + 1 FROM up WHERE i + 1 < (SELECT count FROM wanted))
+SELECT i FROM up;
+
+-- 2,000 origins: 10 models, 50 authors and 200 runs.
+INSERT INTO origins (origin, facts)
+SELECT 1000 + i, json_object('model', 'model-' || (i % 10), 'author', 'author-' || (i / 7 % 50),
+                             'run', 'run-' || (i / 10), 'batch', NULL)
+FROM counting WHERE i < 2000;
+
+-- Each outcome under 5 names for its task, on 4 devices.
+INSERT INTO outcomes (outcome, facts)
+SELECT 1000 + 20 * outcome + i,
+       json_set(facts, '$.task', task || iif(i % 5, '_' || (i % 5), ''), '$.device', 'card-' || (i / 5))
+FROM outcomes, counting WHERE i < 20;
+
+CREATE TEMP TABLE copies AS
+SELECT i, i + 1000 AS number, 1 + abs(random()) % (SELECT count(*) FROM candidates) AS original FROM counting;
+UPDATE candidates SET created_at = 1000 * unixepoch('2026-01-01');
+
+INSERT INTO candidates (number, origin, outcome, created_at, round, problem, score, speedup, result)
+SELECT copies.number, 1000 + abs(random()) % 2000, 1000 + 20 * outcome + i % 20, created_at + 2500 * i,
+       i % 10 = 0, problem + i % 5, score, 3 * score, result
+FROM copies CROSS JOIN candidates ON candidates.number = original;
+
+INSERT INTO records (number, id, response_sha256, labels, record)
+SELECT copies.number, printf('copy_%020d', i), response_sha256, labels, '{}'
+FROM copies CROSS JOIN records ON records.number = original;
+
+INSERT INTO hashes SELECT abs(random()) >> 3 AS prefix, number FROM copies ORDER BY prefix;
+COMMIT;

@@ -1,0 +1,211 @@
+"""The routes, with every answer checked against the OpenAPI document that the server itself gives."""
+
+import gzip
+import hashlib
+import json
+import re
+from concurrent.futures import ThreadPoolExecutor
+
+import jsonschema
+import pytest
+from openapi_spec_validator import validate as validate_openapi
+from serving import json_lines
+from small_records import NO_CODE, NO_TASK, RELU, RIGHT, WRONG, refusals
+
+
+def check_against(document, method, path, response):
+    route = path.split("?")[0]
+    templates = [t for t in document["paths"] if re.fullmatch(re.sub(r"\{\w+\}", "[^/]+", t), route)]
+    operation = document["paths"][templates[0]].get(method.lower()) if templates else None
+    described = operation and operation["responses"].get(str(response.status))
+    assert described or response.status >= 400, f"{method} {path} gave an undocumented {response.status}"
+    content = (described or document["components"]["responses"]["Problem"])["content"]
+    kind = response.headers.get_content_type()
+    assert kind in content or "*/*" in content
+    if kind == "application/x-ndjson":
+        schema, value = {"items": {"$ref": "#/components/schemas/Result"}}, response.lines()
+    elif kind.endswith("json"):
+        schema, value = content[kind]["schema"], response.json()
+    else:
+        return
+    jsonschema.Draft202012Validator({**schema, "components": document["components"]}).validate(value)
+
+
+@pytest.fixture(scope="module")
+def api(start_server):
+    server = start_server()
+    document, unchecked = server.get("/openapi.json").json(), server.request
+
+    def request(method, path, body=None, **headers):
+        response = unchecked(method, path, body, **headers)
+        check_against(document, method, path, response)
+        return response
+
+    server.request = request
+    return server
+
+
+@pytest.fixture(scope="module")
+def mended(api):
+    """A wrong kernel, and the right one that mends it."""
+    wrong = api.validate({**WRONG, "prompt": "Write a ReLU.", "run": "mend", "model": "m"})
+    return wrong, api.validate({**RIGHT, "repair_of": wrong["id"], "run": "mend", "model": "m"})
+
+
+def test_every_documented_get_is_served_with_its_parameters(api, mended):
+    document = api.get("/openapi.json").json()
+    validate_openapi(document)
+    batch = api.post("/v1/batches", [NO_CODE]).json()["id"]
+    for template, operations in document["paths"].items():
+        if "get" not in operations:
+            continue
+        path = template.replace("{id}", batch if "batches" in template else mended[0]["id"])
+        path = re.sub(r"\{\w+\}", "relu" if "tasks" in template else "index.html", path)
+        assert api.get(path).status == 200, path
+        for parameter in operations["get"].get("parameters", []):
+            shared = document["components"]["parameters"].get(parameter.get("$ref", "").split("/")[-1])
+            if (shared or parameter)["in"] == "query":
+                assert b"has no parameter" not in api.get(f"{path}?{(shared or parameter)['name']}=1").body
+
+
+def test_a_result_carries_the_records_labels_and_hashes(api):
+    record = {**RIGHT, "id": 7, "prompt": "é", "author": "a", "meta": {"k": [1]}, "unknown": True}
+    result = api.validate(record)
+    assert (result["record_id"], result["author"], result["meta"]) == (7, "a", {"k": [1]})
+    assert (result["tier"], result["correct"], result["round"]) == ("gold", True, 0)
+    assert result["sha256"]["prompt"] == hashlib.sha256("é".encode()).hexdigest()
+    path = f"/v1/candidates/{result['id']}"
+    assert api.get(path).json() == result
+    assert api.get(f"{path}/record").json() == record
+    assert hashlib.sha256(api.get(f"{path}/source").body).hexdigest() == result["sha256"]["source"]
+    assert b".entry" in api.get(f"{path}/ptx").body
+    found = api.get(f"/v1/candidates?sha256={result['sha256']['prompt']}").json()
+    assert found == {"items": [result], "next": None}
+
+
+def test_without_wait_the_id_comes_first(api):
+    response = api.post("/v1/candidates", {**WRONG, "response": RELU.replace("0.0f", "1.0f")})
+    assert (response.status, response.json()["tier"]) == (202, None)
+    assert api.get(response.headers["Location"] + "?wait=100").json()["correct"] is False
+
+
+def test_a_repair_is_linked_and_prompted(api, mended):
+    wrong, right = mended
+    assert (right["round"], right["repair_of"]) == (1, wrong["id"])
+    assert api.get(f"/v1/candidates/{wrong['id']}/chain").json()["items"] == [wrong, right]
+    assert api.get("/v1/candidates?run=mend&repaired=true").json()["items"] == [right]
+    prompt = api.get(f"/v1/candidates/{wrong['id']}/repair-prompt").body.decode()
+    assert prompt.startswith("Write a ReLU.") and "fminf" in prompt and wrong["feedback"].strip() in prompt
+    (group,) = api.get("/v1/stats?by=model,task&run=mend").json()["groups"]
+    assert (group["model"], group["task"], group["pass_rate"], group["repaired"]) == ("m", "relu", 0.5, 1)
+
+
+def test_a_batch_reports_bad_lines_and_goes_on(api):
+    body = json_lines(refusals(2)) + b"{broken\n" + json_lines([{**NO_CODE, "task": "nope"}, NO_TASK])
+    response = api.post("/v1/batches?run=lines", gzip.compress(body))
+    assert response.status == 202
+    assert [line["line"] for line in response.json()["invalid"]] == [3, 4]
+    batch = api.get(response.headers["Location"] + "?wait=100").json()
+    assert (batch["status"], batch["total"], batch["done"]) == ("done", 3, 3)
+    results = api.get(response.headers["Location"] + "/results").lines()
+    assert [(r["record_id"], r["run"]) for r in results] == [(0, "lines"), (1, "lines"), (None, "lines")]
+    assert batch["tiers"] == {"gold": 0, "repair": 0, "reject": 2, "unverified": 1}
+
+
+def test_pages_cover_every_match_once(api):
+    api.run_batch(refusals(7, run="pages"))
+    seen, cursor = [], ""
+    while cursor is not None:
+        page = api.get(f"/v1/candidates?run=pages&limit=3&total=true&cursor={cursor}").json()
+        assert page["total"] == 7
+        seen, cursor = seen + [item["record_id"] for item in page["items"]], page["next"]
+    assert seen == [6, 5, 4, 3, 2, 1, 0]
+    streamed = api.get("/v1/candidates?run=pages&format=jsonl&order=oldest").lines()
+    assert [result["record_id"] for result in streamed] == seen[::-1]
+
+
+def test_a_single_record_overtakes_a_batch_which_can_be_cancelled(api):
+    path = api.post("/v1/batches", refusals(5000)).headers["Location"]
+    api.validate(NO_CODE)
+    batch = api.post(f"{path}/cancel").json()
+    assert (batch["status"], batch["done"]) == ("cancelled", 5000)
+    assert batch["cancelled"] > 0 and batch["cancelled"] + batch["tiers"]["reject"] == 5000
+    assert api.get("/healthz").json()["queue"]["waiting"] == 0
+
+
+@pytest.mark.parametrize(
+    ("method", "path", "body", "status", "words"),
+    [
+        ("POST", "/v1/candidates", b"", 400, "empty"),
+        ("POST", "/v1/candidates", b"hello", 400, "not JSON"),
+        ("POST", "/v1/candidates", {"task": "relu"}, 400, "response"),
+        ("POST", "/v1/candidates", [NO_CODE, NO_CODE], 400, "/v1/batches"),
+        ("POST", "/v1/candidates", {**NO_CODE, "task": "nope"}, 422, "nope"),
+        ("POST", "/v1/candidates", {"response": "x" * (9 << 20)}, 413, "limit"),
+        ("POST", "/v1/candidates?wait=soon", NO_CODE, 400, "wait"),
+        ("POST", "/v1/batches", [{"x": 1}], 422, "line 1"),
+        ("POST", "/v1/tasks", {"name": "t"}, 422, ""),
+        ("POST", "/v1/reward", {"query": ["a"], "prompts": ["b"], "labels": ["relu"]}, 422, "its prompt"),
+        ("POST", "/v1/reward", {"query": ["a"], "labels": []}, 422, "as long as"),
+        ("GET", "/v1/candidates?teir=gold", None, 400, "teir"),
+        ("GET", "/v1/candidates?tier=silver", None, 400, "gold, repair"),
+        ("GET", "/v1/stats?by=colour", None, 400, "model"),
+        ("GET", "/v1/candidates/nope", None, 404, "nope"),
+        ("GET", "/v1/batches/nope", None, 404, "nope"),
+        ("GET", "/v2", None, 404, "/openapi.json"),
+        ("DELETE", "/v1/stats", None, 405, "GET"),
+    ],
+    ids=lambda value: str(value)[:24],
+)
+def test_bad_input_is_refused_with_its_cause(api, method, path, body, status, words):
+    response = api.request(method, path, body)
+    assert response.status == status
+    assert words in response.json()["detail"]
+
+
+@pytest.mark.parametrize("path", ["/v1/candidates", "/v1/batches"])
+def test_an_idempotency_key_stores_once(api, path):
+    record = {**NO_CODE, "run": path}
+    with ThreadPoolExecutor(8) as pool:
+        ids = set(pool.map(lambda _: api.post(path, record, Idempotency_Key=path).json()["id"], range(8)))
+    assert len(ids) == 1
+    assert api.get(f"/v1/stats?run={path}").json()["overall"]["total"] == 1
+    assert api.post(path, NO_CODE, Idempotency_Key=path).json()["code"] == "key_reused"
+
+
+def test_rewards_in_both_shapes(api):
+    prompt = f"An example:\n{RELU}\nNow you. "
+    responses = [RELU, WRONG["response"], "No.", RELU]
+    labels = ["relu", {"task": "relu"}, json.dumps({"task": "relu"}), "relu"]
+    body = {"query": [prompt + text for text in responses], "prompts": [prompt] * 4, "labels": labels}
+    answer = api.post("/v1/reward", body).json()
+    right, wrong, refusal, _ = answer["rewards"]
+    assert right >= 0.5 and 0 < wrong <= 0.3 and refusal == 0
+    assert answer["ids"][0] == answer["ids"][3]
+    messages = [{"role": "user", "content": "Write a ReLU."}]
+    assert api.post("/v1/reward", {"prompt": messages, "response": "No.", "label": "relu"}).json() == 0
+
+
+def test_a_null_reward_is_a_number_only_on_request(api):
+    assert api.post("/v1/reward", NO_TASK).json() is None
+    assert api.post("/v1/reward?on_null=0.25", NO_TASK).json() == 0.25
+    assert "no_task" in api.post("/v1/reward?on_null=error", NO_TASK).json()["detail"]
+
+
+def test_rerun_and_retier_work_while_serving(api):
+    path = f"/v1/candidates/{api.validate({**NO_CODE, 'run': 'again'})['id']}"
+    assert api.post("/v1/rerun?run=again").json() == {"queued": 1}
+    api.get(f"{path}?wait=100")
+    assert len(api.get(f"{path}/history").json()["items"]) == 2
+    assert api.post("/v1/retier?run=again").json() == {"examined": 1, "changed": 0}
+
+
+def test_metrics_count_results(api):
+    def rejects():
+        return int(
+            re.search(rb'^kassay_results_total\{tier="reject"\} (\d+)$', api.get("/metrics").body, re.M)[1]
+        )
+
+    before = rejects()
+    api.validate(NO_CODE)
+    assert rejects() == before + 1
