@@ -18,3 +18,4 @@ endforeach()
 
 add_subdirectory(differential)
 add_subdirectory(fuzz)
+add_subdirectory(benchmarks/cpu_engine)

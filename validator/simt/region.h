@@ -6,6 +6,7 @@
 #pragma once
 
 #include "validator/simt/memory.h"
+#include "validator/simt/watch/history.h"
 
 #define WINDOW_BITS 56
 #define SHARED_WINDOW (UINT64_C(0x10) << WINDOW_BITS)
@@ -20,7 +21,6 @@ enum {
     /* Small, since a sampled block of a matrix product touches a little of very many rows. */
     PAGE_BYTES = 1024,
     LEAF_PAGES = 128,
-    WORD_BYTES = 4,
 };
 
 /* Each byte has a mark, which says why its value cannot be trusted. Those not named here index `origins`. */
@@ -39,30 +39,6 @@ typedef struct {
     const char *hint;
     char description[320];
 } Origin;
-
-typedef enum {
-    ACCESS_PLAIN,
-    ACCESS_VOLATILE,
-    ACCESS_ACCUMULATE, /* An atomic sum, which a plain read must wait for. */
-    ACCESS_ATOMIC,     /* Any other; loops around these peek with a plain read first. */
-} AccessKind;
-
-/* One thread's access to a word. Time 0 is none. */
-typedef struct {
-    uint32_t time;
-    uint32_t thread : 10;
-    uint32_t bytes : 4; /* One bit for each. */
-    uint32_t kind : 2;
-    uint32_t is_write : 1;
-    uint32_t left_unchanged : 1;
-    uint32_t line : 14;
-} Stamp;
-
-/* A plain write that atomics have overwritten takes the place of the read, since every later atomic must
- * still come after it. */
-typedef struct {
-    Stamp write, read;
-} History;
 
 typedef struct {
     uint8_t *bytes; /* NULL until it is touched. */
@@ -113,6 +89,10 @@ History *page_begin_history(SimtMemory *memory, Page *page);
 
 /* Voids every history. */
 void memory_end_launch(SimtMemory *memory);
+
+static inline uint64_t window_of(uint64_t address) {
+    return address >> WINDOW_BITS << WINDOW_BITS;
+}
 
 /* The region whose slot holds the address, or NULL. */
 static inline Region *region_near(const SimtMemory *memory, uint64_t address) {

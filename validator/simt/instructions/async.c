@@ -53,8 +53,7 @@ static AsyncCopies *copies_of(Machine *machine) {
 
 static void land(Machine *machine, PendingCopy *copy, Lanes lanes) {
     uint32_t size = ((const CopyDetail *)copy->op->detail)->size;
-    Stamp now = stamp_now(machine, copy->op);
-    now.is_write = true;
+    Stamp now = stamp_now(machine, copy->op, true);
     FOR_EACH_LANE (lane, lanes) {
         size_t slot = copy->addresses[lane] >> SHARED_SLOT_BITS;
         SharedArea *area = shared_area(machine, slot);
@@ -127,6 +126,7 @@ static void hold_back(Machine *machine, const Request *target) {
         copy->groups[lane] = machine->warp->copies->committed[lane];
         copy->marks[lane] = request_mark(target, lane, 0, target->size);
         memset(target->marks[lane], mark, target->size);
+        shared_area_suspect(machine, target->addresses[lane]);
     }
 }
 
@@ -138,14 +138,14 @@ static uint32_t source_size(Machine *machine, const Op *op, uint32_t size, uint3
 }
 
 /* Only the bytes that are asked for are read, so a copy may end exactly where its buffer does. */
-static void copy_partly(Machine *machine, Request *source, Request *target, uint32_t lane, uint32_t size) {
-    uint64_t address = source->addresses[lane];
+static void copy_partly(Machine *machine, Request *target, uint32_t lane, uint64_t address, uint32_t size) {
+    Request source = {0};
     if (address % target->size != 0)
-        fail_misaligned(machine, (Access){source->op->line, lane, address, target->size, false});
+        fail_misaligned(machine, (Access){target->op->line, lane, address, target->size, false});
     for (uint32_t offset = 0; offset < size; offset++) {
-        request_open(source, source->op, lane_bit(lane), 1, false);
-        source->addresses[lane] = address + offset;
-        request_copy(machine, source, target, offset);
+        request_open(&source, target->op, lane_bit(lane), 1, false);
+        source.addresses[lane] = address + offset;
+        request_copy(machine, &source, target, offset);
     }
 }
 
@@ -164,13 +164,15 @@ static void run_copy(Machine *machine, const Op *op) {
     request_open(&source, op, whole | partial, detail->size, false);
     if (source.lanes != 0)
         request_aim(machine, &source, SOURCE, detail->source_offset, PTX_GLOBAL);
+    FOR_EACH_LANE (lane, partial)
+        copy_partly(machine, &target, lane, source.addresses[lane],
+                    source_size(machine, op, detail->size, lane));
     if (whole != 0) {
         source.lanes = whole;
         request_copy(machine, &source, &target, 0);
         count_request(machine, &source, false);
     }
-    FOR_EACH_LANE (lane, partial)
-        copy_partly(machine, &source, &target, lane, source_size(machine, op, detail->size, lane));
+
     request_write(machine, &target);
     count_request(machine, &target, false);
     if (machine->counters)

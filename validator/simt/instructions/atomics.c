@@ -83,10 +83,10 @@ static uint64_t update_integer(const Op *op, uint64_t old, uint64_t operand, uin
 static void update_lane(Machine *machine, Request *request, uint32_t lane, uint8_t *old) {
     const Op *op = request->op;
     uint32_t size = op->type.bits / 8;
-    memcpy(old, request->bytes[lane], request->size);
+    copy_value(old, request->bytes[lane], request->size);
     for (uint32_t i = 0; i < op->elements; i++) {
         uint64_t value = 0, operand = input_value(machine, op, 1 + i, lane);
-        memcpy(&value, old + i * size, size);
+        copy_value(&value, old + i * size, size);
         if (op->detail)
             value = update_halves(machine, op->detail, value, operand);
         else if (op->type.kind == 'f')
@@ -94,7 +94,7 @@ static void update_lane(Machine *machine, Request *request, uint32_t lane, uint8
         else
             value = update_integer(op, value, operand,
                                    op->variant == COMPARE_AND_SWAP ? input_value(machine, op, 2, lane) : 0);
-        memcpy(request->data[lane] + i * size, &value, size);
+        copy_value(request->data[lane] + i * size, &value, size);
     }
 }
 

@@ -34,15 +34,6 @@ static void move_slowly(Machine *machine, const Op *op, uint64_t address, void *
         machine_halt(machine, SIMT_STOPPED);
 }
 
-INLINED void copy_value(void *to, const void *from, size_t size) {
-    if (size == 4)
-        memcpy(to, from, 4);
-    else if (size == 8)
-        memcpy(to, from, 8);
-    else
-        memcpy(to, from, size);
-}
-
 void run_host_load(Machine *machine, const Op *op) {
     uint64_t address = host_input(machine, op, 0) + (uint64_t)op->offset;
     size_t element = op->type.bits / 8, size = element * op->elements;

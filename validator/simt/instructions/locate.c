@@ -39,51 +39,88 @@ LANE_LOOPS void request_aim(Machine *machine, Request *request, size_t input, in
              name_address(machine, addresses[first]));
 }
 
-/* The lanes of `rest` whose accesses lie in the `size` bytes at `start`. The first one's must. */
-INLINED Lanes lanes_within(Machine *machine, const Request *request, Lanes rest, uint64_t start,
+/* Lanes that are yet to be located, and the least and the greatest address of the whole request. */
+typedef struct {
+    Lanes lanes;
+    uint64_t lowest, highest;
+} Rest;
+
+/* Those whose accesses lie in the `size` bytes at `start`. The first one's must. */
+INLINED Lanes lanes_within(Machine *machine, const Request *request, Rest rest, uint64_t start,
                            uint64_t size) {
-    uint64_t lanes = 0, last = size - request->size;
-    for (uint64_t lane = 0; lane < WARP_LANES; lane++)
-        lanes |= (uint64_t)(request->addresses[lane] - start <= last) << lane;
-    if (size < request->size || !has_lane((Lanes)lanes, lowest_lane(rest)))
-        fail_out_of_bounds(machine, access_of(request, lowest_lane(rest)));
-    return (Lanes)lanes & rest;
+    uint64_t last = size - request->size;
+    if (size >= request->size && rest.lowest - start <= last && rest.highest - start <= last)
+        return rest.lanes;
+    Lanes lanes = 0;
+    FOR_EACH_LANE (lane, rest.lanes)
+        lanes |= request->addresses[lane] - start <= last ? lane_bit(lane) : 0;
+    if (size < request->size || !has_lane(lanes, lowest_lane(rest.lanes)))
+        fail_out_of_bounds(machine, access_of(request, lowest_lane(rest.lanes)));
+    return lanes;
 }
 
-static Page *find_page(Machine *machine, Region *region, uint64_t offset, bool is_watched) {
-    Page *page = region_page(machine->memory, region, offset);
+/* Bytes that lie together in our memory too: a page, or a shared variable. */
+typedef struct {
+    uint64_t address;
+    uint8_t *bytes;
+    Mark *marks;
+    History *history;
+} Span;
+
+INLINED void point_lane(Request *request, Span span, uint32_t lane, bool is_watched) {
+    uint64_t offset = request->addresses[lane] - span.address;
+    request->bytes[lane] = span.bytes + offset;
+    request->marks[lane] = span.marks + offset;
+    if (is_watched)
+        request->histories[lane] = span.history + offset / WORD_BYTES;
+}
+
+/* Apart from its callers, in whose rarely taken branches it would not be vectorised. */
+LANE_LOOPS static void point_all(Request *request, const Span *within, bool is_watched) {
+    Span span = *within;
+    for (uint32_t lane = 0; lane < WARP_LANES; lane++)
+        point_lane(request, span, lane, false);
+    if (!is_watched)
+        return;
+    for (uint32_t lane = 0; lane < WARP_LANES; lane++)
+        request->histories[lane] = span.history + (request->addresses[lane] - span.address) / WORD_BYTES;
+}
+
+INLINED Span page_span(Machine *machine, Region *region, uint64_t address, bool is_watched) {
+    Page *page = region_page(machine->memory, region, address - region->address);
     if (page == NULL || (is_watched && page->history_launch != machine->memory->launches &&
                          page_begin_history(machine->memory, page) == NULL))
         fail_out_of_memory(machine);
-    return page;
+    return (Span){address - address % PAGE_BYTES, page->bytes, page->marks, page->history};
 }
 
 INLINED void point_into_pages(Machine *machine, Request *request, Region *region, Lanes lanes,
                               bool is_watched) {
-    const Page *page = NULL;
-    uint64_t page_number = 0;
+    Span span = {0};
     FOR_EACH_LANE (lane, lanes) {
-        uint64_t address = request->addresses[lane];
-        if (page == NULL || address / PAGE_BYTES != page_number) {
-            page = find_page(machine, region, address - region->address, is_watched);
-            page_number = address / PAGE_BYTES;
-        }
-        request->bytes[lane] = page->bytes + address % PAGE_BYTES;
-        request->marks[lane] = page->marks + address % PAGE_BYTES;
-        if (is_watched)
-            request->histories[lane] = page->history + address % PAGE_BYTES / WORD_BYTES;
+        if (request->addresses[lane] - span.address >= PAGE_BYTES)
+            span = page_span(machine, region, request->addresses[lane], is_watched);
+        point_lane(request, span, lane, is_watched);
     }
 }
 
-INLINED Lanes locate_in_region(Machine *machine, Request *request, Lanes rest) {
-    Region *region = region_near(machine->memory, request->addresses[lowest_lane(rest)]);
+INLINED Lanes locate_in_region(Machine *machine, Request *request, Rest rest) {
+    Region *region = region_near(machine->memory, request->addresses[lowest_lane(rest.lanes)]);
     if (region == NULL)
-        fail_out_of_bounds(machine, access_of(request, lowest_lane(rest)));
+        fail_out_of_bounds(machine, access_of(request, lowest_lane(rest.lanes)));
     Lanes lanes = lanes_within(machine, request, rest, region->address, region->size);
     if (request->is_store && region->read_only && machine->launch)
-        fail_read_only(machine, access_of(request, lowest_lane(rest)));
+        fail_read_only(machine, access_of(request, lowest_lane(rest.lanes)));
     bool is_watched = machine->watches && !region->read_only;
-    point_into_pages(machine, request, region, lanes, is_watched);
+    if ((rest.lowest ^ rest.highest) < PAGE_BYTES) {
+        Span span = page_span(machine, region, rest.lowest, is_watched);
+        point_all(request, &span, is_watched);
+    } else if (is_watched) {
+        point_into_pages(machine, request, region, lanes, true);
+    } else {
+        point_into_pages(machine, request, region, lanes, false);
+    }
+    request->has_marks |= region->has_marks;
     request->watched |= is_watched ? lanes : 0;
     request->global |= region->read_only && region->owner ? 0 : lanes;
     if (machine->launch && machine->launch->after_sampling && region->is_partial)
@@ -93,26 +130,26 @@ INLINED Lanes locate_in_region(Machine *machine, Request *request, Lanes rest) {
     return lanes;
 }
 
-INLINED Lanes locate_shared(Machine *machine, Request *request, Lanes rest) {
-    size_t slot = (uint32_t)request->addresses[lowest_lane(rest)] >> SHARED_SLOT_BITS;
+INLINED Lanes locate_shared(Machine *machine, Request *request, Rest rest) {
+    size_t slot = (uint32_t)request->addresses[lowest_lane(rest.lanes)] >> SHARED_SLOT_BITS;
     SharedArea *area = shared_area(machine, slot);
     uint64_t start = SHARED_WINDOW + shared_slot_address(slot);
     Lanes lanes = lanes_within(machine, request, rest, start, area ? area->size : 0);
-    uint32_t first = UINT32_MAX, last = 0;
-    FOR_EACH_LANE (lane, lanes) {
-        uint32_t offset = (uint32_t)(request->addresses[lane] - start);
-        first = offset < first ? offset : first;
-        last = offset > last ? offset : last;
-        request->bytes[lane] = area->bytes + offset;
-        request->marks[lane] = area->marks + offset;
-        request->histories[lane] = area->history + offset / WORD_BYTES;
-    }
+    Span span = {start, area->bytes, area->marks, area->history};
+    bool has_all = lanes == request->lanes;
+    if (has_all)
+        point_all(request, &span, true);
+    FOR_EACH_LANE (lane, has_all ? 0 : lanes)
+        point_lane(request, span, lane, true);
+    request->has_marks = true;
     request->shared |= lanes;
     if (!machine->watches || slot == RESERVED_SHARED_SLOT)
         return lanes;
     request->watched |= lanes;
     if (request->is_store) {
-        uint64_t chunks = shared_chunks(area, first, last);
+        uint64_t chunks =
+            has_all ? shared_chunks(area, (uint32_t)(rest.lowest - start), (uint32_t)(rest.highest - start))
+                    : UINT64_MAX;
         area->written_chunks |= chunks;
         if (area->logged_chunks & chunks)
             races_flush_log(machine);
@@ -120,21 +157,22 @@ INLINED Lanes locate_shared(Machine *machine, Request *request, Lanes rest) {
     return lanes;
 }
 
-INLINED Lanes locate_local(Machine *machine, Request *request, Lanes rest) {
+INLINED Lanes locate_local(Machine *machine, Request *request, Rest rest) {
     Lanes lanes = lanes_within(machine, request, rest, LOCAL_WINDOW, machine->frame->stack_end);
     FOR_EACH_LANE (lane, lanes) {
         request->bytes[lane] = stack_of(machine->warp, lane) + (request->addresses[lane] - LOCAL_WINDOW);
         request->marks[lane] = request->bytes[lane] + machine->warp->stack_capacity;
     }
     request->local |= lanes;
+    request->has_marks = true;
     return lanes;
 }
 
-INLINED Lanes locate_parameter(Machine *machine, Request *request, Lanes rest) {
+INLINED Lanes locate_parameter(Machine *machine, Request *request, Rest rest) {
     Text parameters = machine->launch->parameters;
     Lanes lanes = lanes_within(machine, request, rest, PARAMETER_WINDOW, parameters.size);
     if (request->is_store)
-        fail_read_only(machine, access_of(request, lowest_lane(rest)));
+        fail_read_only(machine, access_of(request, lowest_lane(rest.lanes)));
     FOR_EACH_LANE (lane, lanes) {
         request->bytes[lane] = (uint8_t *)parameters.data + (request->addresses[lane] - PARAMETER_WINDOW);
         request->marks[lane] = clean_marks;
@@ -142,24 +180,38 @@ INLINED Lanes locate_parameter(Machine *machine, Request *request, Lanes rest) {
     return lanes;
 }
 
-LANE_LOOPS void request_locate(Machine *machine, Request *request) {
-    uint64_t misaligned = 0, low_bits = request->size - 1;
-    for (uint64_t lane = 0; lane < WARP_LANES; lane++)
-        misaligned |= (uint64_t)((request->addresses[lane] & low_bits) != 0) << lane;
-    if (misaligned & request->lanes)
-        fail_misaligned(machine, access_of(request, lowest_lane((Lanes)misaligned & request->lanes)));
-    request->global = request->shared = request->local = request->watched = request->unknown = 0;
-    for (Lanes rest = request->lanes; rest != 0;) {
-        uint64_t window =
-            machine->host ? HOST_WINDOW : request->addresses[lowest_lane(rest)] >> WINDOW_BITS << WINDOW_BITS;
-        if (window == SHARED_WINDOW)
-            rest &= ~locate_shared(machine, request, rest);
-        else if (window == LOCAL_WINDOW)
-            rest &= ~locate_local(machine, request, rest);
-        else if (window == PARAMETER_WINDOW)
-            rest &= ~locate_parameter(machine, request, rest);
-        else
-            rest &= ~locate_in_region(machine, request, rest);
+/* Idle lanes get a running lane's address, so that loops over the warp need no mask. */
+INLINED Rest survey(Machine *machine, Request *request) {
+    uint64_t *addresses = request->addresses, lanes = request->lanes,
+             spare = addresses[lowest_lane(request->lanes)];
+    for (uint64_t lane = 0; lanes != ALL_LANES && lane < WARP_LANES; lane++)
+        addresses[lane] = spare ^ ((spare ^ addresses[lane]) & -((lanes >> lane) & 1));
+    uint64_t lowest = UINT64_MAX, highest = 0, any_bits = 0;
+    for (uint32_t lane = 0; lane < WARP_LANES; lane++) {
+        lowest = addresses[lane] < lowest ? addresses[lane] : lowest;
+        highest = addresses[lane] > highest ? addresses[lane] : highest;
+        any_bits |= addresses[lane];
     }
-    machine->warp->busy |= request->global | request->shared;
+    FOR_EACH_LANE (lane, any_bits & (request->size - 1) ? request->lanes : 0)
+        if (addresses[lane] & (request->size - 1))
+            fail_misaligned(machine, access_of(request, lane));
+    return (Rest){request->lanes, lowest, highest};
+}
+
+LANE_LOOPS void request_locate(Machine *machine, Request *request) {
+    request->global = request->shared = request->local = request->watched = request->unknown = 0;
+    request->has_marks = false;
+    for (Rest rest = survey(machine, request); rest.lanes != 0;) {
+        uint64_t window =
+            machine->host ? HOST_WINDOW : window_of(request->addresses[lowest_lane(rest.lanes)]);
+        if (window == SHARED_WINDOW)
+            rest.lanes &= ~locate_shared(machine, request, rest);
+        else if (window == LOCAL_WINDOW)
+            rest.lanes &= ~locate_local(machine, request, rest);
+        else if (window == PARAMETER_WINDOW)
+            rest.lanes &= ~locate_parameter(machine, request, rest);
+        else
+            rest.lanes &= ~locate_in_region(machine, request, rest);
+    }
+    machine->warp->busy |= (request->global | request->shared) & machine->lanes;
 }

@@ -21,7 +21,7 @@ typedef struct {
 } Tile;
 
 typedef struct {
-    uint32_t rows, row_bytes; /* In memory: a column-major matrix's columns are these rows. */
+    uint32_t rows, row_bytes; /* Powers of two. In memory, a column-major matrix's columns are its rows. */
     uint32_t element_bits;
     uint32_t unit; /* The bytes that stay together: an element, or a register of narrow ones. */
     uint32_t registers, register_bytes;
@@ -37,8 +37,12 @@ static void read_pieces(Machine *machine, Request *request, Tile *tile, uint32_t
     request_locate(machine, request);
     request_read(machine, request);
     count_request(machine, request, false);
-    FOR_EACH_LANE (lane, request->lanes)
-        memcpy(tile->bytes + start + lane * request->size, request->bytes[lane], request->size);
+    FOR_EACH_LANE (lane, request->lanes) {
+        if (request->size == PIECE_BYTES)
+            memcpy(tile->bytes + start + lane * PIECE_BYTES, request->bytes[lane], PIECE_BYTES);
+        else
+            memcpy(tile->bytes + start + lane * request->size, request->bytes[lane], request->size);
+    }
     if (request->tainted != 0 && !tile->is_tainted) {
         memset(tile->marks, MARK_CLEAN, sizeof tile->marks);
         tile->is_tainted = true;
@@ -61,6 +65,7 @@ static void write_pieces(Machine *machine, Request *request, const Tile *tile, u
 
 INLINED void fill_register(Row *row, const Tile *tile, const uint16_t *places, uint32_t count,
                            uint32_t unit) {
+#pragma GCC unroll 8
     for (uint32_t i = 0; i < count; i++)
         memcpy((uint8_t *)row + i * unit, tile->bytes + places[i], unit);
 }
@@ -131,7 +136,7 @@ static void move_strided_rows(Machine *machine, const Op *op, Tile *tile, bool i
     uint64_t start = request.addresses[first];
     uint64_t stride =
         (uint64_t)((int64_t)(int32_t)input_value(machine, op, 1, first) * layout->element_bits / 8);
-    uint32_t piece = PIECE_BYTES;
+    uint32_t piece = PIECE_BYTES, row_bits = (uint32_t)__builtin_ctz(layout->row_bytes);
     while (piece > WORD_BYTES &&
            (layout->row_bytes % piece != 0 || (!layout->needs_wide_rows && (start | stride) % piece != 0)))
         piece /= 2;
@@ -139,7 +144,8 @@ static void move_strided_rows(Machine *machine, const Op *op, Tile *tile, bool i
         uint32_t pieces = (size - done) / piece;
         request_open(&request, op, pieces >= WARP_LANES ? ALL_LANES : lane_bit(pieces) - 1, piece, is_store);
         for (uint32_t lane = 0, place = done; lane < WARP_LANES; lane++, place += piece)
-            request.addresses[lane] = start + place / layout->row_bytes * stride + place % layout->row_bytes;
+            request.addresses[lane] =
+                start + (place >> row_bits) * stride + (place & (layout->row_bytes - 1));
         if (is_store)
             write_pieces(machine, &request, tile, done);
         else
@@ -229,6 +235,17 @@ static void place_fragment(TileLayout *layout, const WmmaLayout *wmma) {
     }
 }
 
+/* Where the elements of every register are neighbours in memory too, it moves whole. */
+static void join_units(TileLayout *layout) {
+    uint32_t units = units_in_register(layout), count = layout->registers * WARP_LANES;
+    for (uint32_t i = 0; i < count * units; i++)
+        if (layout->places[i] != layout->places[i - i % units] + i % units * layout->unit)
+            return;
+    for (uint32_t i = 0; i < count; i++)
+        layout->places[i] = layout->places[i * units];
+    layout->unit = layout->register_bytes;
+}
+
 /* fragment, [address] [, stride] for a load, and the first two the other way round for a store. */
 bool decode_wmma(Decoder *decoder, Op *op) {
     const PtxInstruction *instruction = decoder->instruction;
@@ -254,6 +271,7 @@ bool decode_wmma(Decoder *decoder, Op *op) {
     layout->needs_wide_rows =
         op->space == PTX_SHARED && bits == 16 && (has_modifier(decoder, "a") || has_modifier(decoder, "b"));
     place_fragment(layout, &wmma);
+    join_units(layout);
     op->variant = true;
     return add_address(decoder, op, &instruction->operands[!is_store], op->space, &op->offset) &&
            (instruction->operand_count > 2 ? add_input(decoder, op, &instruction->operands[2], TYPE_U32)

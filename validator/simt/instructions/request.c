@@ -85,36 +85,51 @@ static void carry_marks(Machine *machine, Request *request, Lanes lanes) {
         request_taint(request, lane, 0, request->size, MARK_UNKNOWN);
 }
 
-INLINED uint32_t own_since(const Machine *machine, const Request *request, uint32_t lane) {
-    return has_lane(request->shared, lane) ? 0 : machine->turn_start;
+/* What stays the same for all lanes, where stores to bytes cannot make the compiler read it again. */
+typedef struct {
+    Stamp now;
+    uint32_t turn_start, barrier_time;
+    Lanes shared;
+} Moment;
+
+INLINED Moment moment_of(const Machine *machine, const Request *request) {
+    return (Moment){stamp_now(machine, request->op, request->is_store), machine->turn_start,
+                    machine->block->barrier_time, request->shared};
+}
+
+INLINED uint32_t own_since(Moment moment, uint32_t lane) {
+    return has_lane(moment.shared, lane) ? 0 : moment.turn_start;
+}
+
+static void check_read(Machine *machine, Request *request, uint32_t lane, uint32_t word) {
+    Mark mark = races_read_conflict(machine, request, lane, word);
+    if (mark != MARK_CLEAN)
+        request_taint(request, lane, word * WORD_BYTES,
+                      request->size < WORD_BYTES ? request->size : WORD_BYTES, mark);
 }
 
 INLINED void read_sized(Machine *machine, Request *request, uint32_t size) {
     Lanes marked = 0;
     FOR_EACH_LANE (lane, request->lanes)
-        marked |= (Lanes)is_marked(request->marks[lane], size) << lane;
+        if (__builtin_expect(is_marked(request->marks[lane], size), false))
+            marked |= lane_bit(lane);
     if (marked | request->unknown)
         carry_marks(machine, request, marked);
-    Stamp now = stamp_now(machine, request->op);
-    uint32_t barrier_time = machine->block->barrier_time;
+    Moment moment = moment_of(machine, request);
     FOR_EACH_LANE (lane, request->watched) {
-        Stamp stamp = stamp_for_lane(now, lane, request->addresses[lane], size);
-        uint32_t since = own_since(machine, request, lane);
-        for (uint32_t word = 0; word * WORD_BYTES < size; word++) {
-            History *history = &request->histories[lane][word];
-            if (!is_plainly_ordered(history->write, stamp.thread, since, barrier_time)) {
-                Mark mark = races_read_conflict(machine, request, lane, word);
-                if (mark != MARK_CLEAN)
-                    request_taint(request, lane, word * WORD_BYTES, size < WORD_BYTES ? size : WORD_BYTES,
-                                  mark);
-            }
-            remember_read(history, stamp, since, barrier_time);
+        Stamp stamp = stamp_for_lane(moment.now, lane, request->addresses[lane], size);
+        uint32_t since = own_since(moment, lane);
+        History *history = request->histories[lane];
+        for (uint32_t word = 0; word * WORD_BYTES < size; word++, history++) {
+            if (!is_plainly_ordered(history->write, stamp_thread(stamp), since, moment.barrier_time))
+                check_read(machine, request, lane, word);
+            remember_read(history, stamp, since, moment.barrier_time);
         }
     }
 }
 
-void request_read(Machine *machine, Request *request) {
-    if (machine->watches)
+LANE_LOOPS void request_read(Machine *machine, Request *request) {
+    if (machine->watches && request->has_marks)
         CALL_WITH_SIZE(read_sized, machine, request)
 }
 
@@ -129,27 +144,32 @@ static void check_write(Machine *machine, Request *request, uint32_t lane, uint3
         request_taint(request, lane, offset, size, mark);
 }
 
-INLINED void watch_write(Machine *machine, Request *request, uint32_t lane, uint32_t size, Stamp now) {
-    Stamp stamp = stamp_for_lane(now, lane, request->addresses[lane], size);
-    uint32_t since = own_since(machine, request, lane), barrier_time = machine->block->barrier_time;
-    for (uint32_t word = 0; word * WORD_BYTES < size; word++) {
-        uint32_t offset = word * WORD_BYTES;
-        History *history = &request->histories[lane][word];
-        stamp.left_unchanged = request->marks[lane][offset] != MARK_UNWRITTEN &&
-                               memcmp(request->bytes[lane] + offset, request->data[lane] + offset,
-                                      size < WORD_BYTES ? size : WORD_BYTES) == 0;
-        if (!stamp.left_unchanged &&
-            !(is_plainly_ordered(history->write, stamp.thread, since, barrier_time) &&
-              is_plainly_ordered(history->read, stamp.thread, since, barrier_time)))
-            check_write(machine, request, lane, word);
-        if (stamp.kind >= ACCESS_ACCUMULATE && history->write.is_write && history->write.kind == ACCESS_PLAIN)
-            history->read = history->write;
-        history->write = stamp;
+INLINED void watch_write(Machine *machine, Request *request, uint32_t lane, uint32_t size, Moment moment) {
+    Stamp stamp = stamp_for_lane(moment.now, lane, request->addresses[lane], size);
+    uint32_t since = own_since(moment, lane), word_size = size < WORD_BYTES ? size : WORD_BYTES;
+    const uint8_t *bytes = request->bytes[lane];
+    const Mark *marks = request->marks[lane];
+    History *history = request->histories[lane];
+    for (uint32_t offset = 0; offset < size; offset += WORD_BYTES, history++) {
+        Stamp last = history->write;
+        bool is_atomic = stamp_kind(stamp) >= ACCESS_ACCUMULATE;
+        bool is_unchanged = memcmp(bytes + offset, request->data[lane] + offset, word_size) == 0 &&
+                            marks[offset] != MARK_UNWRITTEN;
+        bool is_in_order = (is_plainly_ordered(last, stamp_thread(stamp), since, moment.barrier_time) ||
+                            (is_atomic && stamp_kind(last) != ACCESS_PLAIN)) &&
+                           is_plainly_ordered(history->read, stamp_thread(stamp), since, moment.barrier_time);
+        if (__builtin_expect(!is_in_order && !is_unchanged, false))
+            check_write(machine, request, lane, offset / WORD_BYTES);
+        if (is_atomic && stamp_is_write(last) && stamp_kind(last) == ACCESS_PLAIN)
+            history->read = last;
+        history->write = (Stamp){stamp.time, stamp.tag | (is_unchanged ? TAG_LEFT_UNCHANGED : 0)};
     }
 }
 
 /* A race has done its harm once its value leaves the block. Garbage may yet be overwritten, or be scratch. */
 static void store_marks(Machine *machine, const Request *request, uint32_t lane) {
+    if (has_lane(request->shared, lane))
+        shared_area_suspect(machine, request->addresses[lane]);
     for (uint32_t i = 0; has_lane(request->global, lane) && i < request->size; i++)
         if (mark_is_race(machine, request->carried[lane][i]))
             taint_fail(machine, request->carried[lane][i], "is stored to global memory", request->op->line);
@@ -157,23 +177,24 @@ static void store_marks(Machine *machine, const Request *request, uint32_t lane)
 }
 
 INLINED void write_sized(Machine *machine, Request *request, uint32_t size) {
-    Stamp now = stamp_now(machine, request->op);
-    now.is_write = true;
-    bool changes = false;
+    Moment moment = moment_of(machine, request);
+    Lanes watched = request->watched;
+    bool changes = false, has_marks = request->has_marks;
     FOR_EACH_LANE (lane, request->lanes) {
-        if (has_lane(request->watched, lane))
-            watch_write(machine, request, lane, size, now);
-        changes = changes || memcmp(request->bytes[lane], request->data[lane], size) != 0;
-        memcpy(request->bytes[lane], request->data[lane], size);
-        if (has_lane(request->tainted, lane))
+        if (has_lane(watched, lane))
+            watch_write(machine, request, lane, size, moment);
+        uint8_t *bytes = request->bytes[lane];
+        changes = changes || memcmp(bytes, request->data[lane], size) != 0;
+        memcpy(bytes, request->data[lane], size);
+        if (__builtin_expect(has_lane(request->tainted, lane), false))
             store_marks(machine, request, lane);
-        else if (machine->launch)
+        else if (has_marks)
             memset(request->marks[lane], MARK_CLEAN, size);
     }
     machine->changes += changes;
 }
 
-void request_write(Machine *machine, Request *request) {
+LANE_LOOPS void request_write(Machine *machine, Request *request) {
     CALL_WITH_SIZE(write_sized, machine, request)
 }
 

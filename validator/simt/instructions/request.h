@@ -2,6 +2,8 @@
  * checks alignment and bounds, and then reads or writes it, which looks for hazards. */
 #pragma once
 
+#include <string.h>
+
 #include "validator/simt/run/machine.h"
 
 enum {
@@ -13,13 +15,14 @@ typedef struct {
     Lanes lanes;
     uint32_t size; /* Of each lane's access: a power of two. */
     bool is_store;
-    uint64_t addresses[WARP_LANES]; /* Generic. */
+    _Alignas(64) uint64_t addresses[WARP_LANES]; /* Generic. */
 
     /* Once it is located. */
     Lanes global, shared, local;
     Lanes watched; /* Those that have a history. */
     Lanes unknown; /* Those in a region that sampled launches wrote. */
-    uint8_t *bytes[WARP_LANES];
+    bool has_marks;
+    _Alignas(64) uint8_t *bytes[WARP_LANES];
     Mark *marks[WARP_LANES];
     History *histories[WARP_LANES];
 
@@ -37,9 +40,20 @@ INLINED void request_open(Request *request, const Op *op, Lanes lanes, uint32_t 
     request->tainted = 0;
 }
 
+/* A memcpy that calls nothing for the usual sizes. */
+INLINED void copy_value(void *to, const void *from, size_t size) {
+    if (size == 4)
+        memcpy(to, from, 4);
+    else if (size == 8)
+        memcpy(to, from, 8);
+    else
+        memcpy(to, from, size);
+}
+
 /* Takes the addresses from an input of the op. */
 void request_aim(Machine *machine, Request *request, size_t input, int64_t offset, PtxSpace space);
 
+/* Overwrites the addresses of the lanes that are not the request's. */
 void request_locate(Machine *machine, Request *request);
 
 /* Sets `tainted` and `carried` for the bytes as they are now. */
@@ -79,6 +93,9 @@ INLINED SharedArea *shared_area(Machine *machine, size_t slot) {
     }
     return area;
 }
+
+/* For whoever gives a shared byte the mark of an origin. */
+void shared_area_suspect(Machine *machine, uint64_t address);
 
 /* Those that hold any of bytes [first, last]. */
 INLINED uint64_t shared_chunks(const SharedArea *area, uint32_t first, uint32_t last) {

@@ -31,7 +31,8 @@ void shared_area_renew(Machine *machine, size_t slot) {
     if (size > area->capacity || area->bytes == NULL) {
         uint32_t capacity = size > 2 * area->capacity ? size : 2 * area->capacity;
         area->bytes = machine_allocate(machine, capacity, 1);
-        area->marks = machine_allocate(machine, capacity, 1);
+        area->marks =
+            machine_allocate(machine, capacity + sizeof(uint64_t), 1); /* They are read 8 at a time. */
         area->history = machine_allocate(machine, capacity / WORD_BYTES + 1, sizeof(History));
         area->capacity = capacity;
     } else if (area->launch != machine->memory->launches && machine->watches) {
@@ -43,9 +44,16 @@ void shared_area_renew(Machine *machine, size_t slot) {
     area->size = size;
     area->block = machine->block->serial;
     area->launch = machine->memory->launches;
-    area->written_chunks = area->logged_chunks = 0;
+    area->written_chunks = area->logged_chunks = area->suspect_chunks = 0;
     for (area->chunk_bits = FEWEST_CHUNK_BITS; size > (uint32_t)SHARED_CHUNKS << area->chunk_bits;)
         area->chunk_bits++;
+}
+
+void shared_area_suspect(Machine *machine, uint64_t address) {
+    size_t slot = (uint32_t)address >> SHARED_SLOT_BITS;
+    SharedArea *area = &machine->block->shared[slot];
+    uint32_t offset = (uint32_t)address - shared_slot_address(slot);
+    area->suspect_chunks |= shared_chunks(area, offset, offset);
 }
 
 /* Where each lane reads, within one variable. Idle lanes repeat the first running one. */
@@ -71,27 +79,67 @@ INLINED void spread_lanes(Spread *spread, const Row *restrict base, int bits, ui
     spread->any_bits = any_bits;
 }
 
-/* Gives whether any byte read is marked. */
-INLINED bool gather(Row *restrict row, const SharedArea *area, const Spread *spread, uint32_t skip,
-                    uint32_t size) {
-    const uint8_t *bytes = area->bytes + skip, *marks = area->marks + skip;
-    const uint32_t *offsets = spread->offsets;
-    uint64_t marked = 0;
-    for (uint32_t lane = 0; lane < WARP_LANES; lane++) {
-        uint64_t value = 0, mark = 0;
-        memcpy(&value, bytes + offsets[lane], size);
-        memcpy(&mark, marks + offsets[lane], size);
-        row_set(row, size == 8 ? 64 : 32, lane, value);
-        marked |= mark;
+/* Gives whether a value may be all poison: adding 1 to one that is carries out of its bits. */
+INLINED bool gather(Row *restrict row, const uint8_t *restrict bytes, const Spread *spread, uint32_t size) {
+    const uint32_t *restrict offsets = spread->offsets;
+    const uint64_t poison = UINT64_MAX >> (64 - 8 * size);
+    const int bits = size == 8 ? 64 : 32;
+    uint64_t value = 0;
+    if (spread->first == spread->last) {
+        memcpy(&value, bytes + spread->first, size);
+        for (uint32_t lane = 0; lane < WARP_LANES; lane++)
+            row_set(row, bits, lane, value);
+        return value == poison;
     }
-    return marked != 0;
+    uint64_t carries = 0;
+#pragma GCC unroll 32
+    for (uint32_t lane = 0; lane < WARP_LANES; lane++) {
+        memcpy(&value, bytes + offsets[lane], size);
+        row_set(row, bits, lane, value);
+        carries |= value + 1;
+    }
+    return (carries & ~poison) != 0 || size == 8;
+}
+
+INLINED bool has_marks(const SharedArea *area, const Spread *spread, uint32_t size) {
+    uint64_t any = 0;
+    for (uint32_t skip = 0; skip < size; skip += 8) {
+        for (uint32_t lane = 0; lane < WARP_LANES; lane++) {
+            uint64_t marks;
+            memcpy(&marks, area->marks + spread->offsets[lane] + skip, sizeof marks);
+            any |= marks;
+        }
+    }
+    return (size < 8 ? widen(any, 8 * (int)size, false) : any) != 0;
+}
+
+/* Unwritten bytes hold poison, so the marks need a look only if a value does, or the chunk is suspect. */
+INLINED bool gather_outputs(Machine *machine, const Op *op, const SharedArea *area, const Spread *spread,
+                            bool is_suspect) {
+    uint32_t element = op->type.bits / 8;
+    Row *rows[WIDEST_ACCESS / WORD_BYTES];
+    for (uint32_t i = 0; i < op->elements; i++) {
+        Slot slot = op->outputs[i];
+        rows[i] = slot.bank == BANK_SCRATCH ? slot_row(machine, slot) : &machine->workspace->spare_outputs[i];
+        const uint8_t *bytes = area->bytes + i * element;
+        if (element == 4)
+            is_suspect |= gather(rows[i], bytes, spread, 4);
+        else
+            is_suspect |=
+                element == 8 ? gather(rows[i], bytes, spread, 8) : gather(rows[i], bytes, spread, 2);
+    }
+    if (is_suspect && machine->watches && has_marks(area, spread, op->elements * element))
+        return false;
+    for (uint32_t i = 0; i < op->elements; i++)
+        output_finish(machine, op, i, rows[i]);
+    return true;
 }
 
 /* False, with nothing done that matters, for all but an aligned load within one variable, of trusted bytes,
  * that no write since the last barrier can race with. */
 INLINED bool load_quickly(Machine *machine, const Op *op) {
     const Row *base = slot_row(machine, op->inputs[0]);
-    uint32_t element = op->type.bits / 8, size = op->elements * element;
+    uint32_t size = op->elements * op->type.bits / 8;
     uint32_t address =
         (uint32_t)row_get(base, op->inputs[0].bits, lowest_lane(machine->lanes)) + (uint32_t)op->offset;
     SharedArea *area = shared_area(machine, address >> SHARED_SLOT_BITS);
@@ -109,25 +157,11 @@ INLINED bool load_quickly(Machine *machine, const Op *op) {
     if ((spread.any_bits & (size - 1)) != 0 || spread.last > area->size - size)
         return false;
     uint64_t chunks = shared_chunks(area, spread.first, spread.last);
-    if (area->written_chunks & chunks)
+    if ((area->written_chunks & chunks) != 0 ||
+        !gather_outputs(machine, op, area, &spread, area->suspect_chunks & chunks))
         return false;
-    Row *rows[WIDEST_ACCESS / 4];
-    bool is_marked = false;
-    for (uint32_t i = 0; i < op->elements; i++) {
-        rows[i] = op->outputs[i].bank == BANK_SCRATCH ? slot_row(machine, op->outputs[i])
-                                                      : &workspace->spare_outputs[i];
-        if (element == 4)
-            is_marked |= gather(rows[i], area, &spread, 4 * i, 4);
-        else
-            is_marked |= element == 8 ? gather(rows[i], area, &spread, 8 * i, 8)
-                                      : gather(rows[i], area, &spread, 2 * i, 2);
-    }
-    if (is_marked && machine->watches)
-        return false;
-    for (uint32_t i = 0; i < op->elements; i++)
-        output_finish(machine, op, i, rows[i]);
     read->area = area;
-    read->stamp = stamp_now(machine, op);
+    read->stamp = stamp_now(machine, op, false);
     read->lanes = machine->lanes;
     read->size = size;
     area->logged_chunks |= chunks;

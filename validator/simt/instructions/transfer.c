@@ -7,12 +7,21 @@
 #include "validator/simt/watch/races.h"
 #include "validator/simt/watch/taint.h"
 
+INLINED void fetch(Row *row, int bits, const uint8_t *bytes, uint32_t lane, uint32_t size, bool is_signed) {
+    uint64_t value = 0;
+    memcpy(&value, bytes, size);
+    row_set(row, bits, lane, widen(value, 8 * (int)size, is_signed));
+}
+
 INLINED void gather(Row *row, int bits, const Request *request, uint32_t offset, uint32_t size,
                     bool is_signed) {
-    FOR_EACH_LANE (lane, request->lanes) {
-        uint64_t value = 0;
-        memcpy(&value, request->bytes[lane] + offset, size);
-        row_set(row, bits, lane, widen(value, 8 * (int)size, is_signed));
+    if (request->lanes == ALL_LANES) {
+#pragma GCC unroll 8
+        for (uint32_t lane = 0; lane < WARP_LANES; lane++)
+            fetch(row, bits, request->bytes[lane] + offset, lane, size, is_signed);
+    } else {
+        FOR_EACH_LANE (lane, request->lanes)
+            fetch(row, bits, request->bytes[lane] + offset, lane, size, is_signed);
     }
 }
 
@@ -25,8 +34,8 @@ void load_outputs(Machine *machine, const Op *op, const Request *request) {
             gather(row, 32, request, i * 4, 4, false);
         else if (size == 8 && slot.bits == 64)
             gather(row, 64, request, i * 8, 8, false);
-        else if (size == 2)
-            gather(row, slot.bits, request, i * 2, 2, op->type.kind == 's');
+        else if (size == 2 && slot.bits == 32)
+            gather(row, 32, request, i * 2, 2, op->type.kind == 's');
         else
             gather(row, slot.bits, request, i * size, size, op->type.kind == 's');
         Taint taint = {0};
@@ -76,6 +85,7 @@ static void run_parameter_load(Machine *machine, const Op *op) {
 }
 
 INLINED void scatter(Request *request, const Row *row, int bits, uint32_t offset, uint32_t size) {
+#pragma GCC unroll 8
     for (uint32_t lane = 0; lane < WARP_LANES; lane++) {
         uint64_t value = row_get(row, bits, lane);
         memcpy(request->data[lane] + offset, &value, size);
@@ -95,8 +105,8 @@ void run_store(Machine *machine, const Op *op) {
             scatter(&request, row, 32, i * 4, 4);
         else if (size == 8 && slot.bits == 64)
             scatter(&request, row, 64, i * 8, 8);
-        else if (size == 2)
-            scatter(&request, row, slot.bits, i * 2, 2);
+        else if (size == 2 && slot.bits == 32)
+            scatter(&request, row, 32, i * 2, 2);
         else
             scatter(&request, row, slot.bits, i * size, size);
         Taint taint = taint_of(machine, slot);
@@ -187,7 +197,7 @@ bool decode_convert_address(Decoder *decoder, Op *op) {
 }
 
 static PtxSpace space_of(const Machine *machine, uint64_t address) {
-    uint64_t window = address >> WINDOW_BITS << WINDOW_BITS;
+    uint64_t window = window_of(address);
     const Region *region = region_near(machine->memory, address);
     if (region && region->owner)
         return ((const PtxVariable *)region->owner)->space;

@@ -80,7 +80,7 @@ static void review_pass(Grid *grid) {
         while (grid->resident)
             retire(grid, &grid->resident);
     } else if (is_stuck) {
-        fail_endless(machine);
+        fail_endless(machine, &grid->stall);
     }
 }
 

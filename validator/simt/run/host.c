@@ -35,7 +35,7 @@ __attribute__((noinline)) static void run_launcher(Machine *machine, const PtxFu
     Stall stall = {0};
     for (warp_run(machine, warp); warp->live != 0; warp_run(machine, warp))
         if (is_endless(machine, &stall, machine->block))
-            fail_endless(machine);
+            fail_endless(machine, &stall);
 }
 
 /* The last call's stack serves again, since its pages are there already. A call within a call gets its own.

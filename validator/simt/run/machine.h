@@ -93,6 +93,7 @@ typedef struct {
     uint64_t block, launch; /* The serial numbers that the bytes and the history belong to. */
     /* The 64ths of it that were written, and that have reads in the log, since the barrier at `epoch`. */
     uint64_t written_chunks, logged_chunks;
+    uint64_t suspect_chunks; /* Those that may have marks on bytes that are not poison. */
     uint32_t epoch, chunk_bits;
 } SharedArea;
 
@@ -264,11 +265,12 @@ LapVerdict end_lap(Machine *machine);
 /* Brent's search for a cycle, over the states of a run in which memory does not change. */
 typedef struct {
     uint64_t changes, idle_passes, state, next_save;
+    uint64_t skipped_cycles;
 } Stall;
 
 /* Called after each pass over the blocks. True when they have provably come back to an earlier state. */
 bool is_endless(Machine *machine, Stall *stall, const Block *blocks);
-_Noreturn void fail_endless(Machine *machine);
+_Noreturn void fail_endless(Machine *machine, const Stall *stall);
 
 /* Operands. */
 

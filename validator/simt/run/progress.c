@@ -9,7 +9,7 @@
 enum {
     LAPS_IN_A_SLICE = 1024,
     PASSES_BETWEEN_CHECKS = 4,
-    PASSES_BEFORE_SKIPPING = 256,
+    PASSES_BEFORE_SKIPPING = 64,
 };
 
 static uint64_t mix(uint64_t hash, uint64_t value) {
@@ -20,7 +20,7 @@ static uint64_t mix(uint64_t hash, uint64_t value) {
 void note_poll(Machine *machine, uint64_t address, uint64_t value) {
     Spin *spin = &machine->warp->spin;
     spin->polled = mix(mix(spin->polled, address), value) | 1;
-    spin->polled_global |= address >> WINDOW_BITS == DEVICE_WINDOW >> WINDOW_BITS;
+    spin->polled_global |= window_of(address) == DEVICE_WINDOW;
 }
 
 /* A warp spins when a lap polls what the last one did and changes nothing. One that polls in a more involved
@@ -77,10 +77,11 @@ static uint64_t hash_state(const Machine *machine, const Block *blocks) {
 
 /* Threads that only watch the clock see it run ever faster, so a short delay ends soon and a long one is
  * known for what it is. */
-static bool outwaits_clock(Machine *machine, const Stall *stall) {
-    if (stall->idle_passes > PASSES_BEFORE_SKIPPING)
-        machine->skipped_cycles += machine->skipped_cycles / 16 + 1024;
-    return machine->skipped_cycles > LONGEST_WAIT_CYCLES;
+static bool outwaits_clock(Machine *machine, Stall *stall) {
+    uint64_t skip = stall->idle_passes > PASSES_BEFORE_SKIPPING ? stall->skipped_cycles / 16 + 1024 : 0;
+    stall->skipped_cycles += skip;
+    machine->skipped_cycles += skip;
+    return stall->skipped_cycles > LONGEST_WAIT_CYCLES;
 }
 
 bool is_endless(Machine *machine, Stall *stall, const Block *blocks) {
@@ -105,7 +106,7 @@ bool is_endless(Machine *machine, Stall *stall, const Block *blocks) {
     return false;
 }
 
-void fail_endless(Machine *machine) {
+void fail_endless(Machine *machine, const Stall *stall) {
     const char *who = machine->host ? "The launcher" : name_kernel(machine);
     const char *hint = "Check that each lap of the loop brings its exit condition closer.";
     const char *what = "repeats a loop that changes nothing, and will never leave it";
@@ -114,7 +115,7 @@ void fail_endless(Machine *machine) {
                "them "
                "are resident at once; a second kernel launch is the safe way to synchronise a grid.";
         what = "waits in a loop for a value that no running thread will write";
-    } else if (machine->skipped_cycles > LONGEST_WAIT_CYCLES) {
+    } else if (stall->skipped_cycles > LONGEST_WAIT_CYCLES) {
         what = "spins on the clock for more than five seconds";
     }
     findings_error(machine->findings, "timeout", machine->lap_line, hint, "%s %s.", who, what);

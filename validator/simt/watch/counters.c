@@ -82,40 +82,62 @@ typedef struct {
     uint64_t addresses, sectors, lines, new_sectors;
 } Footprint;
 
-static bool is_new_to_block(Machine *machine, uint64_t address, bool is_store) {
-    Region *region = region_near(machine->memory, address);
-    Page *page = region_page(machine->memory, region, address - region->address);
+/* What a request touches of one page. */
+typedef struct {
+    uint64_t address;
+    uint32_t sectors;
+    uint32_t
+        starts[PAGE_BYTES / SECTOR_BYTES]; /* In each of those sectors, the bytes at which accesses start. */
+} PageUse;
+
+INLINED void add_page(Machine *machine, Footprint *footprint, const PageUse *use, bool is_store) {
+    Region *region = region_near(machine->memory, use->address);
+    Page *page = region_page(machine->memory, region, use->address - region->address);
     if (page->counted_block != machine->block->serial) {
         page->counted_block = machine->block->serial;
         page->loaded_sectors = page->stored_sectors = 0;
     }
     uint32_t *seen = is_store ? &page->stored_sectors : &page->loaded_sectors;
-    uint32_t sector = UINT32_C(1) << (address % PAGE_BYTES / SECTOR_BYTES);
-    bool is_new = (*seen & sector) == 0;
-    *seen |= sector;
-    return is_new;
+    uint32_t pairs = use->sectors | use->sectors >> 1, lines = (pairs | pairs >> 2) & 0x11111111;
+    footprint->sectors += lane_count(use->sectors);
+    footprint->lines += lane_count(lines);
+    footprint->new_sectors += lane_count(use->sectors & ~*seen);
+    *seen |= use->sectors;
 }
 
-/* Lanes mostly come in the order of their addresses, which suits an insertion sort. */
-static Footprint measure_footprint(Machine *machine, const Request *request, Lanes lanes) {
-    uint64_t sorted[WARP_LANES];
+/* Gives the page's use among the first `*count`, or a new one. Addresses mostly rise with the lane. */
+INLINED PageUse *find_use(PageUse *uses, size_t *count, uint64_t *highest, uint64_t page) {
+    for (size_t i = *count; page <= *highest && i-- > 0;)
+        if (uses[i].address == page)
+            return &uses[i];
+    *highest = page > *highest ? page : *highest;
+    uses[*count].address = page;
+    uses[*count].sectors = 0;
+    return &uses[(*count)++];
+}
+
+LANE_LOOPS static Footprint measure_footprint(Machine *machine, const Request *request, Lanes lanes) {
+    PageUse uses[WARP_LANES];
     size_t count = 0;
-    FOR_EACH_LANE (lane, lanes) {
-        size_t place = count++;
-        for (; place > 0 && sorted[place - 1] > request->addresses[lane]; place--)
-            sorted[place] = sorted[place - 1];
-        sorted[place] = request->addresses[lane];
-    }
+    uint64_t highest = 0, previous = 0;
     Footprint footprint = {0};
-    for (size_t i = 0; i < count; i++) {
-        uint64_t difference = i == 0 ? UINT64_MAX : sorted[i] ^ sorted[i - 1];
-        footprint.addresses += difference != 0;
-        if (difference < SECTOR_BYTES)
+    PageUse *use = uses;
+    FOR_EACH_LANE (lane, lanes) {
+        uint64_t address = request->addresses[lane];
+        if (address == previous)
             continue;
-        footprint.sectors++;
-        footprint.lines += difference >= LINE_BYTES;
-        footprint.new_sectors += is_new_to_block(machine, sorted[i], request->is_store);
+        if (count == 0 || (address ^ previous) >= PAGE_BYTES)
+            use = find_use(uses, &count, &highest, address - address % PAGE_BYTES);
+        previous = address;
+        uint32_t sector = address % PAGE_BYTES / SECTOR_BYTES, start = UINT32_C(1)
+                                                                       << (address % SECTOR_BYTES);
+        uint32_t starts = has_lane(use->sectors, sector) ? use->starts[sector] : 0;
+        footprint.addresses += (starts & start) == 0;
+        use->starts[sector] = starts | start;
+        use->sectors |= UINT32_C(1) << sector;
     }
+    for (size_t i = 0; i < count; i++)
+        add_page(machine, &footprint, &uses[i], request->is_store);
     return footprint;
 }
 

@@ -148,16 +148,16 @@ static Pair make_pair(const Machine *machine, const Request *request, uint32_t l
         .later_is_write = request->is_store,
         .record = machine->block->record,
     };
-    if (!has_lane(request->shared, lane) && pair.earlier.time < machine->turn_start)
+    if (!has_lane(request->shared, lane) && earlier.time != 0 && earlier.time < machine->turn_start)
         pair.record = record_at(machine, pair.earlier.time);
     pair.in_block = pair.record == machine->block->record;
-    pair.in_warp = pair.in_block && pair.earlier.thread / WARP_LANES == machine->warp->index;
+    pair.in_warp = pair.in_block && stamp_thread(pair.earlier) / WARP_LANES == machine->warp->index;
     return pair;
 }
 
 static bool is_synchronised(const Machine *machine, const Pair *pair) {
     const Warp *warp = machine->warp;
-    uint32_t time = pair->earlier.time, other = pair->earlier.thread % WARP_LANES;
+    uint32_t time = pair->earlier.time, other = stamp_thread(pair->earlier) % WARP_LANES;
     if (pair->in_block && time < machine->block->barrier_time)
         return true;
     return pair->in_warp && (other == pair->lane || time < warp->all_synced ||
@@ -168,34 +168,37 @@ static bool is_synchronised(const Machine *machine, const Pair *pair) {
  * thread signals. A plain store after a fence may itself be the flag. */
 static bool is_handed_over(const Machine *machine, const Pair *pair) {
     Stamp earlier = pair->earlier;
-    const Handover *giver = pair->in_block ? &machine->block->warps[earlier.thread / WARP_LANES]->handover
-                                           : &machine->workspace->records[pair->record].handover;
+    const Handover *giver = pair->in_block
+                                ? &machine->block->warps[stamp_thread(earlier) / WARP_LANES]->handover
+                                : &machine->workspace->records[pair->record].handover;
     const Handover *taker = pair->in_block ? &machine->warp->handover : block_handover(machine);
-    bool is_plain_write = pair->earlier.is_write && earlier.kind == ACCESS_PLAIN;
+    bool is_plain_write = stamp_is_write(pair->earlier) && stamp_kind(earlier) == ACCESS_PLAIN;
     bool needs_fence = pair->in_warp || (is_plain_write && !pair->later_is_write);
     bool is_given = giver->fenced > earlier.time || (!needs_fence && giver->signalled > earlier.time);
     if (is_given && taker->observed > earlier.time)
         return true;
     if (pair->request->op->access != ACCESS_PLAIN)
         return is_plain_write && giver->fenced != 0;
-    return pair->later_is_write && earlier.kind != ACCESS_PLAIN && taker->fenced != 0 && taker->observed != 0;
+    return pair->later_is_write && stamp_kind(earlier) != ACCESS_PLAIN && taker->fenced != 0 &&
+           taker->observed != 0;
 }
 
 static void describe(Machine *machine, const Pair *pair, char *text, size_t size) {
-    const char *earlier_verb = pair->earlier.is_write ? "wrote" : "read";
-    if (pair->earlier.is_write && pair->earlier.kind >= ACCESS_ACCUMULATE)
+    const char *earlier_verb = stamp_is_write(pair->earlier) ? "wrote" : "read";
+    if (stamp_is_write(pair->earlier) && stamp_kind(pair->earlier) >= ACCESS_ACCUMULATE)
         earlier_verb = "updated";
     snprintf(text, size, "%s %s %s, which %s %s at line %d with %s in between",
              name_lane(machine, pair->lane), pair->later_is_write ? "writes" : "reads",
              name_address(machine, pair->address),
-             name_thread(machine, machine->workspace->records[pair->record].id, pair->earlier.thread),
-             earlier_verb, pair->earlier.line, pair->in_block ? "no barrier" : "no synchronisation");
+             name_thread(machine, machine->workspace->records[pair->record].id, stamp_thread(pair->earlier)),
+             earlier_verb, stamp_line(pair->earlier), pair->in_block ? "no barrier" : "no synchronisation");
 }
 
 static const char *hint_for(const Pair *pair) {
     if (!pair->in_block)
         return grid_hint;
-    if (pair->earlier.is_write && pair->later_is_write && pair->earlier.line == pair->request->op->line)
+    if (stamp_is_write(pair->earlier) && pair->later_is_write &&
+        stamp_line(pair->earlier) == pair->request->op->line)
         return writers_hint;
     return pair->in_warp ? warp_hint : barrier_hint;
 }
@@ -218,19 +221,18 @@ static void warn_of_lockstep(Machine *machine, const Pair *pair) {
  * volatile accesses and for a write after a read. */
 static bool is_race(Machine *machine, const Pair *pair) {
     const Request *request = pair->request;
-    AccessKind earlier = pair->earlier.kind, later = request->op->access;
-    Stamp now = stamp_for_lane((Stamp){.bytes = 0xF}, 0, pair->address, request->size);
-    if (pair->earlier.time == 0 || (pair->earlier.bytes & now.bytes) == 0)
+    AccessKind earlier = stamp_kind(pair->earlier), later = request->op->access;
+    if ((pair->earlier.tag & tag_of_bytes(pair->address, request->size)) == 0)
         return false;
     bool is_volatile = earlier == ACCESS_VOLATILE || later == ACCESS_VOLATILE;
     bool both_strong = earlier != ACCESS_PLAIN && later != ACCESS_PLAIN;
     if (both_strong && !(pair->in_warp && earlier == later && is_volatile))
         return false;
-    bool is_peek =
-        pair->earlier.is_write ? earlier == ACCESS_ATOMIC && !pair->later_is_write : later == ACCESS_ATOMIC;
+    bool is_peek = stamp_is_write(pair->earlier) ? earlier == ACCESS_ATOMIC && !pair->later_is_write
+                                                 : later == ACCESS_ATOMIC;
     if (is_peek || is_synchronised(machine, pair) || is_handed_over(machine, pair))
         return false;
-    if (!pair->in_warp || !(is_volatile || !pair->earlier.is_write))
+    if (!pair->in_warp || !(is_volatile || !stamp_is_write(pair->earlier)))
         return true;
     warn_of_lockstep(machine, pair);
     return false;
@@ -254,7 +256,7 @@ static _Noreturn void fail_race(Machine *machine, const Pair *pair) {
 
 Mark races_read_conflict(Machine *machine, const Request *request, uint32_t lane, uint32_t word) {
     Stamp write = request->histories[lane][word].write;
-    if (write.left_unchanged)
+    if (write.tag & TAG_LEFT_UNCHANGED)
         return MARK_CLEAN;
     Pair pair = make_pair(machine, request, lane, word, write);
     return is_race(machine, &pair) ? note_race(machine, &pair) : MARK_CLEAN;

@@ -31,38 +31,27 @@ Mark races_write_conflict(Machine *machine, const Request *request, uint32_t lan
 LoggedRead *races_grow_log(Machine *machine);
 void races_flush_log(Machine *machine);
 
-enum {
-    LATEST_LINE = (1 << 14) - 1
-};
-
-/* For lane 0. */
-INLINED Stamp stamp_now(const Machine *machine, const Op *op) {
-    return (Stamp){
-        .time = machine->time,
-        .thread = thread_of(machine, 0),
-        .bytes = 0xF,
-        .kind = op->access,
-        .line = op->line <= LATEST_LINE ? op->line : 0,
-    };
+/* For lane 0, and no bytes yet. */
+INLINED Stamp stamp_now(const Machine *machine, const Op *op, bool is_write) {
+    uint32_t line = op->line <= LATEST_TAGGED_LINE ? (uint32_t)op->line : 0;
+    return (Stamp){machine->time, thread_of(machine, 0) | (uint32_t)op->access << TAG_KIND_SHIFT |
+                                      (is_write ? TAG_WRITE : 0) | line << TAG_LINE_SHIFT};
 }
 
 INLINED Stamp stamp_for_lane(Stamp stamp, uint32_t lane, uint64_t address, uint32_t size) {
-    stamp.thread += lane;
-    if (size < WORD_BYTES)
-        stamp.bytes = ((1U << size) - 1) << (address % WORD_BYTES);
-    return stamp;
+    return (Stamp){stamp.time, stamp.tag | lane | tag_of_bytes(address, size)};
 }
 
 /* Stamps from `own_since` on are the running block's. */
 INLINED bool is_plainly_ordered(Stamp earlier, uint32_t thread, uint32_t own_since, uint32_t barrier_time) {
     return earlier.time == 0 ||
-           (earlier.time >= own_since && (earlier.time < barrier_time || earlier.thread == thread));
+           (earlier.time >= own_since && (earlier.time < barrier_time || stamp_thread(earlier) == thread));
 }
 
 /* A word keeps an unordered read by another warp, which a write by this one would conflict with. */
 INLINED void remember_read(History *history, Stamp read, uint32_t own_since, uint32_t barrier_time) {
     Stamp known = history->read;
-    bool is_other_warp = known.thread / WARP_LANES != read.thread / WARP_LANES;
+    bool is_other_warp = stamp_thread(known) / WARP_LANES != stamp_thread(read) / WARP_LANES;
     if (known.time == 0 || (known.time >= own_since && (known.time < barrier_time || !is_other_warp)))
         history->read = read;
 }

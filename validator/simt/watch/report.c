@@ -137,7 +137,7 @@ static uint64_t size_near(Machine *machine, uint64_t address) {
 }
 
 static _Noreturn void fail_wild_pointer(Machine *machine, Access access) {
-    uint64_t window = access.address >> WINDOW_BITS << WINDOW_BITS;
+    uint64_t window = window_of(access.address);
     const char *where = "through a pointer that lies in no allocation";
     const char *hint = "Check that the pointer is initialised, and the index that is added to it.";
     if (window == HOST_WINDOW && machine->launch) {

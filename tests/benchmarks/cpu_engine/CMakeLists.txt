@@ -1,0 +1,2 @@
+add_executable(cpu_engine_benchmark main.c)
+target_link_libraries(cpu_engine_benchmark PRIVATE test_support)
