@@ -171,6 +171,19 @@ static json_t *array_or_empty(json_t *value) {
     return json_is_array(value) ? json_incref(value) : json_array();
 }
 
+static json_t *summarise(const Execution *execution, json_int_t planned, json_int_t passed,
+                         json_int_t sampled) {
+    SCOPED_BUFFER(summary);
+    buffer_format(&summary, "%lld of %lld cases passed in full on the %s.", passed, planned,
+                  execution->on_gpu ? "GPU" : "CPU engine");
+    if (sampled > 0)
+        buffer_format(&summary,
+                      " In %lld more, the CPU engine checked the launches and ran sampled blocks for "
+                      "hazards, without checking the output.",
+                      sampled);
+    return json_from_text(buffer_text(&summary));
+}
+
 static json_t *coverage_of(const Execution *execution) {
     const json_t *cases = json_object_get(execution->report, "cases");
     json_int_t passed = 0;
@@ -188,10 +201,7 @@ static json_t *coverage_of(const Execution *execution) {
     json_int_t planned = json_get_integer(execution->report, "planned", 0);
     json_int_t sampled = json_get_integer(execution->report, "sampled", 0) +
                          json_get_integer(execution->profile, "sampled", 0);
-    json_t *summary = json_sprintf(
-        "%lld of %lld cases passed in full on the %s. At %lld larger size%s the CPU engine checked "
-        "the launches and ran sampled blocks for hazards, without checking the output.",
-        passed, planned, execution->on_gpu ? "GPU" : "CPU engine", sampled, sampled == 1 ? "" : "s");
+    json_t *summary = summarise(execution, planned, passed, sampled);
     return json_pack("{s:I, s:I, s:I, s:f, s:O?, s:o}", "cases", planned, "passed", passed, "sampled",
                      sampled, "gpu_ms", json_get_double(execution->report, "gpu_ms", 0), "largest_sizes",
                      largest, "summary", summary);
