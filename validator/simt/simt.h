@@ -71,7 +71,8 @@ typedef struct {
     uint32_t resident_blocks;
 } SimtLaunch;
 
-/* Each warp instruction takes one from `*steps`. The counters, which may be NULL, are added to. */
+/* Each warp instruction takes one from `*steps`. The counters, which may be NULL, are added to; when the
+ * steps run out, also for what unfinished blocks did. */
 SimtStatus simt_launch(SimtProgram *program, const SimtLaunch *launch, uint64_t *steps,
                        SimtCounters *counters, Findings *findings);
 

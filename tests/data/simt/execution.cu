@@ -340,7 +340,7 @@ KERNEL(heap_and_printf) {
         free(own);
 }
 
-//// refused_size 1 32
+//// kernel_trap 1 32
 KERNEL(failed_assertion) {
     assert(in[T] < 31); // <-
 }

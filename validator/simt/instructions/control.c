@@ -49,7 +49,7 @@ bool decode_indexed_branch(Decoder *decoder, Op *op) {
 }
 
 static void run_trap(Machine *machine, const Op *op) {
-    fail(machine, "refused_size", op->line,
+    fail(machine, machine->host ? "refused_size" : "kernel_trap", op->line,
          "Handle every valid size, and make sure that each path through a function returns a value.",
          "%s reaches a trap, which ends the program.", name_lane(machine, lowest_lane(machine->lanes)));
 }

@@ -69,7 +69,7 @@ static uint64_t fail_assertion(Machine *machine, int line, uint32_t lane, uint64
     for (size_t i = 0; i + 1 < sizeof condition; i++)
         if (!simt_read(machine->memory, message + i, &condition[i], 1) || condition[i] == '\0')
             break;
-    fail(machine, "refused_size", line, "The kernel must handle every valid size and input.",
+    fail(machine, "kernel_trap", line, "The kernel must handle every valid size and input.",
          "%s fails the assertion `%s`.", name_lane(machine, lane), condition);
 }
 

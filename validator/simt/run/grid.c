@@ -164,8 +164,12 @@ SimtStatus simt_launch(SimtProgram *program, const SimtLaunch *launch, uint64_t 
     machine->is_sampled = grid.wanted < grid.size;
     program->memory->launches++;
     run_grid(&grid);
-    while (grid.resident)
+    while (grid.resident) {
+        grid.resident->counters.idle_threads = 0; /* Its threads may yet have had work to do. */
+        if (grid.counters && machine->status == SIMT_OUT_OF_STEPS)
+            counters_add(grid.counters, &grid.resident->counters);
         retire(&grid, &grid.resident);
+    }
     simt_release(program->memory, machine->grid_workspace);
     memory_end_launch(program->memory);
     *steps = machine->steps;
