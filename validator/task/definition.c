@@ -26,6 +26,7 @@ static const struct {
     {"aliases", KIND(JSON_ARRAY), "an array"},
     {"keywords", KIND(JSON_ARRAY), "an array"},
     {"torch", KIND(JSON_ARRAY), "an array"},
+    {"constants", KIND(JSON_OBJECT), "an object"},
     {"sizes", KIND(JSON_OBJECT), "an object"},
     {"constraints", KIND(JSON_ARRAY), "an array"},
     {"arguments", KIND(JSON_ARRAY), "an array"},
@@ -147,8 +148,9 @@ static void hash_text(struct sha256_ctx *context, Text text) {
 
 /* Of what bears on a verdict, in a fixed order. The sources count as expanded. */
 static Sha256 hash_definition(const Definition *definition) {
-    static const char *const keys[] = {"name",  "sizes",  "constraints", "arguments", "patterns",    "small",
-                                       "large", "repeat", "benchmark",   "flops",     "tensor_cores"};
+    static const char *const keys[] = {"name",      "sizes", "constraints",  "arguments",
+                                       "patterns",  "small", "large",        "repeat",
+                                       "benchmark", "flops", "tensor_cores", "constants"};
     SCOPED_BUFFER(members);
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
         const json_t *member = definition_member(definition, keys[i]);
