@@ -90,7 +90,7 @@ export function tiersCard(tally, filters) {
   const reasons = Object.entries(tally.unverified_reasons).filter(([, amount]) => amount > 0).map(([reason, amount]) =>
     el("a", { class: "muted", href: candidatesUrl({ ...filters, unverified_reason: reason }) },
       `${words(reason)}: ${count(amount)}`));
-  return card({ title: "Tiers" }, el("div", { class: "stack" }, bars, el("div", { class: "row note" }, reasons)));
+  return card({ title: "Tiers" }, el("div", { class: "stack" }, bars, el("div", { class: "row note apart" }, reasons)));
 }
 
 /**
