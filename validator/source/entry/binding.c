@@ -11,13 +11,18 @@ static const char output_names[] = "out output outputs result results res dst de
 
 /* Each line lists names for one thing, as plain_name spells them. */
 static const char *const synonyms[] = {
-    "rows row nrows height h batch batchsize outersize",
-    "cols col ncols columns width w dim features hidden hiddensize",
+    "rows row nrows height h",
+    "rows batch batchsize outersize",
+    "cols col ncols columns width w",
+    "cols dim features hidden hiddensize",
     "bins nbins bincount",
     "x in input inp src",
     "gamma weight weights scale",
     "beta bias shift",
     "eps epsilon",
+    "alpha negativeslope slope",
+    "minval min minvalue low lo",
+    "maxval max maxvalue high hi",
     "q query",
     "v value values",
 };
@@ -75,7 +80,7 @@ static bool names_agree(Text parameter, const char *argument) {
 }
 
 static void link_to(Binder *binder, size_t parameter, Taking takes, size_t argument) {
-    binder->fit->links[parameter] = (Link){takes, argument};
+    binder->fit->links[parameter] = (Link){.takes = takes, .argument = argument};
 }
 
 /* Gives each parameter the place in `arguments` that its name points to, or -1; and the number placed. */
@@ -205,6 +210,12 @@ static bool sizes_are_pinned(const Binder *binder, bool *are_equal) {
     return true;
 }
 
+/* Tensara's `solution` takes even a ReLU's input as a matrix. */
+static bool takes_matrix(const Fit *fit, const Group *two_sizes) {
+    return text_is(fit->function->name, "solution") ||
+           names_agree(fit->parameters.items[two_sizes->indices[1]].name, "cols");
+}
+
 /* For a function that sees the shape otherwise than the task does: square, flat, fixed, or with one more
  * axis. */
 static bool link_other_shape(Binder *binder, const Group *own, const Groups *wanted) {
@@ -220,9 +231,8 @@ static bool link_other_shape(Binder *binder, const Group *own, const Groups *wan
         link_to(binder, own->indices[0], TAKES_ELEMENT_COUNT, wanted->buffers.indices[0]);
         return true;
     }
-    if (own->count == 2 && wanted->integers.count == 1 && are_alike &&
-        !text_is(binder->fit->function->name, "solve")) {
-        link_to(binder, own->indices[0], TAKES_ONE, 0);
+    if (own->count == 2 && wanted->integers.count == 1 && are_alike && takes_matrix(binder->fit, own)) {
+        binder->fit->links[own->indices[0]] = (Link){.takes = TAKES_CONSTANT, .constant = 1};
         link_to(binder, own->indices[1], TAKES_ARGUMENT, wanted->integers.indices[0]);
         return true;
     }
@@ -290,10 +300,28 @@ static Groups group_arguments(const Task *task) {
     return groups;
 }
 
+/* A number that is part of the task's formula, such as ELU's alpha, may be a parameter all the same. */
+static bool link_constant(Binder *binder, size_t index) {
+    const Parameter *parameter = &binder->fit->parameters.items[index];
+    json_t *constants = json_object_get(binder->task->definition, "constants");
+    bool is_real = parameter->kind == PARAMETER_REAL || parameter->kind == PARAMETER_NUMBER;
+    for (void *each = json_object_iter(constants); each && is_real;
+         each = json_object_iter_next(constants, each)) {
+        if (names_agree(parameter->name, json_object_iter_key(each))) {
+            binder->fit->links[index] =
+                (Link){.takes = TAKES_CONSTANT, .constant = json_number_value(json_object_iter_value(each))};
+            return true;
+        }
+    }
+    return false;
+}
+
 static bool group_parameters(Binder *binder, const Groups *wanted, Groups *own) {
     const Parameters *parameters = &binder->fit->parameters;
     for (size_t i = 0; i < parameters->count; i++) {
         const Parameter *parameter = &parameters->items[i];
+        if (link_constant(binder, i))
+            continue;
         ParameterKind kind = parameter->kind;
         if (kind == PARAMETER_NUMBER)
             kind = own->integers.count < wanted->integers.count && !parameters->has_tensors
@@ -321,6 +349,7 @@ bool fit_function(Arena *arena, const Code *code, const Item *function, const Ta
     Groups wanted = group_arguments(task);
     Groups own = {0};
     bool returns_tensors = fit->parameters.has_tensors && !code_has(code, function->head, "void");
-    return wanted.buffers.count > 0 && group_parameters(&binder, &wanted, &own) &&
-           link_buffers(&binder, &own, &wanted, returns_tensors) && link_numbers(&binder, &own, &wanted);
+    fit->takes_buffers = wanted.buffers.count > 0 && group_parameters(&binder, &wanted, &own) &&
+                         link_buffers(&binder, &own, &wanted, returns_tensors);
+    return fit->takes_buffers && link_numbers(&binder, &own, &wanted);
 }

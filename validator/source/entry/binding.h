@@ -8,21 +8,23 @@ typedef enum {
     TAKES_ARGUMENT,
     TAKES_ELEMENT_COUNT, /* Of the argument. */
     TAKES_LAST_AXIS,     /* PyTorch's `dim`. */
-    TAKES_ONE,
+    TAKES_CONSTANT,
     TAKES_NOTHING, /* The default stream, or an empty optional. */
 } Taking;
 
 typedef struct {
     Taking takes;
     size_t argument;
+    double constant;
 } Link;
 
 typedef struct {
     const Item *function;
     Parameters parameters;
     Link links[MOST_PARAMETERS];
-    bool is_guess;     /* Neither names, types nor the contract's order settle it. */
-    bool is_reordered; /* Names overruled the order of parameters that are alike. */
+    bool takes_buffers; /* True also where only its numbers keep it from fitting. */
+    bool is_guess;      /* Neither names, types nor the contract's order settle it. */
+    bool is_reordered;  /* Names overruled the order of parameters that are alike. */
 } Fit;
 
 /* False when the function cannot take the task's arguments. `solve` and `solution` are trusted to keep the

@@ -12,8 +12,9 @@ const char rename_main_option[] = "-Dmain=__kassay_main";
 
 typedef struct {
     Fit fit;
-    int merit;     /* 0 when nothing fits. */
-    size_t rivals; /* Others of the same merit. */
+    int merit;             /* 0 when nothing fits. */
+    size_t rivals;         /* Others of the same merit. */
+    const Item *near_miss; /* It takes the task's arrays, and other numbers than the task has. */
 } Choice;
 
 static bool is_standard_name(Text name) {
@@ -51,14 +52,17 @@ static Choice choose(const EntryRequest *request, ItemKind kind) {
             continue;
         tried++;
         int merit = merit_of(&outline->code, &exports, function);
-        Fit fit;
-        if (merit == 0 || merit < choice.merit || !template_is_deduced(&outline->code, function) ||
-            !fit_function(request->arena, &outline->code, function, request->task, request->pinned, &fit))
+        if (merit == 0 || merit < choice.merit || !template_is_deduced(&outline->code, function))
             continue;
-        if (merit > choice.merit)
+        Fit fit;
+        bool fits =
+            fit_function(request->arena, &outline->code, function, request->task, request->pinned, &fit);
+        if (fits && merit > choice.merit)
             choice = (Choice){.fit = fit, .merit = merit};
-        else
+        else if (fits)
             choice.rivals += !text_equals(function->name, choice.fit.function->name);
+        else if (fit.takes_buffers && choice.near_miss == NULL)
+            choice.near_miss = function;
     }
     return choice;
 }
@@ -134,42 +138,42 @@ static Entry report_misfit(const EntryRequest *request, const Item *function, Fi
     return (Entry){0};
 }
 
-/* As a product of square matrices does: the prompt may have asked for no more. */
-static bool fits_one_shape(const EntryRequest *request) {
-    Sizes equal;
-    for (size_t i = 0; i < COUNT_OF(equal.of); i++)
-        equal.of[i] = 1;
-    EntryRequest pinned = *request;
-    pinned.pinned = &equal;
-    return choose(&pinned, ITEM_KERNEL).merit > 0 || choose(&pinned, ITEM_HOST_FUNCTION).merit > 0;
+/* The prompt may have asked for just this: square matrices, one fixed size, or a slope as a parameter. */
+static Entry report_near_miss(const EntryRequest *request, const Item *function, Findings *findings) {
+    findings_unsupported(findings, GAP_FEATURE, function->line,
+                         "Define solve, or pin the record's `sizes` if the code serves one shape.",
+                         "%.*s takes the arrays of the task %s, but not its sizes and constants",
+                         TEXT_ARGS(function->name), request->task->name);
+    return (Entry){0};
 }
 
-static Entry launch_kernel(const EntryRequest *request, Findings *findings) {
+static const Item *first_open_template(const Outline *outline) {
+    for (size_t i = 0; i < outline->count; i++)
+        if (outline->items[i].kind == ITEM_KERNEL && !template_is_deduced(&outline->code, &outline->items[i]))
+            return &outline->items[i];
+    return NULL;
+}
+
+/* A geometry of ours never stands in for a launcher's, whose faults it would hide. */
+static Entry launch_kernel(const EntryRequest *request, const Item *near_miss, Findings *findings) {
     Choice kernel = choose(request, ITEM_KERNEL);
     if (kernel.merit > 0 && request->launch)
         return launch_as_recorded(request, &kernel.fit, findings);
     Entry shown = launch_as_shown(request);
     if (shown.kind)
         return shown;
-    if (kernel.merit > 0)
-        return launch_as_inferred(request, &kernel.fit);
-    if (fits_one_shape(request)) {
-        findings_unsupported(
-            findings, GAP_FEATURE, 0, "Pin the sizes with the record's `sizes`, or define solve.",
-            "the code has fewer sizes than the task %s, and so serves only some of its shapes",
-            request->task->name);
-        return (Entry){0};
-    }
     const Item *launcher = last_launcher(request->outline);
-    for (size_t i = 0; i < request->outline->count && launcher == NULL; i++) {
-        const Item *item = &request->outline->items[i];
-        if (item->kind == ITEM_KERNEL && !template_is_deduced(&request->outline->code, item)) {
-            findings_unsupported(findings, GAP_FEATURE, item->line, "Add a launcher.",
-                                 "nothing shows the template arguments of %.*s", TEXT_ARGS(item->name));
-            return (Entry){0};
-        }
-    }
-    return report_misfit(request, launcher, findings);
+    bool is_bare = launcher == NULL || (text_is(launcher->name, "main") && near_miss == NULL);
+    if (kernel.merit > 0 && is_bare)
+        return launch_as_inferred(request, &kernel.fit);
+    if (near_miss || (is_bare && kernel.near_miss))
+        return report_near_miss(request, near_miss ? near_miss : kernel.near_miss, findings);
+    const Item *template = is_bare ? first_open_template(request->outline) : NULL;
+    if (template == NULL)
+        return report_misfit(request, launcher, findings);
+    findings_unsupported(findings, GAP_FEATURE, template->line, "Add a launcher.",
+                         "nothing shows the template arguments of %.*s", TEXT_ARGS(template->name));
+    return (Entry){0};
 }
 
 /* A macro can define the entry where no outline sees it, and then the compiler is the judge. */
@@ -197,7 +201,7 @@ Entry find_entry(const EntryRequest *request, Findings *findings) {
                        .statements = text_of(spell_task_call(request->arena, request->task, "solve", NULL))};
     if (launcher.merit > 0)
         return call_launcher(request, &launcher, findings);
-    return launch_kernel(request, findings);
+    return launch_kernel(request, launcher.near_miss, findings);
 }
 
 Entry entry_of_main(const Outline *outline) {

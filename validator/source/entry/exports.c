@@ -27,7 +27,7 @@ Exports exports_of(Arena *arena, const Code *code) {
         *ARENA_PUSH(arena, exports.items, exports.count) = (Export){
             .name = text_slice(token[2].text, 1, token[2].text.size - 1),
             .function = function_in(code, value),
-            .rest = rest,
+            .is_qualified = code_has(code, value, "::"),
         };
     }
     return exports;

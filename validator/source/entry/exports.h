@@ -6,7 +6,7 @@
 typedef struct {
     Text name;     /* In Python. */
     Text function; /* The last part of its name in C++; empty for a lambda. */
-    Span rest;     /* What follows it: its documentation, and the names and defaults of its parameters. */
+    bool is_qualified;
 } Export;
 
 typedef struct {

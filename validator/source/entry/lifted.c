@@ -243,13 +243,16 @@ static Entry lift_launch(const EntryRequest *request, const Code *code, Span sco
         !replace_arguments(&lift))
         return (Entry){0};
     Text statements = write_lift(&lift);
-    if (lift.is_incomplete || !lift.uses_sizes)
+    /* An example's fixed grid is for its own size. In the source, it is the launch that the response makes.
+     */
+    if (lift.is_incomplete || (!lift.uses_sizes && code != &request->outline->code))
         return (Entry){0};
     bool launches_more = code_has(code, (Span){open + 1, scope.end}, "<<<");
     return (Entry){
         .name = arena_string(arena, kernel->name),
         .statements = statements,
-        .is_guess = lift.is_guess || lift.fit.is_guess || launches_more || reduces(request->task),
+        .is_guess =
+            lift.is_guess || lift.fit.is_guess || !lift.uses_sizes || launches_more || reduces(request->task),
     };
 }
 

@@ -122,8 +122,8 @@ const char *spell_link(Arena *arena, const Task *task, const Fit *fit, size_t pa
         return arena_format(arena, "(int)KASSAY_ELEMENTS(%zu)", argument);
     case TAKES_LAST_AXIS:
         return arena_format(arena, "%zu", task->arguments[argument].rank - 1);
-    case TAKES_ONE:
-        return "1";
+    case TAKES_CONSTANT:
+        return arena_format(arena, "%.17g", fit->links[parameter].constant);
     default:
         return "{}";
     }

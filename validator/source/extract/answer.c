@@ -89,6 +89,12 @@ static void drop_reasoning(Answer *answer) {
     answer->stops_in_reasoning = start > 0 && text_trim(rest).size == 0;
     for (size_t i = 0; i < COUNT_OF(reasoning_openers); i++)
         answer->stops_in_reasoning |= text_starts_with(text_trim(rest), reasoning_openers[i]);
+    /* A tag that opens the answer also ends reasoning that was never closed. */
+    if (answer->stops_in_reasoning && contains(rest, "<answer>")) {
+        answer->text = text_slice(rest, text_find(rest, 0, "<answer>"), rest.size);
+        answer->follows_reasoning = true;
+        answer->stops_in_reasoning = false;
+    }
 }
 
 static bool is_code(Text text) {

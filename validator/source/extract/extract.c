@@ -7,7 +7,8 @@
 #include "validator/source/extract/language.h"
 
 enum {
-    MOST_BLOCKS = 64,         /* Of C++, counted from the end. */
+    MOST_BLOCKS = 4096, /* Counted from the end, as are those of C++. */
+    MOST_PIECES = 64,
     MOST_CODE_BYTES = 1 << 20 /* Of the blocks that are read together. */
 };
 
@@ -38,10 +39,11 @@ static void survey_python(Survey *survey, const Block *block, size_t number) {
 /* Goes backwards, since the final version is what counts when there is too much to read. */
 static Survey survey_blocks(Arena *arena, Blocks blocks) {
     Survey survey = {.blocks = blocks};
-    Piece *end = ARENA_ARRAY(arena, Piece, MOST_BLOCKS) + MOST_BLOCKS;
+    Piece *end = ARENA_ARRAY(arena, Piece, MOST_PIECES) + MOST_PIECES;
     survey.pieces = end;
     size_t bytes = 0;
-    for (size_t number = blocks.count; number > 0 && survey.piece_count < MOST_BLOCKS; number--) {
+    size_t unread = blocks.count > MOST_BLOCKS ? blocks.count - MOST_BLOCKS : 0;
+    for (size_t number = blocks.count; number > unread && survey.piece_count < MOST_PIECES; number--) {
         const Block *block = &blocks.items[number - 1];
         Family family = family_of(block);
         if (family == FAMILY_OTHER && survey.other_language == NULL)

@@ -10,7 +10,8 @@ enum {
     SENTENCE_WORDS = 6 /* No declaration has so many bare words in a row. */
 };
 
-static const char directives[] = "include define undef pragma if ifdef ifndef elif else endif error line";
+static const char directives[] =
+    "include define undef pragma if ifdef ifndef elif else endif error warning line";
 static const char declaration_starts[] =
     "__global__ __device__ __host__ __constant__ __managed__ __forceinline__ __launch_bounds__ extern "
     "template "
@@ -210,7 +211,9 @@ static void take_line(Scanner *scanner, Text line, Text rest) {
     if (scanner->start == NULL)
         scanner->start = scanner->end = line.data;
     count_brackets(scanner, code);
-    scanner->is_continued = ends_in(code, "\\,=");
+    bool starts_declaration =
+        word_is_any(leading_word(code), declaration_starts) && ends_in(without_comment(code), ")>");
+    scanner->is_continued = ends_in(code, "\\,=") || starts_declaration;
     /* A few words after the code, such as "Done", belong to it only if more code follows. */
     if (code.size > 0 && (is_inside || starts_code(code) || ends_in(without_comment(code), ";{}(),=")))
         scanner->end = size < line.size ? line.data + size : rest.data;

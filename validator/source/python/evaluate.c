@@ -14,6 +14,8 @@ static const char builtins[] =
     "super len int float str bool min max abs isinstance hasattr getattr print tuple list "
     "object exec eval setattr globals open __import__";
 
+static const char usual_imports[] = "torch nn F os sys math time load_inline";
+
 static const struct {
     const char *alias, *path;
 } path_aliases[] = {
@@ -25,6 +27,7 @@ bool follower_enter(Follower *follower, const Node *node) {
     if (follower->flow != FLOW_ON)
         return false;
     follower->line = node->line;
+    follower->steps += node->text.size / 256;
     if (++follower->steps > MOST_STEPS || follower->depth >= DEEPEST_EVALUATION) {
         follower->may_miss_calls = true;
         lose_track(follower, "is too long or too deep to follow");
@@ -61,6 +64,9 @@ static Value evaluate_name(Follower *follower, const Scope *scope, Text name) {
         return (Value){.type = VALUE_NONE};
     if (text_is(name, "__name__"))
         return string_value(follower, text_of("model"));
+    if (word_is_any(name, usual_imports))
+        return lose_track(follower,
+                          arena_format(follower->arena, "uses %.*s without importing it", TEXT_ARGS(name)));
     return word_is_any(name, builtins) ? (Value){.type = VALUE_PATH, .text = name} : (Value){0};
 }
 
@@ -131,8 +137,8 @@ static Value call_function(Follower *follower, Value function, const Arguments *
         parameter = parameter->next;
     }
     for (size_t position = 0; parameter; parameter = parameter->next, position++, follower->steps++) {
-        const Value *given = arguments_find(arguments, position,
-                                            arena_string(follower->arena, text_cut(parameter->text, 100)));
+        const Value *given =
+            arguments_find(arguments, position, arena_string(follower->arena, parameter->text));
         if (parameter->kind == NODE_STARRED) {
             for (; position < arguments->count; position++)
                 let_escape(follower, arguments->items[position]);

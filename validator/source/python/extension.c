@@ -82,7 +82,7 @@ static void find_exports(Follower *follower, Extension *extension, const Outline
         export_functions(follower, extension, functions);
     for (size_t i = 0; i < extension->exports.count; i++) {
         Text name = extension->exports.items[i].function;
-        if (name.size > 0 && !might_declare(cpp, name))
+        if (name.size > 0 && !extension->exports.items[i].is_qualified && !might_declare(cpp, name))
             set_fault(extension,
                       arena_format(follower->arena, "it exports %.*s, which cpp_sources does not declare",
                                    TEXT_ARGS(name)),
@@ -140,10 +140,13 @@ static bool build_inline(Follower *follower, Extension *extension, const Argumen
         return false;
     Outline cpp = outline_source(follower->arena, cpp_text);
     Outline cuda = outline_source(follower->arena, cuda_text);
+    const Value *functions = arguments_find(arguments, SIZE_MAX, "functions");
+    if (functions && functions->type == VALUE_UNKNOWN)
+        return false;
     if (cpp_sources == NULL)
         set_fault(extension, "load_inline is not given cpp_sources",
                   "Pass cpp_sources, with the declarations of the exported functions.");
-    find_exports(follower, extension, &cpp, &cuda, arguments_find(arguments, SIZE_MAX, "functions"));
+    find_exports(follower, extension, &cpp, &cuda, functions);
     if (extension->exports.module_count == 0 && !arguments_find(arguments, SIZE_MAX, "is_python_module") &&
         arguments->positional_count <= CUDA_SOURCES + 1)
         set_fault(extension, "it defines no module",

@@ -9,7 +9,8 @@ static const char keywords[] =
 static const char *const binary_operators[] = {
     "or", "and", "< > <= >= == != in is not", "|", "^", "&", "<< >>", "+ -", "* / // % @"};
 enum {
-    COMPARISON = 2
+    COMPARISON = 2, /* The level of the comparisons. */
+    LONGEST_NAME = 200
 };
 
 Node *node_new(Parser *parser, NodeKind kind, Text text) {
@@ -41,7 +42,8 @@ void parser_expect(Parser *parser, const char *spellings) {
 }
 
 Text parser_name(Parser *parser) {
-    parser->has_failed |= parser->next->kind != PYTHON_NAME || parser_sees(parser, keywords);
+    parser->has_failed |= parser->next->kind != PYTHON_NAME || parser->next->text.size > LONGEST_NAME ||
+                          parser_sees(parser, keywords);
     return parser->has_failed ? text_of("") : parser->next++->text;
 }
 

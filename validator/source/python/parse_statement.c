@@ -1,6 +1,10 @@
 #include "base/buffer.h"
 #include "validator/source/python/parser.h"
 
+enum {
+    MOST_DECORATORS = 8
+};
+
 typedef struct {
     Parser parser;
     int first_invalid_line;
@@ -205,7 +209,7 @@ static Node *parse_function(FileParser *file, Node *decorators) {
 static Node *parse_definition(FileParser *file) {
     Parser *parser = &file->parser;
     Node *decorators = plain_node(parser, NODE_SEQUENCE);
-    while (parser_accept(parser, "@")) {
+    for (int count = 0; count < MOST_DECORATORS && parser_accept(parser, "@"); count++) {
         node_add(decorators, parse_expression(parser));
         parser->has_failed |= !accept_kind(parser, PYTHON_NEWLINE);
     }
