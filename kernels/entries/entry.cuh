@@ -11,6 +11,7 @@
 #define KASSAY_DELIVER(...) ::kassay::deliver(__VA_ARGS__)
 #define KASSAY_REQUIRE(condition) TORCH_CHECK(condition, "a check of the sizes in forward fails")
 #define KASSAY_SIZE(buffer, axis) ((buffer).size(axis))
+#define KASSAY_CLONE(buffer) ((buffer).clone())
 #define KASSAY_RESHAPE(buffer, ...) ((buffer).reshape(__VA_ARGS__))
 #define KASSAY_NEW_TENSOR(fill, element, ...)                                                                \
     ::at::fill(__VA_ARGS__, ::at::TensorOptions().dtype(::at::element).device(::at::kCUDA))

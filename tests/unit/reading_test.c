@@ -224,6 +224,19 @@ static void a_problem_is_known_by_its_one_operator(void **state) {
     assert_string_equal(guessed(&arena, problem_with(&arena, "torch.softmax(x * 2, dim=1)")), "none");
 }
 
+static void a_response_to_a_problem_is_given_its_shape(void **state) {
+    (void)state;
+    SCOPED_ARENA(arena);
+    Text response = with_snippets(
+        &arena, text_of("{{imports}}\nsource = '''\n{{kernel}}\n{{wrapper}}'''\n{{load}}\n{{model}}"));
+    Findings findings;
+    Reading reading =
+        read_text(&arena, "19_ReLU", text_of(problem_with(&arena, "x.relu()")), response, &findings);
+    assert_int_equal(reading.pinned.of[0], 128);
+    assert_false(reading.is_guess);
+    assert_true(contains(reading.unit.entry, "KASSAY_RESHAPE(__kassay_tensor0, {4, 32})"));
+}
+
 static Sha256 fingerprint(const char *response) {
     SCOPED_ARENA(arena);
     Findings findings;
@@ -311,6 +324,7 @@ int main(void) {
         cmocka_unit_test(every_served_prompt_is_recognised),
         cmocka_unit_test(only_plain_prompts_give_a_task),
         cmocka_unit_test(a_problem_is_known_by_its_one_operator),
+        cmocka_unit_test(a_response_to_a_problem_is_given_its_shape),
         cmocka_unit_test(the_fingerprint_ignores_only_names_and_layout),
         cmocka_unit_test(damaged_responses_are_read_to_an_end),
         cmocka_unit_test(deep_nesting_does_not_exhaust_the_stack),

@@ -117,6 +117,13 @@ static const Item *last_launcher(const Outline *outline) {
     return NULL;
 }
 
+static bool hides_kernels(const Outline *outline) {
+    size_t count = 0;
+    for (size_t i = 0; i < outline->code.all.count; i++)
+        count += token_is(&outline->code.all.items[i], "__global__");
+    return count > 0 && outline_count(outline, ITEM_KERNEL) == 0;
+}
+
 static Entry report_misfit(const EntryRequest *request, const Item *function, Findings *findings) {
     const char *hint = arena_format(request->arena, "Define the entry as %s.",
                                     task_signature(request->arena, request->task));
@@ -130,6 +137,8 @@ static Entry report_misfit(const EntryRequest *request, const Item *function, Fi
     else if (function && !is_program)
         findings_error(findings, "wrong_signature", function->line, hint,
                        "the parameters of %.*s do not fit the task %s", TEXT_ARGS(function->name), task);
+    else if (function == NULL && hides_kernels(outline))
+        findings_unsupported(findings, GAP_FEATURE, 0, hint, "no entry was found; a macro may hide it");
     else if (outline_count(outline, ITEM_KERNEL) == 0 && function == NULL)
         findings_error(findings, "no_launch", 0, hint, "the source has no kernel and no entry");
     else

@@ -139,7 +139,7 @@ static void keep_statements(Lift *lift) {
         if (lift->is_kept[i])
             need(lift, *statement);
         /* Other work on the device, or a value put into the output, is left behind. */
-        else if (code_has(code, *statement, "<<<") ||
+        else if (code_has(code, *statement, "<<< cudaMemcpyToSymbol cudaMemcpyToSymbolAsync") ||
                  (touches_output && code_has(code, *statement, "cudaMemcpy cudaMemcpyAsync for =")))
             lift->is_guess = true;
     }

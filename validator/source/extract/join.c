@@ -61,10 +61,13 @@ Piece piece_of(Arena *arena, Block block, size_t number) {
         Holding holding = holding_of_item(outline, &outline->items[i]);
         piece.holding = holding > piece.holding ? holding : piece.holding;
     }
-    /* A bracket that is missing hides the functions after it. */
-    if (piece.holding < HOLDS_KERNEL && code->left_open && code_has(code, all, "__global__"))
+    /* A bracket or a semicolon that is missing hides the functions after it. */
+    bool has_kernel =
+        code_has(code, all, "__global__") && (code->left_open || code_has(code, all, "threadIdx blockIdx"));
+    if (piece.holding < HOLDS_KERNEL && has_kernel)
         piece.holding = HOLDS_KERNEL;
-    if (code->left_open && names_has(&outline->declared, "solve"))
+    const size_t *solve_has_prototype = names_find(&outline->declared, text_of("solve"));
+    if (solve_has_prototype && !*solve_has_prototype)
         piece.holding = HOLDS_SOLVE;
     if (piece.holding > HOLDS_DECLARATIONS)
         return piece;

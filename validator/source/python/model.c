@@ -48,16 +48,21 @@ static Scope *follow_file(Follower *follower, const PythonFile *file) {
     return globals;
 }
 
-static Text problem_text(Arena *arena, Text prompt) {
-    if (text_find(prompt, 0, "class Model") == prompt.size || prompt.size > LONGEST_PROBLEM)
-        return text_of("");
-    Blocks blocks = fenced_blocks(arena, prompt);
-    if (blocks.count == 0)
-        blocks = plain_blocks(arena, prompt);
+static bool has_model(Text text) {
+    return text_find(text, 0, "class Model(") < text.size;
+}
+
+static Text last_model_in(Blocks blocks) {
     for (size_t i = blocks.count; i-- > 0;)
-        if (text_find(blocks.items[i].text, 0, "class Model(") < blocks.items[i].text.size)
+        if (has_model(blocks.items[i].text))
             return blocks.items[i].text;
     return text_of("");
+}
+
+/* The last Model is the problem; earlier ones are examples. */
+static Text problem_text(Arena *arena, Text prompt) {
+    Text fenced = last_model_in(fenced_blocks(arena, prompt));
+    return fenced.size > 0 ? fenced : last_model_in(plain_blocks(arena, prompt));
 }
 
 /* Whether the one operator takes the inputs in their order, and any axis that it names is the last. */
@@ -85,10 +90,12 @@ static bool are_plain_tensors(Value inputs) {
 }
 
 Problem read_problem(Arena *arena, Text prompt) {
+    if (!has_model(prompt) || prompt.size > LONGEST_PROBLEM)
+        return (Problem){.is_posed = has_model(prompt)};
     Follower follower = {.arena = arena};
     PythonFile file = python_parse(arena, problem_text(arena, prompt));
     Scope *globals = follow_file(&follower, &file);
-    Problem problem = {.is_posed = file.block->first != NULL,
+    Problem problem = {.is_posed = true,
                        .constructor_arguments =
                            call_with(&follower, find_global(globals, "get_init_inputs"), (Value){0})};
     Value inputs = call_with(&follower, find_global(globals, "get_inputs"), (Value){0});

@@ -127,6 +127,11 @@ Value call_tensor_method(Follower *follower, Value tensor, Text method, const Ar
         return element_count_of(follower, tensor);
     if (text_is(method, "size"))
         return first ? apply_index(follower, shape_of(follower, tensor), *first) : shape_of(follower, tensor);
+    if (text_is(method, "clone") && arguments->count == 0 && tensor.text.size > 0) {
+        Value copy =
+            name_result(follower, code_value(follower, VALUE_TENSOR, "KASSAY_CLONE(%s)", tensor.text.data));
+        return with_form(copy, tensor.items, tensor.count, tensor.dtype);
+    }
     if (word_is_any(method, "view reshape"))
         return reshape(follower, tensor, sizes_among(arguments, 0));
     if (word_is_any(method, "view_as reshape_as") && first && first->type == VALUE_TENSOR)
