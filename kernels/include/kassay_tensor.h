@@ -20,7 +20,9 @@ typedef enum {
     KASSAY_BFLOAT16 = 15,
     KASSAY_FLOAT8_E5M2 = 23,
     KASSAY_FLOAT8_E4M3 = 24,
+    KASSAY_UINT16 = 27,
     KASSAY_UINT32 = 28,
+    KASSAY_UINT64 = 29,
     KASSAY_UNDEFINED = 46,
 } KassayScalarType;
 

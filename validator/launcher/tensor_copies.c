@@ -43,7 +43,9 @@ static Bits encode_from_real(const TensorType *type, double value) {
 
 /* An element type of the same width. */
 static ElementType storage_of(const TensorType *type) {
-    return type->number == KASSAY_SHORT ? ELEMENT_F16 : type->element;
+    if (type->element != ELEMENT_TYPE_COUNT)
+        return type->element;
+    return type->size == sizeof(uint16_t) ? ELEMENT_F16 : ELEMENT_I64;
 }
 
 /* Only the low bytes of the result count. */

@@ -86,6 +86,27 @@ static uint64_t serve_reshape(Launcher *launcher, const Arguments *arguments) {
     return reshape(launcher, &tensor, &view, arguments->at[3] != 0);
 }
 
+/* The same bytes as another type, which changes the last size when its width differs. */
+static uint64_t serve_reinterpret(Launcher *launcher, const Arguments *arguments) {
+    KassayTensor tensor;
+    if (!tensor_read(launcher, arguments->at[0], &tensor))
+        return 0;
+    KassayTensor view = tensor;
+    view.type = (int)arguments->at[1];
+    if (!tensor_complete(launcher, &view) || view.element_size == tensor.element_size)
+        return tensor_publish(launcher, &view);
+    bool fits = tensor.rank > 0 && tensor.strides[tensor.rank - 1] == 1;
+    for (long axis = 0; axis < tensor.rank; axis++) {
+        long *scaled = axis == tensor.rank - 1 ? &view.sizes[axis] : &view.strides[axis];
+        fits &= *scaled * tensor.element_size % view.element_size == 0;
+        *scaled = *scaled * tensor.element_size / view.element_size;
+    }
+    if (!fits)
+        return throw_from_torch(launcher, "the tensor's rows cannot be viewed as %s",
+                                tensor_type(view.type)->name);
+    return tensor_publish(launcher, &view);
+}
+
 static uint64_t serve_flatten(Launcher *launcher, const Arguments *arguments) {
     KassayTensor tensor;
     long first = (long)arguments->at[1], last = (long)arguments->at[2];
@@ -239,9 +260,15 @@ static uint64_t serve_select(Launcher *launcher, const Arguments *arguments) {
 }
 
 const Service tensor_view_services[] = {
-    {"__kassay_tensor_reshape", serve_reshape},     {"__kassay_tensor_flatten", serve_flatten},
-    {"__kassay_tensor_permute", serve_permute},     {"__kassay_tensor_transpose", serve_transpose},
-    {"__kassay_tensor_expand", serve_expand},       {"__kassay_tensor_squeeze", serve_squeeze},
-    {"__kassay_tensor_unsqueeze", serve_unsqueeze}, {"__kassay_tensor_slice", serve_slice},
-    {"__kassay_tensor_select", serve_select},       {0},
+    {"__kassay_tensor_reshape", serve_reshape},
+    {"__kassay_tensor_reinterpret", serve_reinterpret},
+    {"__kassay_tensor_flatten", serve_flatten},
+    {"__kassay_tensor_permute", serve_permute},
+    {"__kassay_tensor_transpose", serve_transpose},
+    {"__kassay_tensor_expand", serve_expand},
+    {"__kassay_tensor_squeeze", serve_squeeze},
+    {"__kassay_tensor_unsqueeze", serve_unsqueeze},
+    {"__kassay_tensor_slice", serve_slice},
+    {"__kassay_tensor_select", serve_select},
+    {0},
 };

@@ -20,6 +20,8 @@ static const TensorType types[] = {
     {"Long", KASSAY_LONG, 8, ELEMENT_I64, .is_signed = true},
     {"Byte", KASSAY_BYTE, 1, ELEMENT_U8, .is_signed = false},
     {"Bool", KASSAY_BOOL, 1, ELEMENT_U8, .is_signed = false},
+    {"UInt16", KASSAY_UINT16, 2, ELEMENT_TYPE_COUNT, .is_signed = false},
+    {"UInt64", KASSAY_UINT64, 8, ELEMENT_TYPE_COUNT, .is_signed = false},
     {"UInt32", KASSAY_UINT32, 4, ELEMENT_U32, .is_signed = false},
 };
 

@@ -10,6 +10,7 @@ inline at::ScalarType dispatched(at::ScalarType type) {
 inline at::ScalarType dispatched(const at::DeprecatedTypeProperties &type) {
     return type.scalarType();
 }
+at::ScalarType dispatched(at::TypeMeta) = delete;
 } // namespace kassay
 
 #define AT_DISPATCH_SWITCH(type, name, ...)                                                                  \

@@ -5,7 +5,7 @@
 
 namespace at {
 
-inline Tensor empty(IntArrayRef shape, TensorOptions options = {}, MemoryFormat = MemoryFormat::Contiguous) {
+inline Tensor empty(IntArrayRef shape, TensorOptions options = {}, optional<MemoryFormat> = nullopt) {
     return Tensor(*__kassay_tensor_empty(shape.data(), shape.size(), options.type_or(KASSAY_FLOAT),
                                          options.on_cuda_or(false)));
 }
@@ -19,6 +19,12 @@ inline Tensor full(IntArrayRef shape, const Scalar &value, TensorOptions options
     options.type = options.type_or(value.isFloatingPoint() ? KASSAY_FLOAT : KASSAY_LONG);
     return empty(shape, options).fill_(value);
 }
+inline Tensor empty_strided(IntArrayRef shape, IntArrayRef strides, TensorOptions options = {}) {
+    int64_t last = 0;
+    for (size_t axis = 0; axis < shape.size(); axis++)
+        last += shape[axis] > 0 ? (shape[axis] - 1) * strides.at(axis) : 0;
+    return empty(last + 1, options).as_strided(shape, strides);
+}
 inline Tensor scalar_tensor(const Scalar &value, TensorOptions options = {}) {
     return empty({}, options).fill_(value);
 }
@@ -27,13 +33,12 @@ inline Tensor empty_like(const Tensor &model, TensorOptions options = {}) {
     return Tensor(*__kassay_tensor_like(model.handle, options.type_or(model.handle->type),
                                         options.on_cuda_or(model.is_cuda()), options.layout_flags()));
 }
-inline Tensor empty_like(const Tensor &model, TensorOptions options, MemoryFormat format) {
-    return empty_like(model, options.memory_format(format));
+inline Tensor empty_like(const Tensor &model, TensorOptions options, optional<MemoryFormat> format) {
+    return empty_like(model, options.memory_format(format.value_or(options.format)));
 }
 inline Tensor zeros_like(const Tensor &model, TensorOptions options = {},
-                         MemoryFormat format = MemoryFormat::Preserve) {
-    return empty_like(model, format == MemoryFormat::Preserve ? options : options.memory_format(format))
-        .zero_();
+                         optional<MemoryFormat> format = nullopt) {
+    return empty_like(model, options, format).zero_();
 }
 inline Tensor ones_like(const Tensor &model, TensorOptions options = {}) {
     return empty_like(model, options).fill_(1);

@@ -58,8 +58,13 @@ struct alignas(2) Float16 {
             asm("mov.b32 %0, {0, %1};" : "=f"(value) : "h"(x));
         return value;
     }
-    __host__ __device__ operator Native() const {
+    /* Only Half turns into CUDA's type without a cast. */
+    __host__ __device__ operator std::conditional_t<is_half, Native, from_bits_t>() const {
         return reinterpret_cast<const Native &>(x);
+    }
+    template <class T, std::enable_if_t<std::is_same_v<T, Native> && !is_half, int> = 0>
+    explicit __host__ __device__ operator T() const {
+        return reinterpret_cast<const T &>(x);
     }
 
     KASSAY_HALF_OPERATOR(+)
@@ -74,20 +79,6 @@ struct alignas(2) Float16 {
     }
 };
 
-/* Templates, so that a comparison with any other type goes through float. */
-#define KASSAY_HALF_COMPARISON(symbol)                                                                       \
-    template <class Native>                                                                                  \
-    __host__ __device__ bool operator symbol(const Float16<Native> &left, const Float16<Native> &right) {    \
-        return float(left) symbol float(right);                                                              \
-    }
-KASSAY_HALF_COMPARISON(<)
-KASSAY_HALF_COMPARISON(<=)
-KASSAY_HALF_COMPARISON(>)
-KASSAY_HALF_COMPARISON(>=)
-KASSAY_HALF_COMPARISON(==)
-KASSAY_HALF_COMPARISON(!=)
-
-#undef KASSAY_HALF_COMPARISON
 #undef KASSAY_HALF_OPERATOR
 #undef KASSAY_MIXED_OPERATOR
 

@@ -32,6 +32,7 @@ long __kassay_tensor_size(KassayHandle tensor, long dimension);
 long __kassay_tensor_stride(KassayHandle tensor, long dimension);
 
 KassayHandle __kassay_tensor_reshape(KassayHandle tensor, const long *sizes, size_t rank, int may_copy);
+KassayHandle __kassay_tensor_reinterpret(KassayHandle tensor, int type);
 KassayHandle __kassay_tensor_flatten(KassayHandle tensor, long first, long last);
 KassayHandle __kassay_tensor_permute(KassayHandle tensor, const long *order, size_t rank);
 KassayHandle __kassay_tensor_expand(KassayHandle tensor, const long *sizes, size_t rank);

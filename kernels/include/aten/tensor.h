@@ -188,26 +188,38 @@ public:
     }
 
     template <class T, size_t rank>
-    TensorAccessor<T, rank> accessor() const {
+    TensorAccessor<T, rank> accessor() const & {
         TORCH_CHECK(dim() == rank, "the accessor's rank is not the tensor's");
         return {data_ptr<T>(), handle->sizes, handle->strides};
     }
     template <class T, size_t rank, template <class> class Traits = DefaultPtrTraits, class Index = int64_t>
-    GenericPackedTensorAccessor<T, rank, Traits, Index> generic_packed_accessor() const {
+    GenericPackedTensorAccessor<T, rank, Traits, Index> generic_packed_accessor() const & {
         return {accessor<T, rank>().data(), handle->sizes, handle->strides};
     }
     template <class T, size_t rank, template <class> class Traits = DefaultPtrTraits, class Index = int64_t>
-    auto packed_accessor() const {
+    auto packed_accessor() const & {
         return generic_packed_accessor<T, rank, Traits, Index>();
     }
     template <class T, size_t rank, template <class> class Traits = DefaultPtrTraits>
-    auto packed_accessor32() const {
+    auto packed_accessor32() const & {
         return generic_packed_accessor<T, rank, Traits, int32_t>();
     }
     template <class T, size_t rank, template <class> class Traits = DefaultPtrTraits>
-    auto packed_accessor64() const {
+    auto packed_accessor64() const & {
         return generic_packed_accessor<T, rank, Traits, int64_t>();
     }
+
+    /* PyTorch refuses these on a temporary. */
+    template <class T, size_t rank>
+    void accessor() && = delete;
+    template <class T, size_t rank, template <class> class Traits = DefaultPtrTraits>
+    void packed_accessor32() && = delete;
+    template <class T, size_t rank, template <class> class Traits = DefaultPtrTraits>
+    void packed_accessor64() && = delete;
+
+    /* Only Python has these. */
+    void half() const = delete;
+    void shape() const = delete;
 
     /* Views. */
 
@@ -222,6 +234,9 @@ public:
     }
     Tensor expand(IntArrayRef shape) const {
         return of(__kassay_tensor_expand(handle, shape.data(), shape.size()));
+    }
+    Tensor view(ScalarType type) const {
+        return of(__kassay_tensor_reinterpret(handle, int(type)));
     }
     Tensor view_as(const Tensor &other) const {
         return view(other.sizes());

@@ -25,7 +25,9 @@
     X(BFloat16, c10::BFloat16, KASSAY_BFLOAT16)                                                              \
     X(Float8_e5m2, c10::Float8_e5m2, KASSAY_FLOAT8_E5M2)                                                     \
     X(Float8_e4m3fn, c10::Float8_e4m3fn, KASSAY_FLOAT8_E4M3)                                                 \
-    X(UInt32, uint32_t, KASSAY_UINT32)
+    X(UInt16, uint16_t, KASSAY_UINT16)                                                                       \
+    X(UInt32, uint32_t, KASSAY_UINT32)                                                                       \
+    X(UInt64, uint64_t, KASSAY_UINT64)
 
 namespace c10 {
 
@@ -40,7 +42,12 @@ enum class ScalarType : int8_t {
 #undef KASSAY_ENUMERATOR
 
 template <class T>
-struct CppTypeToScalarType;
+struct CppTypeToScalarType {
+    static_assert(sizeof(T) == 0,
+                  "PyTorch has no tensors of this C++ type, so the extension would fail to load; "
+                  "take the pointer as at::Half, int64_t or the like, and cast it");
+    static constexpr ScalarType value = ScalarType::Undefined;
+};
 namespace impl {
 template <ScalarType type>
 struct ScalarTypeToCPPType;
@@ -71,7 +78,7 @@ inline size_t elementSize(ScalarType type) {
     return __kassay_type_size(int(type));
 }
 inline bool isIntegralType(ScalarType type, bool includes_bool = false) {
-    return type <= kLong || type == kUInt32 || (includes_bool && type == kBool);
+    return type <= kLong || (type >= kUInt16 && type <= kUInt64) || (includes_bool && type == kBool);
 }
 inline bool isFloatingType(ScalarType type) {
     return !isIntegralType(type, true);
@@ -387,7 +394,9 @@ struct Guard {
     template <class... Arguments>
     explicit Guard(const Arguments &...) {}
 };
-using DeviceGuard = Guard;
+struct DeviceGuard {
+    explicit DeviceGuard(Device) {}
+};
 using OptionalDeviceGuard = Guard;
 using InferenceMode = Guard;
 

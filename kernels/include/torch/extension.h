@@ -19,8 +19,17 @@
 #define TORCH_VERSION_PATCH 0
 
 namespace c10 {
+
 using Error = std::runtime_error;
+
+template <class... Pieces>
+std::string str(const Pieces &...pieces) {
+    std::ostringstream text;
+    (text << ... << pieces);
+    return text.str();
 }
+
+} // namespace c10
 
 /* Its members need ATen/cuda/CUDAContext.h, as in PyTorch. */
 namespace at::cuda {}

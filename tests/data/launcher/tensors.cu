@@ -39,6 +39,7 @@ static void check_views(const torch::Tensor &x) {
     TORCH_CHECK(x.t().reshape({40})[1].item<float>() == 8 && x.t().flatten()[5].item<float>() == 1);
     TORCH_CHECK(x.unsqueeze(1).expand({-1, 3, 8}).permute({2, 0, 1})[7][4][2].item<float>() == 39);
     TORCH_CHECK(x.slice(1, -5, 100, 2).size(1) == 3 && x.narrow(0, 2, 1).squeeze()[3].item<float>() == 19);
+    TORCH_CHECK(x.view(torch::kUInt8)[0][7].item<int>() == 0x3F && x.view(torch::kInt64).size(1) == 4);
     TORCH_CHECK(torch::empty_like(x.t()).stride(1) == 8 && !torch::Tensor().defined());
 }
 
@@ -77,9 +78,9 @@ torch::Tensor forward(torch::Tensor x, int which) {
     }
     case __LINE__: { // ok
         auto y = torch::empty({5, 8}, x.options());
-        twice_by_index<<<1, dim3(5, 8)>>>(
-            x.t().contiguous().packed_accessor32<float, 2, torch::RestrictPtrTraits>(),
-            y.t().packed_accessor32<float, 2, torch::RestrictPtrTraits>());
+        auto copied = x.t().contiguous(), viewed = y.t();
+        twice_by_index<<<1, dim3(5, 8)>>>(copied.packed_accessor32<float, 2, torch::RestrictPtrTraits>(),
+                                          viewed.packed_accessor32<float, 2, torch::RestrictPtrTraits>());
         return y;
     }
     case __LINE__: // refused_size: fails the check `x.size(1) % 16 == 0`: got 8 columns
