@@ -3,11 +3,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/random.h"
 #include "kernels/harness/elements.h"
 #include "tests/support/compile_cases.h"
 #include "tests/support/testing.h"
 #include "validator/engine/cpu.h"
-#include "validator/launcher/launcher.h"
+#include "validator/launcher/tensors.h"
 
 enum {
     ROWS = 5,
@@ -220,6 +221,67 @@ static void releases_tensors_that_no_static_holds(void **state) {
     check_leaks(&tensors, 1);
 }
 
+enum {
+    POOL_WORDS = 48,
+    FIXED_WORDS = 24,
+    SERVED_IN_EACH_CALL = 300,
+};
+
+static void serve_at_random(Launcher *launcher, const Service *table, uint64_t pool[POOL_WORDS],
+                            uint64_t *seed) {
+    size_t count = 0;
+    while (table[count].name)
+        count++;
+    const Service *service = &table[random_next(seed) % count];
+    Arguments arguments = {0};
+    for (size_t i = 0; i < MOST_CALL_ARGUMENTS; i++)
+        arguments.at[i] = pool[random_next(seed) % POOL_WORDS];
+    launcher->status = RUN_OK;
+    launcher->api = service->name;
+    uint64_t result = service->serve(launcher, &arguments), stored = 0;
+    assert_int_not_equal(launcher->status, RUN_BROKEN);
+    simt_read(launcher->memory, arguments.at[0], &stored, sizeof stored);
+    result = result > UINT32_MAX ? result : stored;
+    if (result > UINT32_MAX)
+        pool[FIXED_WORDS + random_next(seed) % (POOL_WORDS - FIXED_WORDS)] = result;
+}
+
+/* Host code can declare any served function itself. The sanitizers are this test's main judge. */
+static void survives_any_arguments_and_releases_everything(void **state) {
+    (void)state;
+    const Service *const tables[] = {
+        library_services, device_services, allocation_services,  transfer_services,    stream_services,
+        kernel_services,  tensor_services, tensor_view_services, tensor_copy_services, launch_services,
+    };
+    static const int64_t lists[] = {2, 3, 1, 0, -1, 4, INT64_MAX, INT64_MIN, 1L << 36, 0x732A2E2A25};
+    Run run;
+    run_start(&run, &runtime);
+    uint64_t seed = 1;
+    for (int call = 0; call < 200; call++) {
+        Launcher *launcher = run.launcher;
+        launcher->call.most_operations = SERVED_IN_EACH_CALL;
+        uint64_t pool[POOL_WORDS] = {0, 0, 0, 1, 1, 1,  2,          2,         3,
+                                     4, 5, 6, 6, 7, 64, UINT64_MAX, INT64_MAX, 1UL << 63};
+        for (size_t i = 18; i < POOL_WORDS; i++) {
+            size_t first = random_next(&seed) % COUNT_OF(lists);
+            pool[i] = allocate_block(launcher, BLOCK_HEAP, sizeof lists)->address;
+            host_write(launcher, pool[i], lists + first, sizeof lists - first * sizeof *lists);
+        }
+        for (size_t i = FIXED_WORDS; i < POOL_WORDS; i += 3) {
+            KassayTensor model = {.rank = (long)(i % 4), .sizes = {2, 3, 4}}, made;
+            tensor_make_like(launcher, &model, KASSAY_LONG + (int)(i % 5) % 4, i % 2, KASSAY_CONTIGUOUS,
+                             &made);
+            pool[i] = tensor_publish(launcher, &made);
+        }
+        for (int i = 0; i < SERVED_IN_EACH_CALL; i++)
+            serve_at_random(launcher, tables[random_next(&seed) % COUNT_OF(tables)], pool, &seed);
+        finish_stream(launcher, EVERY_STREAM);
+        flush_managed_memory(launcher);
+        assert_int_equal(launcher_end_call(launcher), RUN_OK);
+    }
+    run_end(&run);
+}
+
 static Fixture build(CompileBench *bench, const char *name, bool is_extension) {
     Arena *arena = &fixture_arena;
     Unit unit = {
@@ -267,6 +329,7 @@ int main(void) {
         cmocka_unit_test(allows_a_launch_for_each_row_and_ends_an_endless_loop),
         cmocka_unit_test(releases_leaks_and_keeps_what_the_host_or_a_kernel_remembers),
         cmocka_unit_test(releases_tensors_that_no_static_holds),
+        cmocka_unit_test(survives_any_arguments_and_releases_everything),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);
 }
