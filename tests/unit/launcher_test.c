@@ -35,8 +35,9 @@ static const EngineOps *cpu_ops;
 static int live_allocations;
 
 static RunStatus count_allocate(Engine *engine, uint64_t size, const char *name, uint64_t *address) {
-    live_allocations++;
-    return cpu_ops->allocate(engine, size, name, address);
+    RunStatus status = cpu_ops->allocate(engine, size, name, address);
+    live_allocations += *address != 0;
+    return status;
 }
 
 static RunStatus count_release(Engine *engine, uint64_t address) {

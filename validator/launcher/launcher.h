@@ -34,11 +34,8 @@ typedef struct {
 typedef struct {
     Launch *launches; /* Those that reached the engine, in order and without their parameters. */
     size_t launch_count;
-    uint64_t bytes_read_back; /* From the device to the host. */
-    int read_back_line;       /* Of the largest transfer. */
-    /* Of tensors on the device whose layout or type ATen's kernels would have changed. The launcher did that
-     * work for them, so the engine's time lacks it. */
-    uint64_t bytes_converted;
+    uint64_t bytes_read_back;  /* From the device to the host. */
+    int read_back_line;        /* Of the largest transfer. */
     KassayArgument *delivered; /* The tensors that an extension returned, each contiguous on the device. */
     size_t delivered_count;
 } CallReport;

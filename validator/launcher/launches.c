@@ -99,12 +99,13 @@ static uint64_t submit_launch(Launcher *launcher, const LaunchRequest *request, 
 }
 
 static uint64_t serve_open_launch(Launcher *launcher, const Arguments *arguments) {
-    size_t depth = launcher->call.open_launch_count++;
+    size_t depth = launcher->call.open_launch_count;
     if (depth == MOST_OPEN_LAUNCHES)
         return stop_unsupported(launcher, GAP_LIMIT, "launches within the arguments of %zu launches", depth);
     LaunchRequest *request = &launcher->open_launches[depth].request;
     if (!read_request(launcher, arguments, request))
         return 0;
+    launcher->call.open_launch_count++;
     uint64_t *buffer = &launcher->open_launches[depth].buffer;
     if (*buffer == 0)
         *buffer = simt_allocate(

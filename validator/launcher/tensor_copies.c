@@ -1,6 +1,6 @@
 /* Copying, converting and filling tensors. What an engine's copy or fill can do is left to it. PyTorch does
- * the rest with kernels of its own, which we lack, so those elements pass through here and are reported as
- * converted. */
+ * the rest with kernels of its own, which we lack, so those elements pass through here and the engine is told
+ * so. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -153,7 +153,6 @@ static bool convert_on_host(Launcher *launcher, const KassayTensor *to, const Ka
     free(from_bytes);
     if (!is_running(launcher) || !to->is_cuda || !from->is_cuda)
         return is_running(launcher);
-    launcher->call.report.bytes_converted += bytes;
     bool is_reordered = is_gapless(from) && !have_same_order(to, from);
     blocks_find(&launcher->blocks, to->data)->is_library_result |=
         is_reordered || blocks_find(&launcher->blocks, from->data)->is_library_result;
