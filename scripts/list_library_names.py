@@ -14,8 +14,23 @@ from pathlib import Path
 
 OUTPUT = Path(__file__).resolve().parent.parent / "validator/data/names"
 SYSTEM_HEADERS = ["bits/stdc++.h", "alloca.h", "malloc.h", "omp.h", "pthread.h", "sys/time.h", "unistd.h"]
-TORCH_FOLDERS = ["ATen", "ATen/core", "ATen/cuda", "ATen/cuda/detail", "THC", "c10/core", "c10/cuda", "c10/macros"]
-TORCH_FOLDERS += ["c10/util", "torch", "torch/headeronly/macros", "torch/headeronly/util", "torch/headeronly/core"]
+TORCH_FOLDERS = [
+    "ATen",
+    "ATen/core",
+    "ATen/cuda",
+    "ATen/cuda/detail",
+    "THC",
+    "c10/core",
+    "c10/cuda",
+    "c10/macros",
+]
+TORCH_FOLDERS += [
+    "c10/util",
+    "torch",
+    "torch/headeronly/macros",
+    "torch/headeronly/util",
+    "torch/headeronly/core",
+]
 TORCH_API = "torch/csrc/api/include"
 GENERATED = re.compile(r"Functions(_inl)?\.h$|RegistrationDeclarations|_interned_strings")
 COMMENT_OR_STRING = re.compile(r'//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\\n])*"', re.DOTALL)
@@ -51,7 +66,12 @@ def main() -> None:
     headers = headers_in(torch, TORCH_FOLDERS)
     api_headers = headers_in(torch / TORCH_API, ["torch"])
     operators = {path.name.removesuffix("_ops.h") for path in (torch / "ATen/ops").glob("*_ops.h")}
-    declared = {name for path in headers + api_headers if not GENERATED.search(path.name) for name in declared_in(path)}
+    declared = {
+        name
+        for path in headers + api_headers
+        if not GENERATED.search(path.name)
+        for name in declared_in(path)
+    }
 
     write("standard.txt", system_names())
     write("torch_operators.txt", operators | {"fft", "linalg", "nn", "special"})

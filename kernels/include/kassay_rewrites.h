@@ -54,8 +54,8 @@ struct Throw {
 #define __KASSAY_CATCH(...) else if (__VA_ARGS__ = ::kassay::Unreached(); false)
 #define __KASSAY_CATCH_UNNAMED(...) else if (false)
 
-/* Statics and globals with dynamic initialisers. The declaration is run as a local one, and its value is moved
- * to storage that lasts. */
+/* Statics and globals with dynamic initialisers. The declaration is run as a local one, and its value is
+ * moved to storage that lasts. */
 
 template <class T>
 void move_to(void *place, T &value) {

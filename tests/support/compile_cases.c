@@ -63,9 +63,12 @@ Compiled compile_bench_run(CompileBench *bench, Arena *arena, const Unit *unit) 
     Findings *findings = &compiled.findings;
     Assembly assembly = {0};
     Error error;
-    bool ran = compiler_translate(bench->compiler, arena, unit, bench->target, &compiled.translation, findings, &error) &&
-        (findings->count > 0 || compiler_check_spaces(bench->compiler, arena, unit, bench->target, findings, &error)) &&
-        (findings->count > 0 || assemble(arena, &bench->toolkit, compiled.translation.device_ptx, bench->target, &assembly, findings, &error));
+    bool ran = compiler_translate(bench->compiler, arena, unit, bench->target, &compiled.translation,
+                                  findings, &error) &&
+               (findings->count > 0 ||
+                compiler_check_spaces(bench->compiler, arena, unit, bench->target, findings, &error)) &&
+               (findings->count > 0 || assemble(arena, &bench->toolkit, compiled.translation.device_ptx,
+                                                bench->target, &assembly, findings, &error));
     if (!ran)
         fail_msg("%s", error.message);
     compiled.cubin = assembly.cubin;

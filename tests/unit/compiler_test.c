@@ -10,11 +10,13 @@ static void check_cases(CompileBench *bench, const char *file, bool is_extension
     CompileCases cases = compile_cases_read(&arena, file);
     int failures = 0;
     for (const CompileCase *at = cases.items; at < cases.items + cases.count; at++) {
-        Compiled compiled = compile_bench_run(bench, &arena, &(Unit){.source = at->source, .is_extension = is_extension});
+        Compiled compiled =
+            compile_bench_run(bench, &arena, &(Unit){.source = at->source, .is_extension = is_extension});
         Finding first = compiled.findings.count ? compiled.findings.items[0] : (Finding){.message = ""};
-        bool shows_path = strstr(first.message, bench->toolkit.root) || strstr(first.message, "/dev/") || strstr(first.message, "/proc/");
-        if (strcmp(compiled_outcome(&compiled), at->expected) != 0 || (at->line && first.line != at->line) || shows_path ||
-            (compiled.findings.count == 0) != (compiled.cubin.size > 0)) {
+        bool shows_path = strstr(first.message, bench->toolkit.root) || strstr(first.message, "/dev/") ||
+                          strstr(first.message, "/proc/");
+        if (strcmp(compiled_outcome(&compiled), at->expected) != 0 || (at->line && first.line != at->line) ||
+            shows_path || (compiled.findings.count == 0) != (compiled.cubin.size > 0)) {
             print_error("%s: wanted %s at line %d, got %s at line %d: %s\n", at->name, at->expected, at->line,
                         compiled_outcome(&compiled), first.line, first.message);
             failures++;
@@ -35,12 +37,17 @@ static void never_blames_a_source_for_a_gap(void **state) {
     check_cases(*state, "gaps.cu", false);
 }
 
+static void builds_extensions_as_pytorch_does(void **state) {
+    check_cases(*state, "extensions.cu", true);
+}
+
 static bool has(Text text, const char *needle) {
     return text_find(text, 0, needle) < text.size;
 }
 
 static Unit two_parts(Arena *arena) {
-    return (Unit){.source = test_data(arena, "compile/two_parts.cu"), .entry = test_data(arena, "compile/two_parts_entry.cu")};
+    return (Unit){.source = test_data(arena, "compile/two_parts.cu"),
+                  .entry = test_data(arena, "compile/two_parts_entry.cu")};
 }
 
 static void each_part_holds_only_what_it_reaches(void **state) {
@@ -52,7 +59,9 @@ static void each_part_holds_only_what_it_reaches(void **state) {
     assert_true(has(host, "host_counter") && has(host, "__kassay_entry") && has(host, ".maxntid 128"));
     assert_false(has(host, "device_helper") || has(host, "never_launched") || has(host, "%tid"));
     assert_true(has(device, "device_helper") && has(device, "never_launched") && has(device, "unread_table"));
-    assert_false(has(device, "host_counter") || has(device, "__cudaCDP") || has(device, "/"  "include"));
+    assert_false(has(device, "host_counter") || has(device, "__cudaCDP") ||
+                 has(device, "/"
+                             "include"));
 
     Error error;
     assert_non_null(ptx_parse(&arena, host, &error));
@@ -90,7 +99,8 @@ static void only_listed_options_are_honoured(void **state) {
     Unit unit = two_parts(&arena);
     assert_false(has(compile_bench_run(*state, &arena, &unit).translation.device_ptx, "div.approx"));
 
-    const char *options[] = {"--use_fast_math", "-DOFFSET=80001", "-maxrregcount=32", "--no-such-option", "-include=absent.h", "-DX=1\n#error"};
+    const char *options[] = {"--use_fast_math",  "-DOFFSET=80001",    "-maxrregcount=32",
+                             "--no-such-option", "-include=absent.h", "-DX=1\n#error"};
     unit.options = options;
     unit.option_count = COUNT_OF(options);
     Compiled compiled = compile_bench_run(*state, &arena, &unit);
@@ -121,7 +131,8 @@ static void ptx_assembles_for_another_target(void **state) {
     Compiled compiled = compile_bench_run(bench, &arena, &unit);
     Assembly assembly;
     Error error;
-    assert_true(assemble(&arena, &bench->toolkit, compiled.translation.device_ptx, target_find("sm_90a"), &assembly, &compiled.findings, &error));
+    assert_true(assemble(&arena, &bench->toolkit, compiled.translation.device_ptx, target_find("sm_90a"),
+                         &assembly, &compiled.findings, &error));
     assert_int_equal(compiled.findings.count, 0);
     assert_true(text_starts_with(assembly.cubin, "\177ELF") && !text_equals(assembly.cubin, compiled.cubin));
 
@@ -149,6 +160,7 @@ int main(void) {
         cmocka_unit_test(accepts_what_nvcc_accepts),
         cmocka_unit_test(refuses_what_nvcc_refuses),
         cmocka_unit_test(never_blames_a_source_for_a_gap),
+        cmocka_unit_test(builds_extensions_as_pytorch_does),
         cmocka_unit_test(each_part_holds_only_what_it_reaches),
         cmocka_unit_test(host_code_does_not_see_the_architecture),
         cmocka_unit_test(an_error_in_the_entry_is_a_wrong_signature),

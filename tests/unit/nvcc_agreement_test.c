@@ -1,5 +1,5 @@
-/* Asks nvcc and kassay whether the same sources compile. nvcc takes about a second for each, so by default this
- * tries a sample. `nvcc_agreement_test all` tries every case and every labelled response, and
+/* Asks nvcc and kassay whether the same sources compile. nvcc takes about a second for each, so by default
+ * this tries a sample. `nvcc_agreement_test all` tries every case and every labelled response, and
  * `nvcc_agreement_test FILE.jsonl` the responses in that file. Extensions are tried only when
  * KASSAY_TORCH_INCLUDE names PyTorch's `include` folder. */
 #include <fcntl.h>
@@ -28,7 +28,8 @@ static void add_torch_options(Arena *arena, Strings *arguments) {
     const char *folder = getenv("KASSAY_TORCH_INCLUDE");
     const json_t *definitions = headers_table("extension_definitions");
     for (size_t i = 0; i < json_array_size(definitions); i++)
-        strings_add(arena, arguments, arena_format(arena, "-D%s", json_string_value(json_array_get(definitions, i))));
+        strings_add(arena, arguments,
+                    arena_format(arena, "-D%s", json_string_value(json_array_get(definitions, i))));
     strings_add(arena, arguments, arena_format(arena, "-I%s,%s/torch/csrc/api/include", folder, folder));
     strings_add(arena, arguments, "--pre-include=torch/extension.h");
     strings_add(arena, arguments, "-DTORCH_EXTENSION_NAME=extension");
@@ -40,7 +41,14 @@ static bool nvcc_compiles(const CompileBench *bench, const Unit *unit) {
     Error error;
     assert_true(file_write(path, unit->source, &error));
 
-    const char *const fixed[] = {nvcc, "-std=c++17", "--expt-relaxed-constexpr", "--extended-lambda", "-c", "-o", "/dev/null", path,
+    const char *const fixed[] = {nvcc,
+                                 "-std=c++17",
+                                 "--expt-relaxed-constexpr",
+                                 "--extended-lambda",
+                                 "-c",
+                                 "-o",
+                                 "/dev/null",
+                                 path,
                                  "-gencode=arch=compute_120a,code=sm_120a"};
     Strings arguments = {0};
     for (size_t i = 0; i < COUNT_OF(fixed); i++)
@@ -70,7 +78,9 @@ static void compare(CompileBench *bench, const char *name, const Unit *unit, Tal
     } else if (nvcc_compiles(bench, unit) == !error) {
         tally->agreed++;
     } else {
-        print_error("%s: nvcc %s\n", name, error ? arena_format(&arena, "accepts it; kassay says: %s", error->message) : "refuses it");
+        print_error("%s: nvcc %s\n", name,
+                    error ? arena_format(&arena, "accepts it; kassay says: %s", error->message)
+                          : "refuses it");
         tally->differed++;
     }
 }
@@ -117,7 +127,8 @@ static void agrees_on_the_responses(void **state) {
         Findings findings = {.arena = &arena};
         Unit unit = record ? read_response(&arena, &request, &findings).unit : (Unit){0};
         unit = (Unit){.source = unit.source, .is_extension = unit.is_extension};
-        if (unit.source.size > 0 && !findings_find(&findings, "forbidden_api") && (!unit.is_extension || getenv("KASSAY_TORCH_INCLUDE")))
+        if (unit.source.size > 0 && !findings_find(&findings, "forbidden_api") &&
+            (!unit.is_extension || getenv("KASSAY_TORCH_INCLUDE")))
             compare(bench, arena_format(&arena, "line %zu", number), &unit, &tally);
         json_decref(record);
     }

@@ -20,6 +20,8 @@ enum {
     MOST_ERRORS = 4
 };
 
+#define PLACEHOLDER_KERNEL "__kassay_no_kernel"
+
 /* ptxas gets these as its standard input, output and error. */
 enum {
     FILE_PTX,
@@ -33,17 +35,24 @@ static const struct {
     const char *words[2], *code, *hint;
 } refusals[] = {
     {{"without '.sync'"}, "removed_api", "Use the _sync form, with a mask of the lanes that take part."},
-    {{"too much shared data"}, "arch_unsupported",
+    {{"too much shared data"},
+     "arch_unsupported",
      "Use smaller tiles, or dynamic shared memory with cudaFuncAttributeMaxDynamicSharedMemorySize."},
-    {{"too much", "constant"}, "arch_unsupported", "Constant memory holds 64 KiB. Keep larger tables in global memory."},
+    {{"too much", "constant"},
+     "arch_unsupported",
+     "Constant memory holds 64 KiB. Keep larger tables in global memory."},
     {{"too much"}, "arch_unsupported", "Pass or keep less data by value, and put it in global memory."},
     {{"wgmma", ".target"}, "arch_unsupported", "Only sm_90a has wgmma. Use mma.sync or the WMMA API."},
-    {{"tcgen05", ".target"}, "arch_unsupported", "Only the sm_100 family has tcgen05. Use mma.sync or the WMMA API."},
+    {{"tcgen05", ".target"},
+     "arch_unsupported",
+     "Only the sm_100 family has tcgen05. Use mma.sync or the WMMA API."},
     {{"not supported on .target"}, "arch_unsupported", "Use an instruction that this target has."},
     {{"requires .target"}, "arch_unsupported", "Use an instruction that this target has."},
     {{"cannot be compiled for architecture"}, "arch_unsupported", "Use an instruction that this target has."},
     {{"Unresolved extern"}, "compile_error", "Define every function and variable that device code uses."},
-    {{"egister allocation failed"}, "compile_error", "Loosen __launch_bounds__, or keep fewer values in registers."},
+    {{"egister allocation failed"},
+     "compile_error",
+     "Loosen __launch_bounds__, or keep fewer values in registers."},
     {{""}, "compile_error", "Check the inline PTX against the PTX ISA."},
 };
 
@@ -57,9 +66,13 @@ static void retarget(Buffer *output, Text ptx, const Target *target) {
             buffer_append(output, line);
         buffer_append_char(output, '\n');
     }
+    /* Without a kernel, ptxas makes one up in a temporary file. */
+    if (text_find(ptx, 0, ".entry ") == ptx.size)
+        buffer_append_string(output, ".entry " PLACEHOLDER_KERNEL "() { ret; }\n");
 }
 
-static bool spawn_and_wait(const char *const *arguments, const int files[FILE_COUNT], int *status, Error *error) {
+static bool spawn_and_wait(const char *const *arguments, const int files[FILE_COUNT], int *status,
+                           Error *error) {
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     for (int i = 0; i < FILE_COUNT; i++)
@@ -85,22 +98,26 @@ static bool read_from_start(Arena *arena, int file, size_t limit, Text *contents
 /* Leaves `cubin` empty when ptxas refuses the PTX. */
 static bool run_with_files(Arena *arena, const Toolkit *toolkit, Text ptx, const Target *target,
                            const int files[FILE_COUNT], Text *cubin, Text *log, Error *error) {
-    const char *arguments[] = {toolkit->ptxas, "-v", "-arch", target->name, "-o", "/proc/self/fd/1", "/proc/self/fd/0", NULL, NULL};
+    const char *arguments[] = {toolkit->ptxas,    "-v", "-arch", target->name, "-o", "/proc/self/fd/1",
+                               "/proc/self/fd/0", NULL, NULL};
     if (text_starts_with(ptx, PTX_REGISTER_LIMIT_COMMENT))
-        arguments[COUNT_OF(arguments) - 2] = arena_format(arena, "-maxrregcount=%ld", strtol(ptx.data + strlen(PTX_REGISTER_LIMIT_COMMENT), NULL, 10));
+        arguments[COUNT_OF(arguments) - 2] = arena_format(
+            arena, "-maxrregcount=%ld", strtol(ptx.data + strlen(PTX_REGISTER_LIMIT_COMMENT), NULL, 10));
     SCOPED_BUFFER(retargeted);
     retarget(&retargeted, ptx, target);
 
     int status = 0;
     if (!file_write_descriptor(files[FILE_PTX], buffer_text(&retargeted), error) ||
-        !spawn_and_wait(arguments, files, &status, error) || !read_from_start(arena, files[FILE_LOG], LARGEST_LOG, log, error))
+        !spawn_and_wait(arguments, files, &status, error) ||
+        !read_from_start(arena, files[FILE_LOG], LARGEST_LOG, log, error))
         return false;
     if (WIFSIGNALED(status))
         return error_set(error, "ptxas was ended by signal %d", WTERMSIG(status));
     return WEXITSTATUS(status) != 0 || read_from_start(arena, files[FILE_CUBIN], LARGEST_CUBIN, cubin, error);
 }
 
-static bool run_ptxas(Arena *arena, const Toolkit *toolkit, Text ptx, const Target *target, Text *cubin, Text *log, Error *error) {
+static bool run_ptxas(Arena *arena, const Toolkit *toolkit, Text ptx, const Target *target, Text *cubin,
+                      Text *log, Error *error) {
     int files[FILE_COUNT], opened = 0;
     while (opened < FILE_COUNT && (files[opened] = memfd_create("ptxas", MFD_CLOEXEC)) >= 0)
         opened++;
@@ -132,7 +149,7 @@ static json_t *read_kernels(Arena *arena, Text log) {
     Text line;
     while (text_next_line(&log, &line)) {
         Text entry = after(line, "Compiling entry function '");
-        if (entry.size > 0) {
+        if (entry.size > 0 && !text_starts_with(entry, PLACEHOLDER_KERNEL)) {
             const char *symbol = arena_string(arena, text_slice(entry, 0, text_find(entry, 0, "'")));
             kernel = json_object();
             json_object_set_new(kernel, "symbol", json_from_string(symbol));
@@ -160,7 +177,8 @@ static const char *name_function(Arena *arena, Text ptx, Text message, int *line
     Text definition = after(ptx, arena_format(arena, "%s(", symbol));
     if (*line == 0 && definition.size > 0)
         *line = (int)strtol(arena_string(arena, text_cut(after(definition, "\t.loc\t1 "), 12)), NULL, 10);
-    return arena_format(arena, "%.*s%s%.*s", (int)(rest.data - message.data), message.data, ptx_plain_name(arena, symbol),
+    return arena_format(arena, "%.*s%s%.*s", (int)(rest.data - message.data), message.data,
+                        ptx_plain_name(arena, symbol),
                         TEXT_ARGS(text_slice(rest, strlen(symbol), rest.size)));
 }
 
@@ -178,9 +196,21 @@ static void report_refusal(Arena *arena, Text ptx, Text log_line, Text message, 
     int line = place.size > 0 ? ptx_source_line(ptx, strtol(place.data, NULL, 10)) : 0;
     const char *text = with_decimal_sizes(arena, name_function(arena, ptx, message, &line));
     size_t row = 0;
-    while (!strstr(text, refusals[row].words[0]) || (refusals[row].words[1] && !strstr(text, refusals[row].words[1])))
+    while (!strstr(text, refusals[row].words[0]) ||
+           (refusals[row].words[1] && !strstr(text, refusals[row].words[1])))
         row++;
     findings_error(findings, refusals[row].code, line, refusals[row].hint, "%s", text);
+}
+
+/* Whether the message is about ptxas or its machine, and so no fault of the PTX. */
+static bool is_failure_of_ptxas(Text message) {
+    static const char *const phrases[] = {
+        "Memory allocation",         "Could not open", "/proc/self", "nternal error", "Unsupported .version",
+        "is not defined for option", "Unknown option"};
+    for (size_t i = 0; i < COUNT_OF(phrases); i++)
+        if (text_find(message, 0, phrases[i]) < message.size)
+            return true;
+    return false;
 }
 
 /* "ptxas FILE, line 12; error   : MESSAGE", or the same without a place, or with "fatal". */
@@ -191,7 +221,7 @@ static bool report_refusals(Arena *arena, Text ptx, Text log, Findings *findings
         Text message = after(line, " error   : ");
         if (message.size == 0 && reported == 0)
             message = after(line, " fatal   : ");
-        if (text_starts_with(message, "Memory allocation") || text_find(message, 0, "/proc/self") < message.size)
+        if (is_failure_of_ptxas(message))
             break;
         if (message.size > 0) {
             report_refusal(arena, ptx, line, message, findings);
@@ -207,8 +237,10 @@ bool assemble(Arena *arena, const Toolkit *toolkit, Text device_ptx, const Targe
     Text log;
     if (!run_ptxas(arena, toolkit, device_ptx, target, &assembly->cubin, &log, error))
         return false;
-    if (text_starts_with(device_ptx, PTX_UNREAD_COMMENT) && (assembly->cubin.size > 0 || after(log, "Unresolved extern").size > 0)) {
-        findings_unsupported(findings, GAP_FEATURE, 0, NULL, "kassay cannot read the inline PTX, though ptxas can");
+    if (text_starts_with(device_ptx, PTX_UNREAD_COMMENT) &&
+        (assembly->cubin.size > 0 || after(log, "Unresolved extern").size > 0)) {
+        findings_unsupported(findings, GAP_FEATURE, 0, NULL,
+                             "kassay cannot read the inline PTX, though ptxas can");
         *assembly = (Assembly){.kernels = json_array()};
         return true;
     }

@@ -8,7 +8,8 @@
 #include "validator/verdict/findings.h"
 
 /* Adds at least one finding. False when the diagnostics hold no error, so that there is nothing to report. */
-bool blame_errors(const ToolkitHeaders *toolkit, const Draft *draft, const Diagnostics *diagnostics, Findings *findings);
+bool blame_errors(const ToolkitHeaders *toolkit, const Draft *draft, const Diagnostics *diagnostics,
+                  Findings *findings);
 
 /* "message", then the line of the source that it is about. */
 const char *with_source_line(const Draft *draft, int line, const char *message);

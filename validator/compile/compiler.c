@@ -66,7 +66,9 @@ static unsigned best_precompiled(const Compiler *compiler, unsigned wanted, cons
 static bool precompile(Compiler *compiler, unsigned bundle, Error *error) {
     SCOPED_ARENA(arena);
     const char *options[] = {"--use_fast_math"};
-    Unit unit = {.is_extension = bundle & BUNDLE_EXTENSION, .options = options, .option_count = (bundle & BUNDLE_FAST_MATH) != 0};
+    Unit unit = {.is_extension = bundle & BUNDLE_EXTENSION,
+                 .options = options,
+                 .option_count = (bundle & BUNDLE_FAST_MATH) != 0};
     /* Some code, so that the optimiser and the code generator are warm too. */
     Draft draft = draft_of(&arena, asset_text("validator/data/warm_up.cu"));
     NvrtcInput input = program_input(&compiler->headers, &unit, &draft, compiler->usual_target, bundle);
@@ -131,7 +133,8 @@ static bool compile_draft(Job *job, NvrtcOutput *output, Error *error) {
     unsigned bundle = best_precompiled(compiler, program_bundle(job->unit, &job->draft), job->target);
     NvrtcInput input = program_input(&compiler->headers, job->unit, &job->draft, job->target, bundle);
     if (bundle)
-        strings_add(job->arena, &input.options, arena_format(job->arena, "--use-pch=%s", precompiled_path(compiler, job->arena, bundle)));
+        strings_add(job->arena, &input.options,
+                    arena_format(job->arena, "--use-pch=%s", precompiled_path(compiler, job->arena, bundle)));
     return nvrtc_library_compile(compiler->nvrtc, job->arena, &input, output, error);
 }
 
@@ -152,7 +155,8 @@ static bool compile_to_ptx(Job *job, Text *ptx, Findings *findings, Error *error
 }
 
 /* Makes the parts for `spaces` from one pass over the draft. Leaves them empty when a finding says why. */
-static bool translate_pass(Job *job, Space spaces, Translation *translation, Findings *findings, Error *error) {
+static bool translate_pass(Job *job, Space spaces, Translation *translation, Findings *findings,
+                           Error *error) {
     Text ptx;
     if (!compile_to_ptx(job, &ptx, findings, error))
         return false;
@@ -163,12 +167,14 @@ static bool translate_pass(Job *job, Space spaces, Translation *translation, Fin
     const PtxModule *module = ptx_parse(job->arena, ptx, &cause);
     if (!module) {
         /* Only ptxas can say whether inline PTX is wrong or just beyond our parser. */
-        translation->device_ptx = text_of(arena_format(job->arena, PTX_UNREAD_COMMENT "\n%.*s", TEXT_ARGS(ptx)));
+        translation->device_ptx =
+            text_of(arena_format(job->arena, PTX_UNREAD_COMMENT "\n%.*s", TEXT_ARGS(ptx)));
         translation->host_ptx = translation->device_ptx;
         return true;
     }
     if (spaces & SPACE_DEVICE)
-        translation->device_ptx = split_device_ptx(job->arena, ptx, module, program_register_limit(job->unit), findings);
+        translation->device_ptx =
+            split_device_ptx(job->arena, ptx, module, program_register_limit(job->unit), findings);
     if (spaces & SPACE_HOST)
         translation->host_ptx = split_host_ptx(job->arena, ptx, module);
     return true;
@@ -177,11 +183,12 @@ static bool translate_pass(Job *job, Space spaces, Translation *translation, Fin
 bool compiler_translate(Compiler *compiler, Arena *arena, const Unit *unit, const Target *target,
                         Translation *translation, Findings *findings, Error *error) {
     Job job = {compiler, arena, unit, target, draft_of(arena, unit->source)};
-    unsigned bundle = program_bundle(unit, &job.draft);
-    bool lacks_bundle = target == compiler->usual_target && !is_precompiled(compiler, bundle);
-    *translation = (Translation){.wanted_bundle = lacks_bundle ? bundle : 0};
+    *translation = (Translation){0};
     if (!rewrite_source(&job.draft, findings))
         return true;
+    unsigned bundle = program_bundle(unit, &job.draft);
+    if (target == compiler->usual_target && !is_precompiled(compiler, bundle))
+        translation->wanted_bundle = bundle;
 
     if (!rewrite_needs_host_pass(&job.draft)) {
         rewrite_hide_arch(&job.draft, false);
@@ -190,7 +197,8 @@ bool compiler_translate(Compiler *compiler, Arena *arena, const Unit *unit, cons
     if (!translate_pass(&job, SPACE_DEVICE, translation, findings, error))
         return false;
     rewrite_hide_arch(&job.draft, true);
-    return translation->device_ptx.size == 0 || translate_pass(&job, SPACE_HOST, translation, findings, error);
+    return translation->device_ptx.size == 0 ||
+           translate_pass(&job, SPACE_HOST, translation, findings, error);
 }
 
 bool compiler_check_spaces(Compiler *compiler, Arena *arena, const Unit *unit, const Target *target,

@@ -60,7 +60,8 @@ static void append_cleaned(LogReader *reader, Text line) {
 }
 
 static void place_in_message(LogReader *reader) {
-    bool lists_candidate = contains(reader->unplaced, "(declared at line") || contains(reader->unplaced, "built-in operator");
+    bool lists_candidate =
+        contains(reader->unplaced, "(declared at line") || contains(reader->unplaced, "built-in operator");
     if (reader->unplaced.size > 0 && !lists_candidate && reader->message_lines++ < MOST_MESSAGE_LINES) {
         buffer_append_string(&reader->message, "; ");
         append_cleaned(reader, text_trim(reader->unplaced));

@@ -21,9 +21,9 @@ typedef struct {
     Origin origin;
     /* In the source. For a place in a header, `line` is the one that instantiated it, or 0. */
     int line, column;
-    bool is_in_instance;   /* Of a template. */
-    bool is_from_entry;    /* It lies in the entry, or in a template that only the entry uses. */
-    const char *message;   /* With its further lines, such as argument types, and without folders. */
+    bool is_in_instance; /* Of a template. */
+    bool is_from_entry;  /* It lies in the entry, or in a template that only the entry uses. */
+    const char *message; /* With its further lines, such as argument types, and without folders. */
 } Diagnostic;
 
 typedef struct {

@@ -82,7 +82,8 @@ const char *draft_render(Draft *draft) {
 size_t draft_token_at(const Draft *draft, int line, int column) {
     size_t found = draft->tokens.count;
     for (size_t i = 0; i < draft->tokens.count && draft->tokens.items[i].line <= line; i++)
-        if (draft->tokens.items[i].line == line && (found == draft->tokens.count || draft->columns[i] <= column))
+        if (draft->tokens.items[i].line == line &&
+            (found == draft->tokens.count || draft->columns[i] <= column))
             found = i;
     return found;
 }

@@ -13,6 +13,7 @@ typedef struct {
     const char **replacements; /* For each token, or NULL. */
     int *columns;              /* Of each token in the last rendering, from 0. */
     int dynamic_global_count;  /* Globals that the entry must initialise first. */
+    bool needs_cxx20;          /* For designated initialisers, which nvcc takes from GCC in C++17. */
 } Draft;
 
 Draft draft_of(Arena *arena, Text source);

@@ -1,5 +1,6 @@
-/* The headers that a source can include besides the toolkit's, and what is known about the real ones that they
- * stand for. The stand-ins are the files in kernels/include/; the rest is validator/data/headers.json. */
+/* The headers that a source can include besides the toolkit's, and what is known about the real ones that
+ * they stand for. The stand-ins are the files in kernels/include/; the rest is validator/data/headers.json.
+ */
 #pragma once
 
 #include <jansson.h>
@@ -36,5 +37,6 @@ typedef struct {
 
 ToolkitHeaders headers_of_toolkit(Arena *arena, const Toolkit *toolkit);
 
-/* Gives the input the toolkit's headers, every stand-in, and an answer to each of `includes` that one stands for. */
+/* Gives the input the toolkit's headers, every stand-in, and an answer to each of `includes` that one stands
+ * for. */
 void headers_provide(Arena *arena, const ToolkitHeaders *toolkit, const Strings *includes, NvrtcInput *input);

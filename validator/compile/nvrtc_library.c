@@ -7,9 +7,10 @@
 
 #include "validator/compile/nvrtc_scratch.h"
 
-#define NVRTC_FUNCTIONS(X) \
-    X(nvrtcCompileProgram) X(nvrtcCreateProgram) X(nvrtcDestroyProgram) X(nvrtcGetErrorString) X(nvrtcGetPTX) \
-    X(nvrtcGetPTXSize) X(nvrtcGetProgramLog) X(nvrtcGetProgramLogSize) X(nvrtcSetPCHHeapSize) X(nvrtcVersion)
+#define NVRTC_FUNCTIONS(X)                                                                                   \
+    X(nvrtcCompileProgram)                                                                                   \
+    X(nvrtcCreateProgram) X(nvrtcDestroyProgram) X(nvrtcGetErrorString) X(nvrtcGetPTX) X(nvrtcGetPTXSize)    \
+        X(nvrtcGetProgramLog) X(nvrtcGetProgramLogSize) X(nvrtcSetPCHHeapSize) X(nvrtcVersion)
 
 struct NvrtcLibrary {
 #define DECLARE(name) __typeof__(name) *(name);
@@ -38,8 +39,8 @@ NvrtcLibrary *nvrtc_library_new(const Toolkit *toolkit, Error *error) {
         return NULL;
     NvrtcLibrary *library = memory_new(1, sizeof *library);
     const char *missing = NULL;
-#define LOAD(name) \
-    library->name = (__typeof__(name) *)dlsym(handle, #name); \
+#define LOAD(name)                                                                                           \
+    library->name = (__typeof__(name) *)dlsym(handle, #name);                                                \
     missing = library->name ? missing : #name;
     NVRTC_FUNCTIONS(LOAD)
 #undef LOAD
@@ -79,7 +80,8 @@ bool nvrtc_library_compile(const NvrtcLibrary *library, Arena *arena, const Nvrt
                            NvrtcOutput *output, Error *error) {
     *output = (NvrtcOutput){0};
     nvrtcProgram program = NULL;
-    nvrtcResult result = library->nvrtcCreateProgram(&program, input->text, input->name, (int)input->header_names.count,
+    nvrtcResult result =
+        library->nvrtcCreateProgram(&program, input->text, input->name, (int)input->header_names.count,
                                     input->header_texts.items, input->header_names.items);
     if (result != NVRTC_SUCCESS)
         return error_set(error, "NVRTC: %s", library->nvrtcGetErrorString(result));
@@ -91,6 +93,7 @@ bool nvrtc_library_compile(const NvrtcLibrary *library, Arena *arena, const Nvrt
     library->nvrtcDestroyProgram(&program);
 
     if (result != NVRTC_SUCCESS && result != NVRTC_ERROR_COMPILATION)
-        return error_set(error, "NVRTC: %s: %.*s", library->nvrtcGetErrorString(result), TEXT_ARGS(output->log));
+        return error_set(error, "NVRTC: %s: %.*s", library->nvrtcGetErrorString(result),
+                         TEXT_ARGS(output->log));
     return true;
 }

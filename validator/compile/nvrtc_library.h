@@ -24,7 +24,8 @@ typedef struct {
     Strings header_names, header_texts, options;
 } NvrtcInput;
 
-static inline void nvrtc_input_add_header(Arena *arena, NvrtcInput *input, const char *name, const char *text) {
+static inline void nvrtc_input_add_header(Arena *arena, NvrtcInput *input, const char *name,
+                                          const char *text) {
     strings_add(arena, &input->header_names, name);
     strings_add(arena, &input->header_texts, text);
 }

@@ -42,7 +42,8 @@ bool nvrtc_scratch_redirect(void *library, Error *error) {
     struct link_map *map = NULL;
     OpenFile **import = dlinfo(library, RTLD_DI_LINKMAP, &map) == 0 ? find_import(map, "fopen") : NULL;
     if (!import)
-        return error_set(error, "this NVRTC does not import fopen, so its scratch file cannot be kept in memory");
+        return error_set(error,
+                         "this NVRTC does not import fopen, so its scratch file cannot be kept in memory");
     if (zeros < 0 && (zeros = open("/dev/zero", O_RDWR | O_CLOEXEC)) < 0)
         return error_set_errno(error, "/dev/zero");
 

@@ -9,7 +9,8 @@
 #include "validator/compile/headers.h"
 #include "validator/ptx/ptx.h"
 
-/* NVRTC looks for an #include "..." beside the file that has it, so these lie in a folder that cannot exist. */
+/* NVRTC looks for an #include "..." beside the file that has it, so these lie in a folder that cannot exist.
+ */
 #define NOWHERE "/dev/null/"
 #define SOURCE_PATH NOWHERE PTX_SOURCE_FILE
 #define ENTRY_PATH NOWHERE ENTRY_FILE
@@ -40,12 +41,15 @@ int program_register_limit(const Unit *unit) {
 }
 
 /* The response's options that NVRTC gets as they are, and that no precompiled header was made with. */
-static Strings unusual_options(Arena *arena, const Unit *unit) {
+static Strings unusual_options(const Unit *unit, const Draft *draft) {
+    Arena *arena = draft->arena;
     static const struct {
         const char *name, *value;
         bool is_fast_math;
-    } allowed[] = {{"ftz", "true", true}, {"prec-div", "false", true}, {"prec-sqrt", "false", true},
-                   {"fmad", "false", false}, {"std", "c++20", false}};
+    } allowed[] = {{"ftz", "true", true},
+                   {"prec-div", "false", true},
+                   {"prec-sqrt", "false", true},
+                   {"fmad", "false", false}};
     bool has_fast_math = option_value(unit, "use_fast_math") != NULL;
     Strings options = {0};
     for (size_t i = 0; i < COUNT_OF(allowed); i++) {
@@ -53,6 +57,9 @@ static Strings unusual_options(Arena *arena, const Unit *unit) {
         if (value && strcmp(value, allowed[i].value) == 0 && !(has_fast_math && allowed[i].is_fast_math))
             strings_add(arena, &options, arena_format(arena, "--%s=%s", allowed[i].name, value));
     }
+    const char *standard = option_value(unit, "std");
+    if (draft->needs_cxx20 || (standard && strcmp(standard, "c++20") == 0))
+        strings_add(arena, &options, "--std=c++20");
     return options;
 }
 
@@ -85,11 +92,12 @@ static bool may_include_early(const Unit *unit, const Draft *draft) {
 }
 
 unsigned program_bundle(const Unit *unit, const Draft *draft) {
-    const json_t *definitions = headers_table("extension_definitions"), *headers = headers_table("precompiled");
+    const json_t *definitions = headers_table("extension_definitions"),
+                 *headers = headers_table("precompiled");
     for (size_t i = 0; unit->is_extension && i < json_array_size(definitions); i++)
         if (undefines(unit, json_string_value(json_array_get(definitions, i))))
             return 0;
-    if (unusual_options(draft->arena, unit).count > 0)
+    if (unusual_options(unit, draft).count > 0)
         return 0;
 
     unsigned bundle = BUNDLE_PRELUDE | (unit->is_extension ? BUNDLE_EXTENSION : 0) |
@@ -105,11 +113,13 @@ unsigned program_bundle(const Unit *unit, const Draft *draft) {
 }
 
 bool program_is_bundle(unsigned bundle) {
-    return bundle & BUNDLE_PRELUDE && bundle < (unsigned)BUNDLE_FIRST_HEADER << json_array_size(headers_table("precompiled"));
+    return bundle & BUNDLE_PRELUDE && bundle < (unsigned)BUNDLE_FIRST_HEADER
+                                                   << json_array_size(headers_table("precompiled"));
 }
 
 static void write_bundle(Buffer *text, const Unit *unit, unsigned bundle) {
-    const json_t *definitions = headers_table("extension_definitions"), *headers = headers_table("precompiled");
+    const json_t *definitions = headers_table("extension_definitions"),
+                 *headers = headers_table("precompiled");
     for (size_t i = 0; unit->is_extension && i < json_array_size(definitions); i++) {
         const char *name = json_string_value(json_array_get(definitions, i));
         if (!undefines(unit, name))
@@ -120,7 +130,8 @@ static void write_bundle(Buffer *text, const Unit *unit, unsigned bundle) {
         buffer_append_string(text, "#include <kassay_extension.h>\n");
     for (size_t bit = 0; bit < json_array_size(headers); bit++)
         if (bundle & BUNDLE_FIRST_HEADER << bit)
-            buffer_format(text, "#include <%s>\n", json_string_value(json_array_get(json_array_get(headers, bit), 0)));
+            buffer_format(text, "#include <%s>\n",
+                          json_string_value(json_array_get(json_array_get(headers, bit), 0)));
     buffer_append_string(text, "#pragma nv_hdrstop\n");
 }
 
@@ -137,7 +148,8 @@ static void write_stand_ins(Buffer *text, const Draft *draft) {
 static void write_definitions(Buffer *text, const Unit *unit) {
     for (size_t i = 0; i < unit->option_count; i++) {
         const char *option = unit->options[i];
-        if (option[0] != '-' || (option[1] != 'D' && option[1] != 'U') || strpbrk(option, "\n\r\\") || strstr(option, "/*"))
+        if (option[0] != '-' || (option[1] != 'D' && option[1] != 'U') || strpbrk(option, "\n\r\\") ||
+            strstr(option, "/*"))
             continue;
         const char *name = option + 2, *after = name;
         while (isalnum((unsigned char)*after) || *after == '_')
@@ -157,7 +169,8 @@ static bool lacks_stdio(const Unit *unit, const Draft *draft) {
             return false;
     for (size_t i = 1; i < draft->tokens.count; i++) {
         const Token *token = &draft->tokens.items[i];
-        bool is_computed_include = token->kind != TOKEN_HEADER_NAME && i > 1 && starts_directive(token - 2, "include");
+        bool is_computed_include =
+            token->kind != TOKEN_HEADER_NAME && i > 1 && starts_directive(token - 2, "include");
         if (is_computed_include || (token_is(token, "printf") && token_is(token - 1, "int")))
             return false;
     }
@@ -169,20 +182,29 @@ static void write_entry(Buffer *text, const Unit *unit, const Draft *draft) {
         buffer_append_string(text, "#include <" ENTRY_PATH ">\n");
         return;
     }
-    buffer_append_string(text, "#define __kassay_entry __kassay_inner_entry\n#include <" ENTRY_PATH ">\n#undef __kassay_entry\n");
+    buffer_append_string(text, "#define __kassay_entry __kassay_inner_entry\n#include <" ENTRY_PATH
+                               ">\n#undef __kassay_entry\n");
     buffer_append_string(text, "__KASSAY_ENTRY_AFTER_GLOBALS(0");
     for (int i = 1; i < draft->dynamic_global_count; i++)
         buffer_format(text, ", %d", i);
     buffer_append_string(text, ")\n");
 }
 
-static Strings options_for(Arena *arena, const Unit *unit, const Target *target) {
-    /* -ewp allows launches and undefined functions, as -rdc does, but optimises as a whole program, as nvcc does.
-     * Without a fixed seed, the two passes over a source could name a kernel differently. */
-    static const char *const fixed[] = {"-default-device", "-ewp", "-lineinfo", "--device-int128", "--no-cache",
-                                        "--pch-messages=false", "-frandom-seed=1", "--modify-stack-limit=false",
-                                        "-diag-suppress=177,550"};
-    Strings options = unusual_options(arena, unit);
+static Strings options_for(const Unit *unit, const Draft *draft, const Target *target) {
+    Arena *arena = draft->arena;
+    /* The diagnostics are about unused names, and narrowing in braces, at which nvcc only warns.
+     * -ewp allows launches and undefined functions, as -rdc does, but optimises as a whole program, as nvcc
+     * does. Without a fixed seed, the two passes over a source could name a kernel differently. */
+    static const char *const fixed[] = {"-default-device",
+                                        "-ewp",
+                                        "-lineinfo",
+                                        "--device-int128",
+                                        "--no-cache",
+                                        "--pch-messages=false",
+                                        "-frandom-seed=1",
+                                        "--modify-stack-limit=false",
+                                        "-diag-suppress=177,550,2361"};
+    Strings options = unusual_options(unit, draft);
     for (size_t i = 0; i < COUNT_OF(fixed); i++)
         strings_add(arena, &options, fixed[i]);
     if (option_value(unit, "use_fast_math"))
@@ -191,7 +213,8 @@ static Strings options_for(Arena *arena, const Unit *unit, const Target *target)
     return options;
 }
 
-NvrtcInput program_input(const ToolkitHeaders *toolkit, const Unit *unit, Draft *draft, const Target *target, unsigned bundle) {
+NvrtcInput program_input(const ToolkitHeaders *toolkit, const Unit *unit, Draft *draft, const Target *target,
+                         unsigned bundle) {
     Arena *arena = draft->arena;
     SCOPED_BUFFER(text);
     write_bundle(&text, unit, bundle);
@@ -202,8 +225,9 @@ NvrtcInput program_input(const ToolkitHeaders *toolkit, const Unit *unit, Draft 
     buffer_append_string(&text, "#include <" SOURCE_PATH ">\n");
     write_entry(&text, unit, draft);
 
-    NvrtcInput input = {.name = NOWHERE "unit.cu", .text = arena_string(arena, buffer_text(&text)),
-                        .options = options_for(arena, unit, target)};
+    NvrtcInput input = {.name = NOWHERE "unit.cu",
+                        .text = arena_string(arena, buffer_text(&text)),
+                        .options = options_for(unit, draft, target)};
     headers_provide(arena, toolkit, &draft->includes, &input);
     nvrtc_input_add_header(arena, &input, SOURCE_PATH, draft_render(draft));
     nvrtc_input_add_header(arena, &input, ENTRY_PATH, arena_string(arena, unit->entry));

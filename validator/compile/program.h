@@ -1,6 +1,8 @@
-/* What NVRTC is given for a unit: its options, and a main file that includes the prelude, the source and the entry.
+/* What NVRTC is given for a unit: its options, and a main file that includes the prelude, the source and the
+ * entry.
  *
- * The main file starts with a bundle: a set of headers, named by bits, that one precompiled header can hold. */
+ * The main file starts with a bundle: a set of headers, named by bits, that one precompiled header can hold.
+ */
 #pragma once
 
 #include "validator/compile/draft.h"
@@ -23,7 +25,8 @@ unsigned program_bundle(const Unit *unit, const Draft *draft);
 bool program_is_bundle(unsigned bundle);
 
 /* `bundle` is program_bundle's, or a part of that with the same basics. */
-NvrtcInput program_input(const ToolkitHeaders *toolkit, const Unit *unit, Draft *draft, const Target *target, unsigned bundle);
+NvrtcInput program_input(const ToolkitHeaders *toolkit, const Unit *unit, Draft *draft, const Target *target,
+                         unsigned bundle);
 
 /* The response's -maxrregcount, or 0. */
 int program_register_limit(const Unit *unit);

@@ -18,7 +18,8 @@ static size_t find_outside_brackets(const Tokens *tokens, size_t at, size_t end,
         if (token_is_any(&tokens->items[at], "( [ {"))
             at = tokens_closing(tokens, at) + 1;
         else
-            at = tokens->items[at].kind == TOKEN_IDENTIFIER ? skip_template_arguments(tokens, at + 1) : at + 1;
+            at =
+                tokens->items[at].kind == TOKEN_IDENTIFIER ? skip_template_arguments(tokens, at + 1) : at + 1;
     }
     return at < end ? at : end;
 }
@@ -27,7 +28,7 @@ static size_t find_outside_brackets(const Tokens *tokens, size_t at, size_t end,
 static bool find_statement(const Draft *draft, size_t at, Statement *statement) {
     const Token *tokens = draft->tokens.items;
     size_t first = at;
-    while (first > 0 && !tokens[first - 1].in_directive && !token_is_any(&tokens[first - 1], "; { }"))
+    while (first > 0 && !tokens[first - 1].in_directive && !token_is_any(&tokens[first - 1], "; { } :"))
         first--;
     size_t end = find_outside_brackets(&draft->tokens, first, draft->tokens.count, ";");
     for (size_t i = first; i < end; i++)
@@ -40,7 +41,8 @@ static bool find_statement(const Draft *draft, size_t at, Statement *statement) 
 /* The name in a declarator, or `end` when it is not a plain one. */
 static size_t find_declared_name(const Tokens *tokens, size_t at, size_t end) {
     size_t stop = find_outside_brackets(tokens, at, end, "= , ( [ {");
-    while (stop > at && stop < end && token_is_any(&tokens->items[stop - 1], "decltype alignas __attribute__"))
+    while (stop > at && stop < end &&
+           token_is_any(&tokens->items[stop - 1], "decltype alignas __attribute__"))
         stop = find_outside_brackets(tokens, tokens_closing(tokens, stop) + 1, end, "= , ( [ {");
     bool is_plain = stop > at && tokens->items[stop - 1].kind == TOKEN_IDENTIFIER &&
                     !(stop > at + 1 && token_is(&tokens->items[stop - 2], "::"));
@@ -82,7 +84,8 @@ static bool repair_dynamic_initialiser(Draft *draft, size_t at) {
             buffer_format(&text, "__KASSAY_GLOBAL(%d, ", global_count++);
         else
             buffer_append_string(&text, "__KASSAY_STATIC(");
-        buffer_format(&text, "%s, %s%s) ", draft_spelling(draft, name), type, draft_join(draft, declarator, end));
+        buffer_format(&text, "%s, %s%s) ", draft_spelling(draft, name), type,
+                      draft_join(draft, declarator, end));
         declarator = end + 1;
     }
     draft->dynamic_global_count = global_count;
@@ -125,12 +128,15 @@ static size_t start_of_kernel(const Tokens *tokens, size_t chevrons) {
 static bool repair_launches(Draft *draft, size_t at) {
     const Tokens *tokens = &draft->tokens;
     size_t first = at;
-    while (first > 0 && !token_is_any(&tokens->items[first], "<<< ;"))
+    while (first > 0 && !token_is(&tokens->items[first - 1], ";") && !tokens->items[first - 1].in_directive)
         first--;
-    bool is_in_macro = !token_is(&tokens->items[first], "<<<") || tokens->items[first].in_directive;
+    while (first < tokens->count && !token_is_any(&tokens->items[first], "<<< ;"))
+        first++;
+    bool is_in_macro = !token_is(&tokens->items[first], "<<<");
     bool changed = false;
     for (size_t i = is_in_macro ? 0 : first; i <= (is_in_macro ? at : first); i++) {
-        if (!token_is(&tokens->items[i], "<<<") || tokens->items[i].in_directive != is_in_macro || draft->replacements[i])
+        if (!token_is(&tokens->items[i], "<<<") || tokens->items[i].in_directive != is_in_macro ||
+            draft->replacements[i])
             continue;
         size_t close = tokens_closing(tokens, i);
         if (close == tokens->count)

@@ -3,7 +3,8 @@
 #include "validator/compile/headers.h"
 
 void report_escaping_include(Findings *findings, int line) {
-    findings_error(findings, "forbidden_api", line, "Include only standard and CUDA headers, by their usual names.",
+    findings_error(findings, "forbidden_api", line,
+                   "Include only standard and CUDA headers, by their usual names.",
                    "a header is named by an absolute or escaping path");
 }
 
@@ -13,9 +14,11 @@ static void rewrite_directive(Draft *draft, size_t at) {
     size_t end = directive_end(&draft->tokens, at);
     if (end == at + 1)
         return;
-    if (token_is_any(hash + 1, "include include_next import embed") && end > at + 2 && hash[2].kind != TOKEN_HEADER_NAME)
-        draft_replace(draft, at, end,
-                      arena_format(draft->arena, "__KASSAY_REPORT_INCLUDE(%s)", draft_join(draft, at + 2, end)));
+    if (token_is_any(hash + 1, "include include_next import embed") && end > at + 2 &&
+        hash[2].kind != TOKEN_HEADER_NAME)
+        draft_replace(
+            draft, at, end,
+            arena_format(draft->arena, "__KASSAY_REPORT_INCLUDE(%s)", draft_join(draft, at + 2, end)));
     /* Findings and PTX keep the lines of the text as it is. */
     if (token_is(hash + 1, "line") || hash[1].kind == TOKEN_NUMBER)
         draft_replace(draft, at, end, "");
@@ -40,14 +43,16 @@ static void rewrite_catch(Draft *draft, size_t at) {
     draft_replace(draft, at, at + 1, is_named ? "__KASSAY_CATCH" : "__KASSAY_CATCH_UNNAMED");
 }
 
-/* Drops a run of marks that follows a lambda's captures or precedes its body, and gives the run's last token. */
+/* Drops a run of marks that follows a lambda's captures or precedes its body, and gives the run's last token.
+ */
 static size_t rewrite_space_marks(Draft *draft, size_t first) {
     const Token *tokens = draft->tokens.items;
     size_t end = first;
     while (draft->map.is_space_mark[end])
         end++;
     bool is_on_lambda = token_is(&tokens[first - 1], "]") || token_is_any(&tokens[end], "{ -> mutable");
-    if (is_on_lambda && tokens[first - 1].in_directive == tokens[end].in_directive && !token_is(&tokens[first - 1], "define"))
+    if (is_on_lambda && tokens[first - 1].in_directive == tokens[end].in_directive &&
+        !token_is(&tokens[first - 1], "define"))
         draft_replace(draft, first, end, "");
     return end - 1;
 }
@@ -62,9 +67,25 @@ static void rewrite_host_keyword(Draft *draft, size_t at, bool has_try) {
     else if (token_is(token, "catch"))
         rewrite_catch(draft, at);
     else if (token_is_any(token, "thread_local __thread")) {
-        bool is_static = token_is(token + 1, "static") || (at > 0 && token_is_any(token - 1, "static extern"));
+        bool is_static =
+            token_is(token + 1, "static") || (at > 0 && token_is_any(token - 1, "static extern"));
         draft_replace(draft, at, at + 1, is_static ? "" : "static");
     }
+}
+
+/* `= {.member = value}` */
+static bool is_designator(const Token *token) {
+    return token_is(token, "{") && token_is(token + 1, ".") && token[2].kind == TOKEN_IDENTIFIER;
+}
+
+/* The compound literal `(Type){...}` becomes `Type{...}`. Only where a value is due: `if (flag) {` looks the
+ * same. */
+static void rewrite_compound_literal(Draft *draft, size_t at) {
+    const Token *open = &draft->tokens.items[at];
+    bool is_value_due = at > 0 && token_is_any(open - 1, "= ( , ? : return");
+    if (is_value_due && open[1].kind == TOKEN_IDENTIFIER && token_is(open + 2, ")") &&
+        token_is(open + 3, "{"))
+        draft_replace(draft, at, at + 3, draft_spelling(draft, at + 1));
 }
 
 static bool has_token(const Tokens *tokens, const char *spelling) {
@@ -91,6 +112,12 @@ bool rewrite_source(Draft *draft, Findings *findings) {
             draft_replace(draft, i, i + 1, "__KASSAY_HAS_COMPUTED_INCLUDE");
         else if (i > 0 && draft->map.is_space_mark[i])
             i = rewrite_space_marks(draft, i);
+        else if (token_is(token, "("))
+            rewrite_compound_literal(draft, i);
+        else if (is_designator(token))
+            draft->needs_cxx20 = true;
+        else if (token_is(token, "register"))
+            draft_replace(draft, i, i + 1, "");
         else if (token->kind == TOKEN_IDENTIFIER && draft->map.spaces[i] != SPACE_DEVICE)
             rewrite_host_keyword(draft, i, has_try);
     }

@@ -1,5 +1,5 @@
-/* Changes that let NVRTC compile host code. Each puts a macro of kernels/include/kassay_rewrites.h in place of
- * C++ that device code lacks. */
+/* Changes that let NVRTC compile host code. Each puts a macro of kernels/include/kassay_rewrites.h in place
+ * of C++ that device code lacks. */
 #pragma once
 
 #include "validator/compile/diagnostics.h"
@@ -12,7 +12,8 @@ bool rewrite_source(Draft *draft, Findings *findings);
 /* Hides __CUDA_ARCH__ from host functions, or from all code as nvcc's pass over the host code does. */
 void rewrite_hide_arch(Draft *draft, bool everywhere);
 
-/* Whether __CUDA_ARCH__ decides something that host and device code share, so that each needs its own pass. */
+/* Whether __CUDA_ARCH__ decides something that host and device code share, so that each needs its own pass.
+ */
 bool rewrite_needs_host_pass(const Draft *draft);
 
 /* The changes that only NVRTC's errors can place (repair.c). True when compiling again is worth it. */

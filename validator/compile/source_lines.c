@@ -28,7 +28,8 @@ static long resolve(Text location, long source_file, json_t *resolved) {
         return strtol(after_file, NULL, 10);
 
     Text place = text_slice(location, 0, text_find(location, 0, ","));
-    Text caller = text_slice(location, text_find(location, 0, "inlined_at ") + strlen("inlined_at "), location.size);
+    Text caller =
+        text_slice(location, text_find(location, 0, "inlined_at ") + strlen("inlined_at "), location.size);
     long line = 0;
     if (caller.size > 0 && strtol(caller.data, &after_file, 10) == source_file)
         line = strtol(after_file, NULL, 10);

@@ -4,7 +4,8 @@
 
 enum {
     DEEPEST_SCOPE = 24,
-    LONGEST_TEMPLATE_ARGUMENTS = 400 /* In tokens. It keeps a chain of comparisons from costing quadratic time. */
+    LONGEST_TEMPLATE_ARGUMENTS =
+        400 /* In tokens. It keeps a chain of comparisons from costing quadratic time. */
 };
 
 /* What the words of a declaration say about it. */
@@ -101,7 +102,8 @@ static void read_macros(Mapper *mapper) {
             continue;
         unsigned marks = 0;
         for (size_t k = i + 2, end = directive_end(tokens, i); k < end; k++)
-            marks |= marks_of(mapper, &tokens->items[k]) & (MARK_HOST | MARK_DEVICE | MARK_KERNEL | MARK_CONSTEXPR);
+            marks |= marks_of(mapper, &tokens->items[k]) &
+                     (MARK_HOST | MARK_DEVICE | MARK_KERNEL | MARK_CONSTEXPR);
         Text name = tokens->items[i + 2].text;
         if (marks)
             json_object_setn_new_nocheck(mapper->macro_marks, name.data, name.size, json_integer(marks));
@@ -118,8 +120,9 @@ static size_t closing_in(Mapper *mapper, size_t open, const Scope *scope) {
 }
 
 static bool is_attribute(const Token *token) {
-    return token_is_any(token, "__attribute__ __launch_bounds__ __align__ __cluster_dims__ __maxnreg__ __declspec "
-                               "alignas decltype noexcept throw requires sizeof asm __asm__");
+    return token_is_any(token,
+                        "__attribute__ __launch_bounds__ __align__ __cluster_dims__ __maxnreg__ __declspec "
+                        "alignas decltype noexcept throw requires sizeof asm __asm__");
 }
 
 /* Takes in the token at `at`, and gives the last token that belongs with it. */
@@ -135,12 +138,17 @@ static size_t read_head_token(Mapper *mapper, Head *head, size_t at, const Scope
     }
     if (head->has_value)
         return at;
-    head->marks |= marks_of(mapper, token);
+    unsigned marks = marks_of(mapper, token);
+    /* A macro from a header or an option, such as CUDA_HOST_DEVICE, may hold any mark. */
+    bool is_unknown_mark = !marks && text_find(token->text, 0, "DEVICE") < token->text.size;
+    head->marks |= is_unknown_mark ? MARK_HOST | MARK_DEVICE : marks;
     if (token_is(token, "operator")) {
         head->name = at;
         head->is_function = true;
         return at + (token_is_any(token + 1, "( [") ? 2 : 1);
     }
+    if (token_is(token, "*"))
+        head->marks &= ~(unsigned)MARK_CONST;
     head->has_value = token_is(token, "=");
     head->is_past_name |= token_is_any(token, ": ->");
     if (token->kind == TOKEN_IDENTIFIER && !is_attribute(token) && !head->is_past_name &&
@@ -175,7 +183,8 @@ static Head read_head(Mapper *mapper, size_t start, const Scope *scope) {
         const Token *token = &mapper->tokens->items[at];
         if (token->in_directive)
             continue;
-        if (token_is(token, ";") || (token_is(token, "{") && (at == start || starts_body(&head, token, in_initialisers))))
+        if (token_is(token, ";") ||
+            (token_is(token, "{") && (at == start || starts_body(&head, token, in_initialisers))))
             break;
         in_initialisers |= token_is(token, ":");
         at = read_head_token(mapper, &head, at, scope);
@@ -209,14 +218,17 @@ static void mark_body(Mapper *mapper, size_t open, size_t close, Space space) {
 }
 
 static void declare(Mapper *mapper, const Head *head, size_t end) {
-    Declaration declaration = {.is_template = head->is_template, .start = head->start, .name = head->name, .end = end};
-    bool is_constant = head->marks & MARK_CONSTEXPR || (head->marks & MARK_CONST && !head->is_array);
+    Declaration declaration = {
+        .is_template = head->is_template, .start = head->start, .name = head->name, .end = end};
     if (head->is_function) {
         declaration.kind = head->marks & MARK_KERNEL ? DECLARED_KERNEL : DECLARED_FUNCTION;
-        declaration.usable_in = head->marks & MARK_CONSTEXPR ? SPACE_BOTH : space_of_function(head->marks);
+        /* One that is `= default` takes the spaces of its callers. */
+        declaration.usable_in =
+            head->marks & MARK_CONSTEXPR || head->has_value ? SPACE_BOTH : space_of_function(head->marks);
     } else {
-        declaration.kind = DECLARED_VARIABLE;
-        declaration.usable_in = is_constant || head->marks & MARK_DEVICE ? SPACE_BOTH : SPACE_HOST;
+        bool is_constant = head->marks & MARK_CONSTEXPR || (head->marks & MARK_CONST && !head->is_array);
+        declaration.kind = is_constant ? DECLARED_CONSTANT : DECLARED_VARIABLE;
+        declaration.usable_in = head->marks & MARK_DEVICE ? SPACE_BOTH : SPACE_HOST;
     }
     SpaceMap *map = &mapper->map;
     *ARENA_PUSH(mapper->arena, map->declarations, map->declaration_count) = declaration;
@@ -236,7 +248,8 @@ static void read_scope(Mapper *mapper, size_t at, const Scope *scope) {
         Head head = read_head(mapper, at, scope);
         bool has_body = head.stop < scope->end && token_is(&tokens[head.stop], "{");
         size_t end = has_body ? closing_in(mapper, head.stop, scope) : head.stop;
-        bool is_variable = !has_body && !scope->is_class && !(head.marks & MARK_TYPE) && head.name > head.start;
+        bool is_variable =
+            !has_body && !scope->is_class && !(head.marks & MARK_TYPE) && head.name > head.start;
 
         if (!(head.marks & (MARK_OTHER | MARK_SCOPE)) && (head.is_function || is_variable))
             declare(mapper, &head, end);

@@ -1,6 +1,6 @@
-/* A rough map of a source, from its tokens alone: its functions and variables, and which code is the host's and
- * which the device's. NVRTC sees all of it as device code, so this is the only record of the difference. What a
- * macro declares is not seen. */
+/* A rough map of a source, from its tokens alone: its functions and variables, and which code is the host's
+ * and which the device's. NVRTC sees all of it as device code, so this is the only record of the difference.
+ * What a macro declares is not seen. */
 #pragma once
 
 #include "validator/source/lexer.h"
@@ -16,12 +16,13 @@ typedef enum {
     DECLARED_FUNCTION,
     DECLARED_KERNEL,
     DECLARED_VARIABLE,
+    DECLARED_CONSTANT, /* Device code may use its value, but not its address. */
 } DeclarationKind;
 
 /* Places are indexes of tokens. */
 typedef struct {
     DeclarationKind kind;
-    Space usable_in; /* SPACE_BOTH for a constexpr function, and for a constant. */
+    Space usable_in;  /* SPACE_BOTH for a constexpr function, and for a variable of the device. */
     bool is_template; /* Or in one. */
     size_t start;     /* After any template head. */
     size_t name;

@@ -1,8 +1,8 @@
 /* Finds uses across execution spaces, which nvcc refuses and NVRTC cannot see once all code is device code.
  *
- * Tokens show which names are suspect. The draft is then marked so that NVRTC, which resolves macros, scopes and
- * overloads, reports each real use: a suspect declaration becomes deprecated, and a suspect use of a library
- * name becomes undefined. */
+ * Tokens show which names are suspect. The draft is then marked so that NVRTC, which resolves macros, scopes
+ * and overloads, reports each real use: a suspect declaration becomes deprecated, and a suspect use of a
+ * library name becomes undefined. */
 #pragma once
 
 #include "validator/compile/diagnostics.h"

@@ -82,7 +82,8 @@ static void reach_all(Reach *reach) {
 }
 
 static int compare_pieces(const void *left, const void *right) {
-    const char *left_start = ((const Piece *)left)->text.data, *right_start = ((const Piece *)right)->text.data;
+    const char *left_start = ((const Piece *)left)->text.data,
+               *right_start = ((const Piece *)right)->text.data;
     return (left_start > right_start) - (left_start < right_start);
 }
 
@@ -93,7 +94,8 @@ static Piece *find_pieces(Arena *arena, const Reach *reach, size_t *count) {
     for (size_t i = 0; i < module->function_count; i++) {
         const PtxFunction *function = module->functions[i];
         if (function->is_defined)
-            pieces[(*count)++] = (Piece){function->text, reach->has_function[i], function->is_kernel && !reach->enters_kernels};
+            pieces[(*count)++] = (Piece){function->text, reach->has_function[i],
+                                         function->is_kernel && !reach->enters_kernels};
     }
     for (size_t i = 0; i < module->variable_count; i++)
         pieces[(*count)++] = (Piece){module->variables[i]->text, reach->has_variable[i], false};
@@ -103,7 +105,8 @@ static Piece *find_pieces(Arena *arena, const Reach *reach, size_t *count) {
 
 /* The name in ".extern .func (.param .b32 result) NAME", or nothing when the line starts no prototype. */
 static Text prototype_name(Text line) {
-    if (!text_starts_with(line, ".") || (text_find(line, 0, ".func ") == line.size && text_find(line, 0, ".entry ") == line.size))
+    if (!text_starts_with(line, ".") ||
+        (text_find(line, 0, ".func ") == line.size && text_find(line, 0, ".entry ") == line.size))
         return (Text){0};
     size_t start = line.size;
     while (start > 0 && !isspace((unsigned char)line.data[start - 1]))
@@ -140,7 +143,8 @@ static void copy_reached(Buffer *output, Text ptx, const Reach *reach) {
             continue;
         copy_between(output, text_slice(ptx, copied, start), kept_names);
         if (pieces[i].is_kept && pieces[i].is_emptied)
-            buffer_format(output, "%.*s{\n\tret;\n}\n", TEXT_ARGS(text_slice(text, 0, text_find(text, 0, "{"))));
+            buffer_format(output, "%.*s{\n\tret;\n}\n",
+                          TEXT_ARGS(text_slice(text, 0, text_find(text, 0, "{"))));
         else if (pieces[i].is_kept)
             buffer_format(output, "%.*s\n", TEXT_ARGS(text));
         copied = start + text.size;
@@ -162,17 +166,22 @@ Text split_host_ptx(Arena *arena, Text ptx, const PtxModule *module) {
 static void check_external_call(Arena *arena, const PtxFunction *function, int line, Findings *findings) {
     Text name = text_of(function->name);
     if (text_starts_with(name, "__cudaCDP") || text_is(name, "cudaGraphLaunch"))
-        findings_unsupported(findings, GAP_FEATURE, line, "Launch every kernel, and call the runtime, from host code.",
+        findings_unsupported(findings, GAP_FEATURE, line,
+                             "Launch every kernel, and call the runtime, from host code.",
                              "device code launches a kernel or calls the CUDA runtime (dynamic parallelism)");
-    else if (text_starts_with(name, "cudaCG") || text_starts_with(name, "cudaGraph") || text_is(name, "__kassay_unsupported"))
-        findings_unsupported(findings, GAP_FEATURE, line, NULL, "device code calls %s, which kassay lacks", function->name);
+    else if (text_starts_with(name, "cudaCG") || text_starts_with(name, "cudaGraph") ||
+             text_is(name, "__kassay_unsupported"))
+        findings_unsupported(findings, GAP_FEATURE, line, NULL, "device code calls %s, which kassay lacks",
+                             function->name);
     else if (text_starts_with(name, "__kassay_") || text_starts_with(name, "cuda"))
         findings_error(findings, "compile_error", line, "Do this in the launcher.",
                        "device code calls a function that only host code has (%s)",
-                       text_starts_with(name, "__kassay_") ? function->name + strlen("__kassay_") : ptx_plain_name(arena, function->name));
+                       text_starts_with(name, "__kassay_") ? function->name + strlen("__kassay_")
+                                                           : ptx_plain_name(arena, function->name));
 }
 
-Text split_device_ptx(Arena *arena, Text ptx, const PtxModule *module, int register_limit, Findings *findings) {
+Text split_device_ptx(Arena *arena, Text ptx, const PtxModule *module, int register_limit,
+                      Findings *findings) {
     Reach reach = reach_new(arena, module, true);
     for (size_t i = 0; i < module->function_count; i++)
         if (module->functions[i]->is_kernel && module->functions[i]->is_defined)

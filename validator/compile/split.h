@@ -14,11 +14,12 @@ int ptx_source_line(Text ptx, long ptx_line);
 /* `module` was parsed from `ptx`. */
 Text split_host_ptx(Arena *arena, Text ptx, const PtxModule *module);
 
-/* Reports a kernel that reaches what only a launcher may call. A positive `register_limit` is recorded for the
- * assembler. */
-Text split_device_ptx(Arena *arena, Text ptx, const PtxModule *module, int register_limit, Findings *findings);
+/* Reports a kernel that reaches what only a launcher may call. A positive `register_limit` is recorded for
+ * the assembler. */
+Text split_device_ptx(Arena *arena, Text ptx, const PtxModule *module, int register_limit,
+                      Findings *findings);
 
-/* First lines that tell the assembler something: a register limit, or that the PTX could not be parsed, and so
- * is the whole unit's. */
+/* First lines that tell the assembler something: a register limit, or that the PTX could not be parsed, and
+ * so is the whole unit's. */
 #define PTX_REGISTER_LIMIT_COMMENT "// maxrregcount "
 #define PTX_UNREAD_COMMENT "// not split"

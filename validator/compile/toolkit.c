@@ -48,8 +48,9 @@ static bool find_under(const char *root, Toolkit *toolkit, Error *error) {
 /* Where an installed kassay keeps a toolkit of its own. */
 static const char *installed_root(Arena *arena) {
     char program[PATH_MAX];
-    return realpath("/proc/self/exe", program) ? arena_format(arena, "%s/../lib/kassay/cuda", dirname(program))
-                                               : NULL;
+    return realpath("/proc/self/exe", program)
+               ? arena_format(arena, "%s/../lib/kassay/cuda", dirname(program))
+               : NULL;
 }
 
 bool toolkit_find(const char *root, Toolkit *toolkit, Error *error) {
@@ -57,11 +58,13 @@ bool toolkit_find(const char *root, Toolkit *toolkit, Error *error) {
         return find_under(root, toolkit, error) || error_prefix(error, "no CUDA toolkit");
 
     SCOPED_ARENA(arena);
-    const char *roots[] = {getenv("KASSAY_CUDA_ROOT"), getenv("CUDA_HOME"), installed_root(&arena), KASSAY_CUDA_ROOT,     "/usr/local/cuda",   "/opt/cuda",
-                           getenv("CONDA_PREFIX"),     "/usr"};
+    const char *roots[] = {
+        getenv("KASSAY_CUDA_ROOT"), getenv("CUDA_HOME"), installed_root(&arena), KASSAY_CUDA_ROOT,
+        "/usr/local/cuda",          "/opt/cuda",         getenv("CONDA_PREFIX"), "/usr"};
     for (size_t i = 0; i < COUNT_OF(roots); i++)
         if (roots[i] && find_under(roots[i], toolkit, error))
             return true;
-    return error_set(error, "found no CUDA 13 toolkit with NVRTC, ptxas and headers: run `sudo kassay-get-toolkit` "
-                            "(or `make` in a checkout), or set KASSAY_CUDA_ROOT");
+    return error_set(error,
+                     "found no CUDA 13 toolkit with NVRTC, ptxas and headers: run `sudo kassay-get-toolkit` "
+                     "(or `make` in a checkout), or set KASSAY_CUDA_ROOT");
 }

@@ -1,4 +1,5 @@
-/* The real header does not compile under NVRTC, because of its device-wide algorithms. This lists the rest. */
+/* The real header does not compile under NVRTC, because of its device-wide algorithms. This lists the rest.
+ */
 #pragma once
 
 #include <cub/block/block_adjacent_difference.cuh>

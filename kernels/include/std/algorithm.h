@@ -23,11 +23,17 @@ constexpr Iterator max_element(Iterator first, Iterator last, Less less = {}) {
 }
 
 template <class T>
-constexpr T min(initializer_list<T> values) { return *std::min_element(values.begin(), values.end()); }
+constexpr T min(initializer_list<T> values) {
+    return *std::min_element(values.begin(), values.end());
+}
 template <class T>
-constexpr T max(initializer_list<T> values) { return *std::max_element(values.begin(), values.end()); }
+constexpr T max(initializer_list<T> values) {
+    return *std::max_element(values.begin(), values.end());
+}
 template <class T>
-constexpr const T &clamp(const T &value, const T &low, const T &high) { return value < low ? low : high < value ? high : value; }
+constexpr const T &clamp(const T &value, const T &low, const T &high) {
+    return value < low ? low : high < value ? high : value;
+}
 
 template <class Iterator, class Test>
 Iterator find_if(Iterator first, Iterator last, Test test) {
@@ -55,11 +61,17 @@ ptrdiff_t count(Iterator first, Iterator last, const T &value) {
 }
 
 template <class Iterator, class Test>
-bool any_of(Iterator first, Iterator last, Test test) { return std::find_if(first, last, test) != last; }
+bool any_of(Iterator first, Iterator last, Test test) {
+    return std::find_if(first, last, test) != last;
+}
 template <class Iterator, class Test>
-bool none_of(Iterator first, Iterator last, Test test) { return !std::any_of(first, last, test); }
+bool none_of(Iterator first, Iterator last, Test test) {
+    return !std::any_of(first, last, test);
+}
 template <class Iterator, class Test>
-bool all_of(Iterator first, Iterator last, Test test) { return std::count_if(first, last, test) == last - first; }
+bool all_of(Iterator first, Iterator last, Test test) {
+    return std::count_if(first, last, test) == last - first;
+}
 
 template <class Iterator, class Visit>
 Visit for_each(Iterator first, Iterator last, Visit visit) {
@@ -75,7 +87,9 @@ void generate(Out first, Out last, Make make) {
 }
 
 template <class In, class Count, class Out>
-Out copy_n(In first, Count count, Out out) { return std::copy(first, first + count, out); }
+Out copy_n(In first, Count count, Out out) {
+    return std::copy(first, first + count, out);
+}
 
 template <class In, class Out, class Map>
 Out transform(In first, In last, Out out, Map map) {
@@ -143,6 +157,8 @@ void sort(Iterator first, Iterator last, Less less = {}) {
 }
 
 template <class Iterator, class Less = less<>>
-void nth_element(Iterator first, Iterator, Iterator last, Less less = {}) { std::sort(first, last, less); }
+void nth_element(Iterator first, Iterator, Iterator last, Less less = {}) {
+    std::sort(first, last, less);
+}
 
 } // namespace std

@@ -1,6 +1,12 @@
 /* What GCC gives host code and NVRTC does not, and <stddef.h> and <sys/types.h>. */
 #pragma once
 
+#define __asm__ asm
+#define __volatile__ volatile
+#define __extension__
+#define __typeof__(...) ::std::remove_reference_t<decltype(__VA_ARGS__)>
+#define typeof __typeof__
+
 #define __builtin_clz(x) __clz((int)(x))
 #define __builtin_clzl(x) __clzll((long long)(x))
 #define __builtin_clzll(x) __clzll((long long)(x))
@@ -40,6 +46,7 @@ using ::max_align_t;
 using ::ptrdiff_t;
 using ::size_t;
 using nullptr_t = decltype(nullptr);
-enum class byte : unsigned char {};
+enum class byte : unsigned char {
+};
 } // namespace std
 using std::nullptr_t;

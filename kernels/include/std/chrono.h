@@ -25,14 +25,27 @@ public:
     constexpr explicit duration(Count ticks = 0) : ticks(ticks) {}
     template <class OtherCount, class OtherPeriod>
     constexpr duration(duration<OtherCount, OtherPeriod> other)
-        : ticks(double(other.count()) * (OtherPeriod::num * Period::den) / (OtherPeriod::den * Period::num)) {}
+        : ticks(double(other.count()) * (OtherPeriod::num * Period::den) / (OtherPeriod::den * Period::num)) {
+    }
 
-    static constexpr duration zero() { return duration(); }
-    constexpr Count count() const { return ticks; }
-    constexpr duration operator+(duration other) const { return duration(ticks + other.ticks); }
-    constexpr duration operator-(duration other) const { return duration(ticks - other.ticks); }
-    constexpr duration operator/(Count divisor) const { return duration(ticks / divisor); }
-    constexpr duration &operator+=(duration other) { return *this = *this + other; }
+    static constexpr duration zero() {
+        return duration();
+    }
+    constexpr Count count() const {
+        return ticks;
+    }
+    constexpr duration operator+(duration other) const {
+        return duration(ticks + other.ticks);
+    }
+    constexpr duration operator-(duration other) const {
+        return duration(ticks - other.ticks);
+    }
+    constexpr duration operator/(Count divisor) const {
+        return duration(ticks / divisor);
+    }
+    constexpr duration &operator+=(duration other) {
+        return *this = *this + other;
+    }
 };
 
 using nanoseconds = duration<long, nano>;
@@ -41,19 +54,27 @@ using milliseconds = duration<long, milli>;
 using seconds = duration<long>;
 
 template <class To, class From>
-constexpr To duration_cast(From from) { return from; }
+constexpr To duration_cast(From from) {
+    return from;
+}
 
 template <class Clock, class Duration = nanoseconds>
 struct time_point {
     Duration since_epoch;
-    Duration time_since_epoch() const { return since_epoch; }
-    Duration operator-(time_point earlier) const { return since_epoch - earlier.since_epoch; }
+    Duration time_since_epoch() const {
+        return since_epoch;
+    }
+    Duration operator-(time_point earlier) const {
+        return since_epoch - earlier.since_epoch;
+    }
 };
 
 struct steady_clock {
     using duration = nanoseconds;
     using time_point = chrono::time_point<steady_clock>;
-    static time_point now() { return {nanoseconds(__kassay_clock())}; }
+    static time_point now() {
+        return {nanoseconds(__kassay_clock())};
+    }
 };
 using high_resolution_clock = steady_clock;
 using system_clock = steady_clock;

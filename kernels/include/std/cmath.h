@@ -43,34 +43,56 @@ typedef double double_t;
 namespace kassay {
 /* Whether C++ computes a function of these arguments in double, though they are not all double. */
 template <class First, class... Rest>
-using IfPromoted = std::enable_if_t<(std::is_arithmetic_v<First> && ... && std::is_arithmetic_v<Rest>) &&
-    !(std::is_same_v<First, float> && ... && std::is_same_v<Rest, float>) &&
-    !(std::is_same_v<First, double> && ... && std::is_same_v<Rest, double>), int>;
+using IfPromoted = std::enable_if_t<(std::is_arithmetic_v<First> && ... && std::is_arithmetic_v<Rest>)&&!(
+                                        std::is_same_v<First, float> && ... &&
+                                        std::is_same_v<Rest, float>)&&!(std::is_same_v<First, double> &&
+                                                                        ... && std::is_same_v<Rest, double>),
+                                    int>;
 } // namespace kassay
 
-#define KASSAY_PROMOTE_1(name) \
-    template <class T, kassay::IfPromoted<T> = 0> auto name(T x) { return ::name((double)x); } \
-    namespace std { using ::name; }
-#define KASSAY_MATH_1(name) KASSAY_PROMOTE_1(name) namespace std { using ::name##f; }
-#define KASSAY_MATH_2(name) \
-    template <class T, class U, kassay::IfPromoted<T, U> = 0> double name(T x, U y) { return ::name((double)x, (double)y); } \
-    namespace std { using ::name, ::name##f; }
+#define KASSAY_PROMOTE_1(name)                                                                               \
+    template <class T, kassay::IfPromoted<T> = 0>                                                            \
+    auto name(T x) {                                                                                         \
+        return ::name((double)x);                                                                            \
+    }                                                                                                        \
+    namespace std {                                                                                          \
+    using ::name;                                                                                            \
+    }
+#define KASSAY_PROMOTE_2(name)                                                                               \
+    template <class T, class U, kassay::IfPromoted<T, U> = 0>                                                \
+    double name(T x, U y) {                                                                                  \
+        return ::name((double)x, (double)y);                                                                 \
+    }                                                                                                        \
+    namespace std {                                                                                          \
+    using ::name;                                                                                            \
+    }
+/* Only the functions that C99 added also have their float names in std. */
+#define KASSAY_MATH_1(name)                                                                                  \
+    KASSAY_PROMOTE_1(name) namespace std {                                                                   \
+        using ::name##f;                                                                                     \
+    }
+#define KASSAY_MATH_2(name)                                                                                  \
+    KASSAY_PROMOTE_2(name) namespace std {                                                                   \
+        using ::name##f;                                                                                     \
+    }
 
 // clang-format off
-KASSAY_MATH_1(acos) KASSAY_MATH_1(acosh) KASSAY_MATH_1(asin) KASSAY_MATH_1(asinh) KASSAY_MATH_1(atan)
-KASSAY_MATH_1(atanh) KASSAY_MATH_1(cbrt) KASSAY_MATH_1(ceil) KASSAY_MATH_1(cos) KASSAY_MATH_1(cosh)
-KASSAY_MATH_1(erf) KASSAY_MATH_1(erfc) KASSAY_MATH_1(exp) KASSAY_MATH_1(exp2) KASSAY_MATH_1(expm1)
-KASSAY_MATH_1(fabs) KASSAY_MATH_1(floor) KASSAY_MATH_1(ilogb) KASSAY_MATH_1(lgamma) KASSAY_MATH_1(llrint)
-KASSAY_MATH_1(llround) KASSAY_MATH_1(log) KASSAY_MATH_1(log10) KASSAY_MATH_1(log1p) KASSAY_MATH_1(log2)
-KASSAY_MATH_1(logb) KASSAY_MATH_1(lrint) KASSAY_MATH_1(lround) KASSAY_MATH_1(nearbyint) KASSAY_MATH_1(rint)
-KASSAY_MATH_1(round) KASSAY_MATH_1(sin) KASSAY_MATH_1(sinh) KASSAY_MATH_1(sqrt) KASSAY_MATH_1(tan)
-KASSAY_MATH_1(tanh) KASSAY_MATH_1(tgamma) KASSAY_MATH_1(trunc)
-KASSAY_MATH_2(atan2) KASSAY_MATH_2(copysign) KASSAY_MATH_2(fdim) KASSAY_MATH_2(fmax) KASSAY_MATH_2(fmin)
-KASSAY_MATH_2(fmod) KASSAY_MATH_2(hypot) KASSAY_MATH_2(nextafter) KASSAY_MATH_2(pow)
-KASSAY_MATH_2(remainder)
+KASSAY_PROMOTE_1(acos) KASSAY_PROMOTE_1(asin) KASSAY_PROMOTE_1(atan) KASSAY_PROMOTE_1(ceil)
+KASSAY_PROMOTE_1(cos) KASSAY_PROMOTE_1(cosh) KASSAY_PROMOTE_1(exp) KASSAY_PROMOTE_1(fabs)
+KASSAY_PROMOTE_1(floor) KASSAY_PROMOTE_1(log) KASSAY_PROMOTE_1(log10) KASSAY_PROMOTE_1(sin)
+KASSAY_PROMOTE_1(sinh) KASSAY_PROMOTE_1(sqrt) KASSAY_PROMOTE_1(tan) KASSAY_PROMOTE_1(tanh)
 KASSAY_PROMOTE_1(isfinite) KASSAY_PROMOTE_1(isinf) KASSAY_PROMOTE_1(isnan) KASSAY_PROMOTE_1(signbit)
+KASSAY_PROMOTE_2(atan2) KASSAY_PROMOTE_2(fmod) KASSAY_PROMOTE_2(pow)
+KASSAY_MATH_1(acosh) KASSAY_MATH_1(asinh) KASSAY_MATH_1(atanh) KASSAY_MATH_1(cbrt) KASSAY_MATH_1(erf)
+KASSAY_MATH_1(erfc) KASSAY_MATH_1(exp2) KASSAY_MATH_1(expm1) KASSAY_MATH_1(ilogb) KASSAY_MATH_1(lgamma)
+KASSAY_MATH_1(llrint) KASSAY_MATH_1(llround) KASSAY_MATH_1(log1p) KASSAY_MATH_1(log2) KASSAY_MATH_1(logb)
+KASSAY_MATH_1(lrint) KASSAY_MATH_1(lround) KASSAY_MATH_1(nearbyint) KASSAY_MATH_1(rint) KASSAY_MATH_1(round)
+KASSAY_MATH_1(tgamma) KASSAY_MATH_1(trunc)
+KASSAY_MATH_2(copysign) KASSAY_MATH_2(fdim) KASSAY_MATH_2(fmax) KASSAY_MATH_2(fmin) KASSAY_MATH_2(hypot)
+KASSAY_MATH_2(nextafter) KASSAY_MATH_2(remainder)
 
 #undef KASSAY_PROMOTE_1
+#undef KASSAY_PROMOTE_2
 #undef KASSAY_MATH_1
 #undef KASSAY_MATH_2
 
@@ -81,9 +103,12 @@ double fma(T x, U y, V z) {
 // clang-format on
 
 template <class T, kassay::IfPromoted<T> = 0>
-double ldexp(T x, int exponent) { return ::ldexp((double)x, exponent); }
+double ldexp(T x, int exponent) {
+    return ::ldexp((double)x, exponent);
+}
 
 namespace std {
-using ::abs, ::fma, ::fmaf, ::frexp, ::frexpf, ::ldexp, ::ldexpf, ::modf, ::modff, ::nan, ::nanf, ::remquo, ::scalbn, ::scalbnf;
+using ::abs, ::fma, ::fmaf, ::frexp, ::frexpf, ::ldexp, ::ldexpf, ::modf, ::modff, ::nan, ::nanf, ::remquo,
+    ::scalbn, ::scalbnf;
 using ::double_t, ::float_t;
 } // namespace std

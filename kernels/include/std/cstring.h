@@ -15,8 +15,12 @@ inline int strncmp(const char *left, const char *right, size_t limit) {
     return 0;
 }
 
-inline int strcmp(const char *left, const char *right) { return strncmp(left, right, ~size_t(0)); }
-inline char *strcpy(char *to, const char *from) { return (char *)memcpy(to, from, strlen(from) + 1); }
+inline int strcmp(const char *left, const char *right) {
+    return strncmp(left, right, ~size_t(0));
+}
+inline char *strcpy(char *to, const char *from) {
+    return (char *)memcpy(to, from, strlen(from) + 1);
+}
 
 inline int memcmp(const void *left, const void *right, size_t size) {
     for (size_t i = 0; i < size; i++)

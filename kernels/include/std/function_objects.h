@@ -2,12 +2,19 @@
 
 namespace std {
 
-#define KASSAY_FUNCTION_OBJECT(name, operation) \
-    template <class T = void> struct name { \
-        constexpr auto operator()(const T &left, const T &right) const { return left operation right; } \
-    }; \
-    template <> struct name<void> { \
-        template <class T, class U> constexpr auto operator()(const T &left, const U &right) const { return left operation right; } \
+#define KASSAY_FUNCTION_OBJECT(name, operation)                                                              \
+    template <class T = void>                                                                                \
+    struct name {                                                                                            \
+        constexpr auto operator()(const T &left, const T &right) const {                                     \
+            return left operation right;                                                                     \
+        }                                                                                                    \
+    };                                                                                                       \
+    template <>                                                                                              \
+    struct name<void> {                                                                                      \
+        template <class T, class U>                                                                          \
+        constexpr auto operator()(const T &left, const U &right) const {                                     \
+            return left operation right;                                                                     \
+        }                                                                                                    \
     };
 
 KASSAY_FUNCTION_OBJECT(plus, +)
@@ -21,7 +28,9 @@ KASSAY_FUNCTION_OBJECT(greater, >)
 
 template <class T>
 struct hash {
-    size_t operator()(const T &value) const { return (size_t)value; }
+    size_t operator()(const T &value) const {
+        return (size_t)value;
+    }
 };
 
 } // namespace std

@@ -27,7 +27,9 @@ public:
     template <class Callable, class = invoke_result_t<Callable &, Parameters...>>
     function(Callable given) : callable(new Callable(std::move(given))), call(call_as<Callable>) {}
 
-    explicit operator bool() const { return call; }
+    explicit operator bool() const {
+        return call;
+    }
     Result operator()(Parameters... arguments) const {
         if (!call)
             __kassay_throw("bad_function_call");

@@ -8,10 +8,27 @@ namespace std {
 using streamsize = long;
 
 struct ios_base {
-    enum fmtflags { boolalpha, dec, defaultfloat, fixed, floatfield, hex, left, right, scientific, showpoint };
-    static bool sync_with_stdio(bool = true) { return true; }
-    streamsize precision(streamsize = 0) { return 6; }
-    streamsize width(streamsize = 0) { return 0; }
+    enum fmtflags {
+        boolalpha,
+        dec,
+        defaultfloat,
+        fixed,
+        floatfield,
+        hex,
+        left,
+        right,
+        scientific,
+        showpoint
+    };
+    static bool sync_with_stdio(bool = true) {
+        return true;
+    }
+    streamsize precision(streamsize = 0) {
+        return 6;
+    }
+    streamsize width(streamsize = 0) {
+        return 0;
+    }
     void setf(fmtflags, fmtflags = floatfield) {}
 };
 using ios = ios_base;
@@ -39,17 +56,25 @@ public:
         kassay::with_format(value, [&](const char *format, auto shown) { put(format, &shown); });
         return *this;
     }
-    ostream &flush() { return *this; }
+    ostream &flush() {
+        return *this;
+    }
 };
 
 class ostringstream : public ostream {
     string text;
 
 public:
-    ostringstream() { kept = &text; }
+    ostringstream() {
+        kept = &text;
+    }
     ostringstream(const ostringstream &) = delete;
-    string str() const { return text; }
-    void str(const string &replacement) { text = replacement; }
+    string str() const {
+        return text;
+    }
+    void str(const string &replacement) {
+        text = replacement;
+    }
 };
 using stringstream = ostringstream;
 
@@ -58,8 +83,14 @@ static ostream cout, cerr, clog;
 struct __manipulator {};
 constexpr char endl = '\n';
 constexpr __manipulator flush, boolalpha, dec, defaultfloat, fixed, hex, left, right, scientific, showpoint;
-inline __manipulator setfill(char) { return {}; }
-inline __manipulator setprecision(int) { return {}; }
-inline __manipulator setw(int) { return {}; }
+inline __manipulator setfill(char) {
+    return {};
+}
+inline __manipulator setprecision(int) {
+    return {};
+}
+inline __manipulator setw(int) {
+    return {};
+}
 
 } // namespace std

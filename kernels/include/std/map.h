@@ -30,12 +30,24 @@ public:
 
     struct iterator {
         Entry *const *place;
-        Entry &operator*() const { return **place; }
-        Entry *operator->() const { return *place; }
-        iterator &operator++() { return ++place, *this; }
-        iterator operator++(int) { return {place++}; }
-        bool operator==(iterator other) const { return place == other.place; }
-        bool operator!=(iterator other) const { return place != other.place; }
+        Entry &operator*() const {
+            return **place;
+        }
+        Entry *operator->() const {
+            return *place;
+        }
+        iterator &operator++() {
+            return ++place, *this;
+        }
+        iterator operator++(int) {
+            return {place++};
+        }
+        bool operator==(iterator other) const {
+            return place == other.place;
+        }
+        bool operator!=(iterator other) const {
+            return place != other.place;
+        }
     };
     using const_iterator = iterator;
 
@@ -49,18 +61,30 @@ public:
             insert(entry);
     }
     Table(Table &&) = default;
-    ~Table() { clear(); }
+    ~Table() {
+        clear();
+    }
 
     Table &operator=(Table other) {
         entries.swap(other.entries);
         return *this;
     }
 
-    iterator begin() const { return {entries.begin()}; }
-    iterator end() const { return {entries.end()}; }
-    size_t size() const { return entries.size(); }
-    bool empty() const { return entries.empty(); }
-    size_t count(const Key &key) const { return find(key) != end(); }
+    iterator begin() const {
+        return {entries.begin()};
+    }
+    iterator end() const {
+        return {entries.end()};
+    }
+    size_t size() const {
+        return entries.size();
+    }
+    bool empty() const {
+        return entries.empty();
+    }
+    size_t count(const Key &key) const {
+        return find(key) != end();
+    }
     void reserve(size_t) {}
 
     iterator find(const Key &key) const {
@@ -80,7 +104,9 @@ public:
     }
 
     template <class... Arguments>
-    std::pair<iterator, bool> emplace(Arguments &&...arguments) { return insert(Entry(std::forward<Arguments>(arguments)...)); }
+    std::pair<iterator, bool> emplace(Arguments &&...arguments) {
+        return insert(Entry(std::forward<Arguments>(arguments)...));
+    }
 
     iterator erase(iterator at) {
         delete *at.place;

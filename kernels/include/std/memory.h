@@ -13,13 +13,27 @@ protected:
     Item *held = nullptr;
 
 public:
-    Item *get() const { return held; }
-    Item *operator->() const { return held; }
-    decltype(auto) operator*() const { return *held; }
-    decltype(auto) operator[](size_t index) const { return held[index]; }
-    explicit operator bool() const { return held; }
-    bool operator==(nullptr_t) const { return !held; }
-    bool operator!=(nullptr_t) const { return held; }
+    Item *get() const {
+        return held;
+    }
+    Item *operator->() const {
+        return held;
+    }
+    decltype(auto) operator*() const {
+        return *held;
+    }
+    decltype(auto) operator[](size_t index) const {
+        return held[index];
+    }
+    explicit operator bool() const {
+        return held;
+    }
+    bool operator==(nullptr_t) const {
+        return !held;
+    }
+    bool operator!=(nullptr_t) const {
+        return held;
+    }
 };
 
 } // namespace kassay
@@ -27,7 +41,9 @@ public:
 namespace std {
 
 template <class T>
-T *addressof(T &value) { return __builtin_addressof(value); }
+T *addressof(T &value) {
+    return __builtin_addressof(value);
+}
 
 template <class T>
 struct default_delete {
@@ -46,19 +62,27 @@ class unique_ptr : public kassay::PointerHolder<T> {
 
 public:
     unique_ptr(nullptr_t = nullptr) {}
-    explicit unique_ptr(Item *pointer) { this->held = pointer; }
-    unique_ptr(Item *pointer, Deleter deleter) : deleter(deleter) { this->held = pointer; }
+    explicit unique_ptr(Item *pointer) {
+        this->held = pointer;
+    }
+    unique_ptr(Item *pointer, Deleter deleter) : deleter(deleter) {
+        this->held = pointer;
+    }
     unique_ptr(unique_ptr &&other) : unique_ptr(other.release(), other.deleter) {}
     template <class Derived>
     unique_ptr(unique_ptr<Derived> &&other) : unique_ptr(other.release()) {}
-    ~unique_ptr() { reset(); }
+    ~unique_ptr() {
+        reset();
+    }
 
     unique_ptr &operator=(unique_ptr &&other) {
         reset(other.release());
         return *this;
     }
 
-    Item *release() { return std::exchange(this->held, nullptr); }
+    Item *release() {
+        return std::exchange(this->held, nullptr);
+    }
     void reset(Item *pointer = nullptr) {
         if (Item *old = std::exchange(this->held, pointer))
             deleter(old);
@@ -79,7 +103,9 @@ class shared_ptr : public kassay::PointerHolder<T> {
 
 public:
     shared_ptr(nullptr_t = nullptr) {}
-    explicit shared_ptr(remove_extent_t<T> *pointer) : owners(new long(1)) { this->held = pointer; }
+    explicit shared_ptr(remove_extent_t<T> *pointer) : owners(new long(1)) {
+        this->held = pointer;
+    }
     shared_ptr(const shared_ptr &other) : kassay::PointerHolder<T>(other), owners(other.owners) {
         if (owners)
             ++*owners;
@@ -97,11 +123,17 @@ public:
         return *this;
     }
 
-    void reset() { *this = nullptr; }
-    long use_count() const { return owners ? *owners : 0; }
+    void reset() {
+        *this = nullptr;
+    }
+    long use_count() const {
+        return owners ? *owners : 0;
+    }
 };
 
 template <class T, class... Arguments>
-shared_ptr<T> make_shared(Arguments &&...arguments) { return shared_ptr<T>(new T(std::forward<Arguments>(arguments)...)); }
+shared_ptr<T> make_shared(Arguments &&...arguments) {
+    return shared_ptr<T>(new T(std::forward<Arguments>(arguments)...));
+}
 
 } // namespace std

@@ -8,7 +8,9 @@ namespace std {
 struct mutex {
     void lock() {}
     void unlock() {}
-    bool try_lock() { return true; }
+    bool try_lock() {
+        return true;
+    }
 };
 using recursive_mutex = mutex;
 
@@ -37,7 +39,14 @@ void call_once(once_flag &flag, Action &&action, Arguments &&...arguments) {
         action(std::forward<Arguments>(arguments)...);
 }
 
-enum memory_order { memory_order_relaxed, memory_order_consume, memory_order_acquire, memory_order_release, memory_order_acq_rel, memory_order_seq_cst };
+enum memory_order {
+    memory_order_relaxed,
+    memory_order_consume,
+    memory_order_acquire,
+    memory_order_release,
+    memory_order_acq_rel,
+    memory_order_seq_cst
+};
 
 template <class T>
 class atomic {
@@ -45,14 +54,30 @@ class atomic {
 
 public:
     constexpr atomic(T value = T()) : held(value) {}
-    operator T() const { return held; }
-    T load(memory_order = {}) const { return held; }
-    void store(T value, memory_order = {}) { held = value; }
-    T exchange(T value, memory_order = {}) { return std::exchange(held, value); }
-    T fetch_add(T amount, memory_order = {}) { return exchange(held + amount); }
-    T operator++() { return ++held; }
-    T operator++(int) { return held++; }
-    T operator+=(T amount) { return held += amount; }
+    operator T() const {
+        return held;
+    }
+    T load(memory_order = {}) const {
+        return held;
+    }
+    void store(T value, memory_order = {}) {
+        held = value;
+    }
+    T exchange(T value, memory_order = {}) {
+        return std::exchange(held, value);
+    }
+    T fetch_add(T amount, memory_order = {}) {
+        return exchange(held + amount);
+    }
+    T operator++() {
+        return ++held;
+    }
+    T operator++(int) {
+        return held++;
+    }
+    T operator+=(T amount) {
+        return held += amount;
+    }
 };
 
 } // namespace std

@@ -14,15 +14,25 @@ class RandomEngine {
 public:
     using result_type = Result;
     explicit RandomEngine(unsigned long long seed = 5489) : state(seed) {}
-    void seed(unsigned long long value) { state = value; }
-    static constexpr Result min() { return 0; }
-    static constexpr Result max() { return ~Result(0); }
-    Result operator()() { return next_random(state); }
+    void seed(unsigned long long value) {
+        state = value;
+    }
+    static constexpr Result min() {
+        return 0;
+    }
+    static constexpr Result max() {
+        return ~Result(0);
+    }
+    Result operator()() {
+        return next_random(state);
+    }
 };
 
 /* In [0, 1), with few enough bits that it stays so as a float. */
 template <class Engine>
-double random_fraction(Engine &engine) { return (engine() & 0xffffff) * 0x1p-24; }
+double random_fraction(Engine &engine) {
+    return (engine() & 0xffffff) * 0x1p-24;
+}
 
 } // namespace kassay
 
@@ -39,7 +49,9 @@ struct uniform_real_distribution {
     T low, high;
     explicit uniform_real_distribution(T low = 0, T high = 1) : low(low), high(high) {}
     template <class Engine>
-    T operator()(Engine &engine) { return low + (high - low) * kassay::random_fraction(engine); }
+    T operator()(Engine &engine) {
+        return low + (high - low) * kassay::random_fraction(engine);
+    }
 };
 
 template <class T = int>

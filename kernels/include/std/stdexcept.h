@@ -11,10 +11,15 @@ class exception {
 public:
     explicit exception(const char *message = "std::exception") : message(message) {}
     explicit exception(const string &message) : message(message.c_str()) {}
-    virtual const char *what() const noexcept { return message; }
+    virtual const char *what() const noexcept {
+        return message;
+    }
 };
 
-#define KASSAY_EXCEPTION(name, base) struct name : base { using base::base; };
+#define KASSAY_EXCEPTION(name, base)                                                                         \
+    struct name : base {                                                                                     \
+        using base::base;                                                                                    \
+    };
 KASSAY_EXCEPTION(bad_alloc, exception)
 KASSAY_EXCEPTION(logic_error, exception)
 KASSAY_EXCEPTION(domain_error, logic_error)

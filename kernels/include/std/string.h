@@ -53,23 +53,51 @@ public:
         return *this;
     }
 
-    const char *c_str() const { return bytes; }
-    const char *data() const { return bytes; }
-    char *data() { return bytes; }
-    size_t size() const { return strlen(bytes); }
-    size_t length() const { return size(); }
+    const char *c_str() const {
+        return bytes;
+    }
+    const char *data() const {
+        return bytes;
+    }
+    char *data() {
+        return bytes;
+    }
+    size_t size() const {
+        return strlen(bytes);
+    }
+    size_t length() const {
+        return size();
+    }
 
-    friend string operator+(const string &left, const string &right) { return {left.bytes, right.bytes, 0}; }
-    friend string operator+(const string &left, const char *right) { return {left.bytes, right, 0}; }
-    friend string operator+(const char *left, const string &right) { return {left, right.bytes, 0}; }
-    friend string operator+(const string &left, char right) { return left + string(1, right); }
+    friend string operator+(const string &left, const string &right) {
+        return {left.bytes, right.bytes, 0};
+    }
+    friend string operator+(const string &left, const char *right) {
+        return {left.bytes, right, 0};
+    }
+    friend string operator+(const char *left, const string &right) {
+        return {left, right.bytes, 0};
+    }
+    friend string operator+(const string &left, char right) {
+        return left + string(1, right);
+    }
     template <class Tail>
-    string &operator+=(const Tail &tail) { return *this = *this + tail; }
-    string &append(const string &tail) { return *this += tail; }
-    void push_back(char character) { *this += character; }
-    void clear() { *this = string(); }
+    string &operator+=(const Tail &tail) {
+        return *this = *this + tail;
+    }
+    string &append(const string &tail) {
+        return *this += tail;
+    }
+    void push_back(char character) {
+        *this += character;
+    }
+    void clear() {
+        *this = string();
+    }
     void reserve(size_t) {}
-    int compare(const string &other) const { return strcmp(bytes, other.bytes); }
+    int compare(const string &other) const {
+        return strcmp(bytes, other.bytes);
+    }
 
     string substr(size_t start = 0, size_t count = npos) const {
         if (start > size())
@@ -107,7 +135,11 @@ string to_string(T number) {
     return text;
 }
 
-inline int stoi(const string &digits) { return atoi(digits.c_str()); }
-inline long stol(const string &digits) { return atol(digits.c_str()); }
+inline int stoi(const string &digits) {
+    return atoi(digits.c_str());
+}
+inline long stol(const string &digits) {
+    return atol(digits.c_str());
+}
 
 } // namespace std

@@ -7,14 +7,21 @@ struct integral_constant {
     using value_type = T;
     using type = integral_constant;
     static constexpr T value = constant;
-    constexpr operator T() const { return constant; }
-    constexpr T operator()() const { return constant; }
+    constexpr operator T() const {
+        return constant;
+    }
+    constexpr T operator()() const {
+        return constant;
+    }
 };
-template <bool constant> using bool_constant = integral_constant<bool, constant>;
+template <bool constant>
+using bool_constant = integral_constant<bool, constant>;
 using true_type = bool_constant<true>;
 using false_type = bool_constant<false>;
-template <class...> using void_t = void;
-template <class T> T &&declval() noexcept;
+template <class...>
+using void_t = void;
+template <class T>
+T &&declval() noexcept;
 
 } // namespace std
 

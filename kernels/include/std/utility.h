@@ -5,11 +5,19 @@
 #include "std/type_traits.h"
 
 /* Defines the other comparisons of a class from its == and <. */
-#define KASSAY_DERIVED_COMPARISONS(Type, specifier) \
-    friend specifier bool operator!=(const Type &left, const Type &right) { return !(left == right); } \
-    friend specifier bool operator>(const Type &left, const Type &right) { return right < left; } \
-    friend specifier bool operator<=(const Type &left, const Type &right) { return !(right < left); } \
-    friend specifier bool operator>=(const Type &left, const Type &right) { return !(left < right); }
+#define KASSAY_DERIVED_COMPARISONS(Type, specifier)                                                          \
+    friend specifier bool operator!=(const Type &left, const Type &right) {                                  \
+        return !(left == right);                                                                             \
+    }                                                                                                        \
+    friend specifier bool operator>(const Type &left, const Type &right) {                                   \
+        return right < left;                                                                                 \
+    }                                                                                                        \
+    friend specifier bool operator<=(const Type &left, const Type &right) {                                  \
+        return !(right < left);                                                                              \
+    }                                                                                                        \
+    friend specifier bool operator>=(const Type &left, const Type &right) {                                  \
+        return !(left < right);                                                                              \
+    }
 
 namespace std {
 
@@ -36,12 +44,15 @@ struct pair {
 
     constexpr pair() : first(), second() {}
     constexpr pair(const First &first, const Second &second) : first(first), second(second) {}
-    template <class T, class U, enable_if_t<is_convertible_v<T, First> && is_convertible_v<U, Second>, int> = 0>
+    template <class T, class U,
+              enable_if_t<is_convertible_v<T, First> && is_convertible_v<U, Second>, int> = 0>
     constexpr pair(T &&first, U &&second) : first(std::forward<T>(first)), second(std::forward<U>(second)) {}
     template <class T, class U>
     constexpr pair(const pair<T, U> &other) : first(other.first), second(other.second) {}
 
-    friend constexpr bool operator==(const pair &left, const pair &right) { return left.first == right.first && left.second == right.second; }
+    friend constexpr bool operator==(const pair &left, const pair &right) {
+        return left.first == right.first && left.second == right.second;
+    }
     friend constexpr bool operator<(const pair &left, const pair &right) {
         return left.first < right.first || (!(right.first < left.first) && left.second < right.second);
     }
@@ -49,14 +60,21 @@ struct pair {
 };
 
 template <class First, class Second>
-constexpr pair<First, Second> make_pair(First first, Second second) { return {std::move(first), std::move(second)}; }
+constexpr pair<First, Second> make_pair(First first, Second second) {
+    return {std::move(first), std::move(second)};
+}
 
 /* These two are declared as the toolkit declares them under NVRTC. */
-template <class... T> struct tuple_size;
-template <class T> struct tuple_size<const T> : tuple_size<T> {};
-template <size_t index, class... T> struct tuple_element;
-template <size_t index, class T> using tuple_element_t = typename tuple_element<index, T>::type;
-template <size_t index, class T> struct tuple_element<index, const T> : add_const<tuple_element_t<index, T>> {};
+template <class... T>
+struct tuple_size;
+template <class T>
+struct tuple_size<const T> : tuple_size<T> {};
+template <size_t index, class... T>
+struct tuple_element;
+template <size_t index, class T>
+using tuple_element_t = typename tuple_element<index, T>::type;
+template <size_t index, class T>
+struct tuple_element<index, const T> : add_const<tuple_element_t<index, T>> {};
 
 template <size_t index, class Pair, class = typename remove_reference_t<Pair>::second_type>
 constexpr auto &get(Pair &&both) {
@@ -68,7 +86,9 @@ constexpr auto &get(Pair &&both) {
 
 template <class T, T... values>
 struct integer_sequence {
-    static constexpr size_t size() { return sizeof...(values); }
+    static constexpr size_t size() {
+        return sizeof...(values);
+    }
 };
 
 template <class T, size_t count, T... values>
@@ -76,19 +96,31 @@ struct __count_up : __count_up<T, count - 1, T(count - 1), values...> {};
 template <class T, T... values>
 struct __count_up<T, 0, values...> : kassay::Is<integer_sequence<T, values...>> {};
 
-template <class T, T count> using make_integer_sequence = typename __count_up<T, count>::type;
-template <size_t... values> using index_sequence = integer_sequence<size_t, values...>;
-template <size_t count> using make_index_sequence = make_integer_sequence<size_t, count>;
-template <class... T> using index_sequence_for = make_index_sequence<sizeof...(T)>;
+template <class T, T count>
+using make_integer_sequence = typename __count_up<T, count>::type;
+template <size_t... values>
+using index_sequence = integer_sequence<size_t, values...>;
+template <size_t count>
+using make_index_sequence = make_integer_sequence<size_t, count>;
+template <class... T>
+using index_sequence_for = make_index_sequence<sizeof...(T)>;
 
 template <class T>
-constexpr const T &min(const T &left, const T &right) { return right < left ? right : left; }
+constexpr const T &min(const T &left, const T &right) {
+    return right < left ? right : left;
+}
 template <class T>
-constexpr const T &max(const T &left, const T &right) { return left < right ? right : left; }
+constexpr const T &max(const T &left, const T &right) {
+    return left < right ? right : left;
+}
 template <class T, class Less>
-constexpr const T &min(const T &left, const T &right, Less less) { return less(right, left) ? right : left; }
+constexpr const T &min(const T &left, const T &right, Less less) {
+    return less(right, left) ? right : left;
+}
 template <class T, class Less>
-constexpr const T &max(const T &left, const T &right, Less less) { return less(left, right) ? right : left; }
+constexpr const T &max(const T &left, const T &right, Less less) {
+    return less(left, right) ? right : left;
+}
 
 template <class In, class Out>
 Out copy(In first, In last, Out out) {
@@ -128,23 +160,41 @@ constexpr bool lexicographical_compare(Left first, Left last, Right other, Right
 
 /* Every iterator of the stand-ins has random access. */
 template <class Iterator>
-constexpr ptrdiff_t distance(Iterator first, Iterator last) { return last - first; }
+constexpr ptrdiff_t distance(Iterator first, Iterator last) {
+    return last - first;
+}
 template <class Iterator>
-constexpr Iterator next(Iterator at, ptrdiff_t steps = 1) { return at + steps; }
+constexpr Iterator next(Iterator at, ptrdiff_t steps = 1) {
+    return at + steps;
+}
 template <class Iterator>
-constexpr Iterator prev(Iterator at, ptrdiff_t steps = 1) { return at - steps; }
+constexpr Iterator prev(Iterator at, ptrdiff_t steps = 1) {
+    return at - steps;
+}
 
 template <class Range>
-constexpr auto begin(Range &range) -> decltype(range.begin()) { return range.begin(); }
+constexpr auto begin(Range &range) -> decltype(range.begin()) {
+    return range.begin();
+}
 template <class Range>
-constexpr auto end(Range &range) -> decltype(range.end()) { return range.end(); }
+constexpr auto end(Range &range) -> decltype(range.end()) {
+    return range.end();
+}
 template <class Range>
-constexpr auto size(const Range &range) -> decltype(range.size()) { return range.size(); }
+constexpr auto size(const Range &range) -> decltype(range.size()) {
+    return range.size();
+}
 template <class T, size_t count>
-constexpr T *begin(T (&items)[count]) { return items; }
+constexpr T *begin(T (&items)[count]) {
+    return items;
+}
 template <class T, size_t count>
-constexpr T *end(T (&items)[count]) { return items + count; }
+constexpr T *end(T (&items)[count]) {
+    return items + count;
+}
 template <class T, size_t count>
-constexpr size_t size(const T (&)[count]) { return count; }
+constexpr size_t size(const T (&)[count]) {
+    return count;
+}
 
 } // namespace std

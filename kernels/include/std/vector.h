@@ -42,8 +42,12 @@ class vector {
 
 public:
     vector() = default;
-    explicit vector(size_t count) { grow(count); }
-    vector(size_t count, const T &value) { grow(count, value); }
+    explicit vector(size_t count) {
+        grow(count);
+    }
+    vector(size_t count, const T &value) {
+        grow(count, value);
+    }
     template <class Iterator, IfIterator<Iterator> = 0>
     vector(Iterator first, Iterator last) {
         reserve(last - first);
@@ -53,7 +57,9 @@ public:
     }
     vector(initializer_list<T> values) : vector(values.begin(), values.end()) {}
     vector(const vector &other) : vector(other.begin(), other.end()) {}
-    vector(vector &&other) { swap(other); }
+    vector(vector &&other) {
+        swap(other);
+    }
     ~vector() {
         clear();
         free(items);
@@ -70,10 +76,18 @@ public:
         std::swap(room, other.room);
     }
 
-    T *data() { return items; }
-    const T *data() const { return items; }
-    size_t size() const { return used; }
-    size_t capacity() const { return room; }
+    T *data() {
+        return items;
+    }
+    const T *data() const {
+        return items;
+    }
+    size_t size() const {
+        return used;
+    }
+    size_t capacity() const {
+        return room;
+    }
     KASSAY_SEQUENCE(vector, T, )
 
     void reserve(size_t count) {
@@ -92,16 +106,30 @@ public:
         room = count;
     }
 
-    void resize(size_t count) { count < used ? shrink(count) : grow(count); }
-    void resize(size_t count, T value) { count < used ? shrink(count) : grow(count, value); }
-    void clear() { shrink(0); }
-    void pop_back() { shrink(used - 1); }
+    void resize(size_t count) {
+        count < used ? shrink(count) : grow(count);
+    }
+    void resize(size_t count, T value) {
+        count < used ? shrink(count) : grow(count, value);
+    }
+    void clear() {
+        shrink(0);
+    }
+    void pop_back() {
+        shrink(used - 1);
+    }
     void shrink_to_fit() {}
 
-    void assign(size_t count, const T &value) { *this = vector(count, value); }
-    void assign(initializer_list<T> values) { *this = vector(values); }
+    void assign(size_t count, const T &value) {
+        *this = vector(count, value);
+    }
+    void assign(initializer_list<T> values) {
+        *this = vector(values);
+    }
     template <class Iterator, IfIterator<Iterator> = 0>
-    void assign(Iterator first, Iterator last) { *this = vector(first, last); }
+    void assign(Iterator first, Iterator last) {
+        *this = vector(first, last);
+    }
 
     void push_back(T value) {
         if (used == room)
@@ -135,7 +163,9 @@ public:
         return rotate_tail(index, tail);
     }
 
-    T *insert(const T *place, initializer_list<T> values) { return insert(place, values.begin(), values.end()); }
+    T *insert(const T *place, initializer_list<T> values) {
+        return insert(place, values.begin(), values.end());
+    }
 
     T *erase(const T *first, const T *last) {
         T *place = rotate_tail(first - items, last - items);
@@ -143,7 +173,9 @@ public:
         return place;
     }
 
-    T *erase(const T *place) { return erase(place, place + 1); }
+    T *erase(const T *place) {
+        return erase(place, place + 1);
+    }
 };
 
 } // namespace std

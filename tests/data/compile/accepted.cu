@@ -213,6 +213,40 @@ __constant__ float weights[4];
 __device__ __noinline__ float call(const Step &step, float x) { return step.apply(x); }
 __global__ void run(float *p) { *p = call(Double(), weights[1]); printf("%f\n", *p); }
 
+//// the dialect of GCC: none
+struct Tile { int rows, cols; };
+__global__ void clear(float4 *p) {
+    register int i = threadIdx.x;
+    __typeof__(p[0]) zero = (float4){0, 0, 0, 0};
+    __asm__ __volatile__("membar.gl;");
+    p[i] = zero;
+}
+void run(float4 *p, size_t n) {
+    Tile tile = {.rows = 1, .cols = 2};
+    dim3 grid{n, n};
+    clear<<<grid, tile.cols>>>(p);
+}
+
+//// spaces that come from another declaration: none
+__device__ int declared_first(int);
+int declared_first(int x) { return x; }
+struct Value { int x; Value() = default; Value(int x) : x(x) {} __device__ int get(); };
+int Value::get() { return x; }
+constexpr int TILE = 32, SIZES[2] = {1, 2};
+__global__ void k(int *p) {
+    constexpr int first = 0, most = std::max(first, TILE);
+    constexpr int size = SIZES[first];
+    Value value;
+    value.x = min(*p, TILE) + most + size;
+    *p = declared_first(value.get());
+}
+
+//// a launch argument with a destructor, after a label: none
+struct Guard { int a; ~Guard() { a = 0; } };
+int query();
+__global__ void k(Guard guard, int *p) { *p = guard.a; }
+void run(int n) { switch (n) { default: static int blocks = query(); k<<<blocks, 1>>>(Guard{}, nullptr); } }
+
 //// cooperative groups: none
 #include <cooperative_groups.h>
 #include <cooperative_groups/reduce.h>

@@ -34,3 +34,12 @@ int Cache::size = query(); // <-
 
 //// an array of two variable lengths: unsupported_feature
 int run(int n) { int grid[n][n]; grid[0][0] = 1; return grid[0][0]; } // <-
+
+//// a statement expression: unsupported_feature
+int run(int n) { return ({ int twice = 2 * n; twice; }); } // <-
+
+//// a function try block: unsupported_feature
+void run(int n) try { if (n) throw n; } catch (...) {} // <-
+
+//// arithmetic on a void pointer: unsupported_feature
+void *run(void *p) { return p + 1; } // <-

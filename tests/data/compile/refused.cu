@@ -85,6 +85,26 @@ __global__ void k(float *p) { *p *= config::scale; } // <-
 const float weights[3] = {1, 2, 3};
 __global__ void k(float *p) { *p = weights[threadIdx.x]; } // <-
 
+//// a host pointer to constants in a kernel: compile_error
+const float *input;
+__global__ void k(float *p) { *p = *input; } // <-
+
+//// a constexpr array in a kernel: compile_error
+constexpr int sizes[2] = {1, 2};
+__global__ void k(int *p) { *p = sizes[threadIdx.x]; } // <-
+
+//// a reference to a host constant in a kernel: compile_error
+constexpr int TILE = 32;
+__global__ void k(int *p, int n) { *p = std::min(n, TILE); } // <-
+
+//// a host functor in a kernel: compile_error
+struct Twice { float operator()(float x) const { return 2 * x; } };
+template <class F> __global__ void k(F f, float *p) { *p = f(*p); } // <-
+void run(float *p) { k<<<1, 1>>>(Twice(), p); }
+
+//// a float function of C89 in std: compile_error
+float run(float x) { return std::expf(x); } // <-
+
 //// a device function in host code: compile_error
 __device__ int blocks(int n) { return n / 32; }
 extern "C" int run(int n) { return blocks(n); } // <-

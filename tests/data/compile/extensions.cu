@@ -1,0 +1,38 @@
+// PyTorch extensions. An arrow marks the line of the finding.
+
+//// a launcher with a cached tensor: none
+#include <ATen/cuda/CUDAContext.h>
+#include <ATen/cuda/CUDAUtils.h>
+#include <torch/extension.h>
+template <class T> __global__ void copy(const T *x, T *y) { *y = *x; }
+static std::vector<torch::Tensor> cache;
+torch::Tensor run(torch::Tensor x) {
+    static auto y = torch::empty_like(x);
+    cache.push_back(y);
+    AT_DISPATCH_FLOATING_TYPES(x.scalar_type(), "copy", [&] {
+        copy<<<1, 1, 0, at::cuda::getCurrentCUDAStream()>>>(x.data_ptr<scalar_t>(), y.data_ptr<scalar_t>());
+    });
+    return y;
+}
+
+//// the current stream without its header: compile_error
+void run() { at::cuda::getCurrentCUDAStream(); } // <-
+
+//// arithmetic on half, which PyTorch's definitions turn off: compile_error
+__global__ void k(__half *p) { p[0] = p[1] + p[2]; } // <-
+
+//// an invented member: compile_error
+void run(torch::Tensor x) { x.float_pointer(); } // <-
+
+//// an invented header: compile_error
+#include <c10/cuda/CUDAContext.h> // <-
+
+//// a tensor where a pointer is due: compile_error
+__global__ void k(float *p) {}
+void run(torch::Tensor x) { k<<<1, 1>>>(x); } // <-
+
+//// an operator without a stand-in: unsupported_library
+torch::Tensor run(torch::Tensor x) { return torch::linalg_householder_product(x, x); } // <-
+
+//// a member without a stand-in: unsupported_feature
+bool run(torch::Tensor x) { return x.is_vulkan(); } // <-
