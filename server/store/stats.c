@@ -10,7 +10,8 @@
 #include "server/timestamp.h"
 
 enum {
-    HOUR_MS = 60 * 60 * 1000,
+    MINUTE_MS = 60 * 1000,
+    HOUR_MS = 60 * MINUTE_MS,
     DAY_MS = 24 * HOUR_MS
 };
 
@@ -18,21 +19,24 @@ typedef enum {
     KEY_OF_ORIGIN,
     KEY_OF_OUTCOME,
     KEY_ROUND,
-    KEY_HOUR,
-    KEY_DAY,
+    KEY_TIME,
 } KeySource;
 
 typedef struct StatsKey {
     const char *name;
     KeySource source;
     int column; /* In the queries of read_origin and read_outcome. */
+    int64_t period_ms;
 } StatsKey;
 
 static const StatsKey known_keys[] = {
-    {"model", KEY_OF_ORIGIN, 0},   {"author", KEY_OF_ORIGIN, 1},  {"run", KEY_OF_ORIGIN, 2},
-    {"batch", KEY_OF_ORIGIN, 3},   {"task", KEY_OF_OUTCOME, 0},   {"device", KEY_OF_OUTCOME, 1},
-    {"engine", KEY_OF_OUTCOME, 2}, {"target", KEY_OF_OUTCOME, 3}, {"lane", KEY_OF_OUTCOME, 4},
-    {"round", KEY_ROUND, 0},       {"hour", KEY_HOUR, 0},         {"day", KEY_DAY, 0},
+    {"model", KEY_OF_ORIGIN, .column = 0},        {"author", KEY_OF_ORIGIN, .column = 1},
+    {"run", KEY_OF_ORIGIN, .column = 2},          {"batch", KEY_OF_ORIGIN, .column = 3},
+    {"task", KEY_OF_OUTCOME, .column = 0},        {"device", KEY_OF_OUTCOME, .column = 1},
+    {"engine", KEY_OF_OUTCOME, .column = 2},      {"target", KEY_OF_OUTCOME, .column = 3},
+    {"lane", KEY_OF_OUTCOME, .column = 4},        {"round", KEY_ROUND, .column = 0},
+    {"day", KEY_TIME, .period_ms = DAY_MS},       {"hour", KEY_TIME, .period_ms = HOUR_MS},
+    {"minute", KEY_TIME, .period_ms = MINUTE_MS},
 };
 
 /* A hash table from two integers to a zeroed item of `item_size` bytes in an arena. */
@@ -180,17 +184,16 @@ enum {
 };
 
 static int64_t key_value(Scan *scan, size_t index, sqlite3_value **row, const Facts *outcome) {
-    switch (scan->request->keys[index]->source) {
+    const StatsKey *key = scan->request->keys[index];
+    switch (key->source) {
     case KEY_OF_ORIGIN:
         return read_origin(scan, sqlite3_value_int64(row[ORIGIN]))->key[index];
     case KEY_OF_OUTCOME:
         return outcome->key[index];
     case KEY_ROUND:
         return sqlite3_value_int64(row[ROUND]);
-    case KEY_HOUR:
-        return sqlite3_value_int64(row[CREATED_AT]) / HOUR_MS * HOUR_MS;
     default:
-        return sqlite3_value_int64(row[CREATED_AT]) / DAY_MS * DAY_MS;
+        return sqlite3_value_int64(row[CREATED_AT]) / key->period_ms * key->period_ms;
     }
 }
 
@@ -251,10 +254,10 @@ static json_t *key_json(const Scan *scan, size_t index, int64_t value) {
     switch (scan->request->keys[index]->source) {
     case KEY_ROUND:
         return json_integer(value);
-    case KEY_HOUR:
+    case KEY_TIME:
+        if (scan->request->keys[index]->period_ms == DAY_MS)
+            return json_sprintf("%.10s", timestamp_of(value).text);
         return json_sprintf("%.19sZ", timestamp_of(value).text);
-    case KEY_DAY:
-        return json_sprintf("%.10s", timestamp_of(value).text);
     default:
         return json_incref(json_array_get(scan->names, (size_t)value));
     }

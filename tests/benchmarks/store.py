@@ -7,6 +7,7 @@ copy has its own rows in every table that a filter reads, and shares its origina
 
 import argparse
 import json
+import os
 import sqlite3
 import statistics
 import subprocess
@@ -19,6 +20,7 @@ ROOT = Path(__file__).parents[2]
 sys.path.insert(0, str(ROOT / "tests/system"))
 from serving import Server, json_lines  # noqa: E402
 
+RUNS = 7
 QUERIES = [
     "candidates",
     "candidates?tier=gold",
@@ -51,15 +53,21 @@ def fill(kassay: Path, database: Path, count: int) -> str:
     return str(json.loads(results[0])["sha256"]["response"])
 
 
+def cpu_ms(server: Server) -> float:
+    fields = Path(f"/proc/{server.process.pid}/stat").read_text().rsplit(")", 1)[1].split()
+    return 1000 * (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
 def time_queries(server: Server, sha256: str) -> None:
     for query in QUERIES:
-        times = []
-        for _ in range(7):
+        times, cpu_before = [], cpu_ms(server)
+        for _ in range(RUNS):
             start = time.perf_counter()
             response = server.get("/v1/" + query.format(sha256=sha256))
             times.append(1000 * (time.perf_counter() - start))
             assert response.status == 200, response.body
-        print(f"{statistics.median(times):8.1f} ms (best {min(times):6.1f})  {query}")
+        cpu = (cpu_ms(server) - cpu_before) / RUNS
+        print(f"{statistics.median(times):8.1f} ms, {cpu:4.0f} ms of CPU  {query}")
 
 
 def time_intake(server: Server, count: int) -> None:

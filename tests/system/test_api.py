@@ -100,6 +100,24 @@ def test_a_repair_is_linked_and_prompted(api, mended):
     assert (group["model"], group["task"], group["pass_rate"], group["repaired"]) == ("m", "relu", 0.5, 1)
 
 
+@pytest.mark.parametrize(
+    ("key", "kept", "rest"), [("day", 10, ""), ("hour", 13, ":00:00Z"), ("minute", 16, ":00Z")]
+)
+def test_stats_by_time(api, mended, key, kept, rest):
+    (group,) = api.get(f"/v1/stats?by={key}&id={mended[0]['id']}").json()["groups"]
+    assert group[key] == mended[0]["created_at"][:kept] + rest
+
+
+def test_a_fault_of_ours_is_tried_three_times_and_blames_nobody(api):
+    task = {"name": "broken", "sizes": {"n": 64}, "arguments": ["const float x[n]", "float y[n]", "int n"]}
+    task["reference"] = 'extern "C" void reference() { missing(); }'
+    result = api.validate({"task": task, "response": RELU, "run": "fault"})
+    assert (result["status"], result["tier"], result["reward"]) == ("error", None, None)
+    assert api.log().count("service_fault") == 3
+    tally = api.get("/v1/stats?run=fault").json()["overall"]
+    assert (tally["errors"], tally["pass_rate"]) == (1, None)
+
+
 def test_a_batch_reports_bad_lines_and_goes_on(api):
     body = json_lines(refusals(2)) + b"{broken\n" + json_lines([{**NO_CODE, "task": "nope"}, NO_TASK])
     response = api.post("/v1/batches?run=lines", gzip.compress(body))

@@ -6,6 +6,7 @@ import itertools
 import os
 import random
 import resource
+import signal
 import sqlite3
 import subprocess
 import threading
@@ -57,6 +58,25 @@ def test_kills_lose_nothing_and_repeat_nothing(start_server, tmp_path):
     assert query(database, "SELECT DISTINCT tier FROM summary") == [("reject",)]
     assert query(database, "SELECT count(*) FROM results") == [(sum(acknowledged.values()),)]
     assert query(database, "PRAGMA integrity_check") == [("ok",)]
+
+
+def descendants(pid):
+    children = []
+    for thread in Path(f"/proc/{pid}/task").glob("*"):
+        with contextlib.suppress(OSError):
+            children += map(int, (thread / "children").read_text().split())
+    return children + [found for child in children for found in descendants(child)]
+
+
+def test_killing_the_workers_changes_no_verdict(start_server):
+    server = start_server()
+    path = server.post("/v1/batches", [RIGHT, *refusals(30)]).headers["Location"]
+    workers = descendants(server.process.pid)
+    assert workers
+    for worker in workers:
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(worker, signal.SIGKILL)
+    assert [result["tier"] for result in server.get(f"{path}/results").lines()] == ["gold"] + 30 * ["reject"]
 
 
 def test_sigterm_answers_who_is_waiting_and_keeps_the_rest(start_server):
