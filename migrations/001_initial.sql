@@ -56,6 +56,8 @@ CREATE TABLE candidates (
 CREATE INDEX candidates_by_outcome ON candidates (outcome, number, origin, round, score);
 CREATE INDEX candidates_by_origin ON candidates (origin, number, outcome, round, score);
 CREATE INDEX candidates_by_time ON candidates (created_at);
+CREATE INDEX candidates_by_round ON candidates (round);
+CREATE INDEX candidates_by_score ON candidates (score) WHERE score IS NOT NULL;
 CREATE INDEX candidates_by_parent ON candidates (parent) WHERE parent IS NOT NULL;
 
 CREATE TABLE records (

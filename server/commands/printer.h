@@ -19,7 +19,7 @@ typedef struct {
 Printer printer_start(const char *format);
 
 /* Takes a result's JSON, on one line. */
-void printer_result(Printer *printer, Text result);
+void printer_result(Printer *printer, Text text);
 
 /* Keeps the place of something that was not a record, and says why on standard error. `file` may be NULL. */
 void printer_invalid(Printer *printer, const char *file, int64_t line, const char *message);

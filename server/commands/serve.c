@@ -40,7 +40,7 @@ static void serve_until_stopped(Http *http, Service *service, const sigset_t *st
     QueueLoad load = queue_load(service->queue);
     log_event(LOG_LEVEL_INFO, "listening",
               json_pack("{ss ss sI}", "url", http_url(http), "version", KASSAY_VERSION, "resumed",
-                        (json_int_t)(load.waiting + load.running + load.finished)));
+                        (json_int_t)load.waiting + load.running + load.finished));
     while (sigtimedwait(stopping, NULL, &(struct timespec){.tv_sec = 1}) < 0)
         http_drop_stalled(http);
     /* A second signal now ends the process at once, which loses nothing. */
@@ -50,7 +50,7 @@ static void serve_until_stopped(Http *http, Service *service, const sigset_t *st
     http_stop(http);
     load = queue_load(service->queue);
     log_event(LOG_LEVEL_INFO, "stopped",
-              json_pack("{sI}", "left_for_next_start", (json_int_t)(load.waiting + load.running)));
+              json_pack("{sI}", "left_for_next_start", (json_int_t)load.waiting + load.running));
     if (!is_idle)
         _exit(EXIT_SUCCESS);
 }

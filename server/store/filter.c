@@ -10,13 +10,16 @@
 
 enum {
     MOST_TERMS = 256,
+    FEW_ROWS = 4096,
     SHA256_DIGITS = 64
 };
 
 /* The table whose columns a condition reads. */
 typedef enum {
     SCOPE_CANDIDATE,
-    SCOPE_FEW, /* Also `candidates`, through an index that leaves few rows. */
+    SCOPE_FEW,   /* Also `candidates`, through an index that leaves few rows. */
+    SCOPE_ROUND, /* These two are also `candidates`, through an index that may leave few. */
+    SCOPE_SCORE,
     SCOPE_ORIGIN,
     SCOPE_OUTCOME,
     SCOPE_HASH,
@@ -70,11 +73,11 @@ static const FilterName names[] = {
     {"author", SCOPE_ORIGIN, VALUE_NAME, "author IS ?", NULL},
     {"run", SCOPE_ORIGIN, VALUE_NAME, "run IS ?", NULL},
     {"batch", SCOPE_ORIGIN, VALUE_NAME, "batch IS ?", NULL},
-    {"round", SCOPE_CANDIDATE, VALUE_INTEGER, "round = ?", NULL},
+    {"round", SCOPE_ROUND, VALUE_INTEGER, "round = ?", NULL},
     {"repaired", SCOPE_CANDIDATE, VALUE_TRUTH,
      "(round > 0 AND outcome IN (SELECT outcome FROM outcomes WHERE correct)) = ?", "true, false"},
-    {"min_score", SCOPE_CANDIDATE, VALUE_NUMBER, "score >= ?", NULL},
-    {"max_score", SCOPE_CANDIDATE, VALUE_NUMBER, "score <= ?", NULL},
+    {"min_score", SCOPE_SCORE, VALUE_NUMBER, "score >= ?", NULL},
+    {"max_score", SCOPE_SCORE, VALUE_NUMBER, "score <= ?", NULL},
     {"since", SCOPE_CANDIDATE, VALUE_TIME, "number >= " FIRST_NUMBER_SINCE, NULL},
     {"until", SCOPE_CANDIDATE, VALUE_TIME, "number < " FIRST_NUMBER_SINCE, NULL},
     {"id", SCOPE_FEW, VALUE_NAME, "number = (SELECT number FROM records WHERE id = ?)", NULL},
@@ -150,7 +153,7 @@ bool filter_add(Filter *filter, const char *name, const char *value, Error *erro
     }
     if (filter->term_count == MOST_TERMS)
         return error_set(error, "more filters than the limit of %d", MOST_TERMS);
-    if (term.name->scope == SCOPE_HASH && last_term(filter, name))
+    if ((term.name->scope == SCOPE_HASH || term.name->scope == SCOPE_SCORE) && last_term(filter, name))
         return error_set(error, "%s may be given only once", name);
     Error cause;
     if (!read_value(term.name, arena_string(filter->arena, text_of(value)), &term.value, &cause))
@@ -207,8 +210,37 @@ static void append_membership(Statement *statement, Scope scope, const char *col
     buffer_append_char(&statement->sql, ')');
 }
 
+static const char *const sources[] = {
+    [SCOPE_CANDIDATE] = "candidates NOT INDEXED",
+    [SCOPE_FEW] = "candidates",
+    [SCOPE_ROUND] = "candidates INDEXED BY candidates_by_round",
+    [SCOPE_SCORE] = "candidates INDEXED BY candidates_by_score",
+    [SCOPE_ORIGIN] = "candidates INDEXED BY candidates_by_origin",
+    [SCOPE_OUTCOME] = "candidates INDEXED BY candidates_by_outcome",
+    [SCOPE_HASH] = "hashes CROSS JOIN candidates USING (number)",
+};
+
+static sqlite3_stmt *prepare(Connection *connection, Statement *statement) {
+    sqlite3_stmt *prepared = sql_prepare(connection, statement->sql.data, statement->values);
+    buffer_free(&statement->sql);
+    return prepared;
+}
+
+static bool leaves_few(Connection *connection, const Filter *filter, Scope scope) {
+    if (!has_scope(filter, scope))
+        return false;
+    Statement statement = {.filter = filter};
+    buffer_format(&statement.sql, "SELECT 1 FROM %s WHERE 1", sources[scope]);
+    append_conditions(&statement, scope);
+    buffer_format(&statement.sql, " LIMIT 1 OFFSET %d", FEW_ROWS);
+    sqlite3_stmt *rows = prepare(connection, &statement);
+    bool has_more = sql_next(connection, rows);
+    sqlite3_finalize(rows);
+    return !has_more;
+}
+
 /* What to search by. SQLite cannot know how many rows an IN selects, so the choice is made here. */
-static Scope choose_driver(const Filter *filter, FilterUse use) {
+static Scope choose_driver(Connection *connection, const Filter *filter, FilterUse use) {
     if (has_scope(filter, SCOPE_HASH))
         return SCOPE_HASH;
     if (has_scope(filter, SCOPE_FEW))
@@ -216,6 +248,9 @@ static Scope choose_driver(const Filter *filter, FilterUse use) {
     const struct FilterTerm *batch = last_term(filter, "batch");
     if (batch && batch->value.type != SQLITE_NULL)
         return SCOPE_ORIGIN;
+    for (Scope scope = SCOPE_ROUND; scope <= SCOPE_SCORE; scope++)
+        if (leaves_few(connection, filter, scope))
+            return scope;
     if (use == FILTER_ALL)
         return SCOPE_CANDIDATE;
     if (has_scope(filter, SCOPE_OUTCOME) && !last_term(filter, "run") && !last_term(filter, "author"))
@@ -225,25 +260,14 @@ static Scope choose_driver(const Filter *filter, FilterUse use) {
 
 sqlite3_stmt *filter_prepare(Connection *connection, const Filter *filter, FilterUse use, const char *head,
                              const char *tail) {
-    static const char *const sources[] = {
-        [SCOPE_CANDIDATE] = "candidates NOT INDEXED",
-        [SCOPE_FEW] = "candidates",
-        [SCOPE_ORIGIN] = "candidates INDEXED BY candidates_by_origin",
-        [SCOPE_OUTCOME] = "candidates INDEXED BY candidates_by_outcome",
-        [SCOPE_HASH] = "hashes CROSS JOIN candidates USING (number)",
-    };
-    Scope driver = choose_driver(filter, use);
-    Statement *statement = memory_new(1, sizeof *statement);
-    statement->filter = filter;
-    buffer_format(&statement->sql, "%s FROM %s WHERE 1", head, sources[driver]);
-    append_conditions(statement, SCOPE_HASH);
-    append_conditions(statement, SCOPE_FEW);
-    append_conditions(statement, SCOPE_CANDIDATE);
-    append_membership(statement, SCOPE_ORIGIN, "origin", driver);
-    append_membership(statement, SCOPE_OUTCOME, "outcome", driver);
-    buffer_format(&statement->sql, " %s", tail);
-    sqlite3_stmt *prepared = sql_prepare(connection, statement->sql.data, statement->values);
-    buffer_free(&statement->sql);
-    free(statement);
-    return prepared;
+    static const Scope direct[] = {SCOPE_HASH, SCOPE_FEW, SCOPE_ROUND, SCOPE_SCORE, SCOPE_CANDIDATE};
+    Scope driver = choose_driver(connection, filter, use);
+    Statement statement = {.filter = filter};
+    buffer_format(&statement.sql, "%s FROM %s WHERE 1", head, sources[driver]);
+    for (size_t i = 0; i < COUNT_OF(direct); i++)
+        append_conditions(&statement, direct[i]);
+    append_membership(&statement, SCOPE_ORIGIN, "origin", driver);
+    append_membership(&statement, SCOPE_OUTCOME, "outcome", driver);
+    buffer_format(&statement.sql, " %s", tail);
+    return prepare(connection, &statement);
 }

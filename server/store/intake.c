@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "base/json.h"
 #include "base/random.h"
@@ -22,6 +23,13 @@ static Id new_id(char kind) {
     Id id;
     snprintf(id.text, sizeof id.text, "%c_%011" PRIx64 "%012" PRIx64, kind, timestamp_now_ms(), secret >> 16);
     return id;
+}
+
+/* The caller's own numbers must come back as they were, and json_append rounds to 15 digits. */
+static void append_exactly(Buffer *out, const json_t *value) {
+    char *text = json_dumps(value, JSON_COMPACT);
+    buffer_append_string(out, text);
+    free(text);
 }
 
 static void remember(Connection *connection, const Idempotency *idempotency, const char *id) {
@@ -57,7 +65,7 @@ static int64_t add_candidate(Connection *connection, const json_t *fields, const
     json_auto_t *members = json_pack("{ss sO?}", "id", id, "record_id", json_object_get(fields, "id"));
     json_object_update(members, origin);
     json_object_set_new(members, "meta", json_pack("O?", json_object_get(fields, "meta")));
-    json_append(labels, members);
+    append_exactly(labels, members);
 
     const json_t *task = json_object_get(fields, "task");
     const char *task_name = json_get_string(task, "name", json_string_value(task));
@@ -103,7 +111,7 @@ static int64_t add_entry(Connection *connection, Entry *entry, const Placement *
         Record *record = &entry->records[i];
         SCOPED_BUFFER(written);
         if (!entry->is_verbatim)
-            json_append(&written, record->fields);
+            append_exactly(&written, record->fields);
         Text json = entry->is_verbatim ? entry->received : buffer_text(&written);
         Sha256 hash = placement->may_share ? sha256_of(json) : (Sha256){0};
         SqlValue fingerprint = sql_text(text_of(hash.hex));
@@ -213,7 +221,7 @@ json_t *store_batch(Store *store, const char *batch, Error *error) {
 
 bool store_add_task(Store *store, const char *name, const json_t *definition, Error *error) {
     SCOPED_BUFFER(text);
-    json_append(&text, definition);
+    append_exactly(&text, definition);
     Connection *connection = store_begin_write(store);
     sql_run(connection, "INSERT OR REPLACE INTO tasks VALUES (?, ?)", sql_string(name),
             sql_text(buffer_text(&text)));

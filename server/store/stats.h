@@ -9,7 +9,7 @@
 
 enum {
     STATS_MOST_KEYS = 2,
-    STATS_MOST_GROUPS = 20000
+    STATS_MOST_GROUPS = 10000
 };
 
 /* A zeroed request asks for the overall counts only. */

@@ -69,9 +69,9 @@ def test_every_documented_get_is_served_with_its_parameters(api, mended):
 
 
 def test_a_result_carries_the_records_labels_and_hashes(api):
-    record = {**RIGHT, "id": 7, "prompt": "é", "author": "a", "meta": {"k": [1]}, "unknown": True}
+    record = {**RIGHT, "id": 7, "prompt": "é", "author": "a", "meta": [0.1 + 0.2], "unknown": True}
     result = api.validate(record)
-    assert (result["record_id"], result["author"], result["meta"]) == (7, "a", {"k": [1]})
+    assert (result["record_id"], result["author"], result["meta"]) == (7, "a", [0.1 + 0.2])
     assert (result["tier"], result["correct"], result["round"]) == ("gold", True, 0)
     assert result["sha256"]["prompt"] == hashlib.sha256("é".encode()).hexdigest()
     path = f"/v1/candidates/{result['id']}"

@@ -129,6 +129,7 @@ static void each_filter_selects_its_own(void **state) {
         {"stage=api&stage_status=passed", "1 5"},
         {"min_score=0.9", "1 5"},
         {"max_score=0.5", "2 3 4"},
+        {"round=0&round=2&model=n", "5 6 7"},
         {"device=card&task=b", "5"},
         {"unverified_reason=no_task", "6"},
         {"record_id=3", "3"},

@@ -11,6 +11,8 @@ CREATE TABLE candidates (number INTEGER PRIMARY KEY, origin INTEGER NOT NULL REF
 CREATE INDEX candidates_by_outcome ON candidates (outcome, number, origin, round, score);
 CREATE INDEX candidates_by_origin ON candidates (origin, number, outcome, round, score);
 CREATE INDEX candidates_by_time ON candidates (created_at);
+CREATE INDEX candidates_by_round ON candidates (round);
+CREATE INDEX candidates_by_score ON candidates (score) WHERE score IS NOT NULL;
 CREATE INDEX candidates_by_parent ON candidates (parent) WHERE parent IS NOT NULL;
 CREATE TABLE records (number INTEGER PRIMARY KEY REFERENCES candidates, id TEXT NOT NULL UNIQUE, record_id TEXT, run TEXT, repair_of TEXT, prompt_sha256 TEXT, response_sha256 TEXT NOT NULL, labels TEXT NOT NULL, record TEXT NOT NULL, received BLOB);
 CREATE INDEX records_by_record_id ON records (record_id, run) WHERE record_id IS NOT NULL;
