@@ -36,7 +36,9 @@ lint: configure ## Check the format of every source, and run the linters
 	@scripts/make-venv.sh $(VENV)
 	@scripts/lint.sh $(BUILD) $(VENV)
 
-install: all ## Install under PREFIX, which needs sudo for the default /usr/local
+# sudo clears the environment, so configuring again here could choose another toolkit than `make` did.
+install: $(if $(wildcard $(BUILD)/build.ninja),,configure) ## Install under PREFIX; /usr/local needs sudo
+	@cmake --build $(BUILD) --parallel $(JOBS) --target kassay
 	cmake --install $(BUILD) --prefix $(PREFIX)
 
 package: all ## Make build/kassay_VERSION_ARCH.deb

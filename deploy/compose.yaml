@@ -10,8 +10,6 @@ services:
     init: true
     stop_grace_period: 60s
     ports: ["127.0.0.1:8080:8080"]
-    environment:
-      KASSAY_ALLOW_HOST: kassay # Prometheus calls it by this name.
     volumes: ["results:/data"]
     read_only: true
     tmpfs: [/tmp]

@@ -29,7 +29,7 @@ done
 
 if $is_new; then
     echo "Posting the bundled examples..."
-    "$kassay" submit "$examples" --url "$url"
+    "$kassay" submit "$examples" --url "$url" --format table
 fi
 
 printf '\nkassay is serving, and its dashboard is at %s/ (Ctrl-C stops it)\n' "$url"
