@@ -9,8 +9,9 @@
 
 #define NVRTC_FUNCTIONS(X)                                                                                   \
     X(nvrtcCompileProgram)                                                                                   \
-    X(nvrtcCreateProgram) X(nvrtcDestroyProgram) X(nvrtcGetErrorString) X(nvrtcGetPTX) X(nvrtcGetPTXSize)    \
-        X(nvrtcGetProgramLog) X(nvrtcGetProgramLogSize) X(nvrtcSetPCHHeapSize) X(nvrtcVersion)
+    X(nvrtcCreateProgram)                                                                                    \
+    X(nvrtcDestroyProgram) X(nvrtcGetErrorString) X(nvrtcGetPTX) X(nvrtcGetPTXSize) X(nvrtcGetProgramLog)    \
+        X(nvrtcGetProgramLogSize) X(nvrtcSetPCHHeapSize) X(nvrtcVersion)
 
 struct NvrtcLibrary {
 #define DECLARE(name) __typeof__(name) *(name);
@@ -21,6 +22,16 @@ struct NvrtcLibrary {
 
 /* Address space for the front end while it makes or uses a precompiled header. CUB outgrows the default. */
 static const size_t pch_heap_bytes = (size_t)512 << 20;
+
+#ifdef KASSAY_SANITIZE
+/* NVRTC copies from memory that it has freed, and leaks. Neither is ours to mend. */
+// NOLINTBEGIN(bugprone-reserved-identifier)
+const char *__asan_default_suppressions(void);
+const char *__asan_default_suppressions(void) {
+    return "interceptor_via_lib:libnvrtc.so";
+}
+// NOLINTEND(bugprone-reserved-identifier)
+#endif
 
 /* NVRTC opens its built-ins by name, which finds nothing in a toolkit that is not on the library path. */
 static void load_builtins(const Toolkit *toolkit, const char *version) {

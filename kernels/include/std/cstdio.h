@@ -13,19 +13,26 @@ int fprintf(FILE *, const char *format, Values... values) {
     return printf(format, values...);
 }
 
+namespace kassay {
+/* Appends a value as printf's arguments are laid out: promoted, and aligned to its size. */
+template <class T>
+void pack_argument(char *packed, size_t &used, T value) {
+    std::conditional_t<std::is_floating_point_v<T>, double, decltype(+value)> promoted = value;
+    used += -used % sizeof promoted;
+    memcpy(packed + used, &promoted, sizeof promoted);
+    used += sizeof promoted;
+}
+} // namespace kassay
+
+template <class... Values>
+int snprintf(char *text, size_t capacity, const char *format, Values... values) {
+    alignas(8) char packed[8 * sizeof...(Values) + 1];
+    size_t used = 0;
+    (kassay::pack_argument(packed, used, values), ...);
+    return __kassay_format(text, capacity, format, packed);
+}
+
 extern "C" {
-inline int vsnprintf(char *text, size_t capacity, const char *format, va_list values) {
-    return __kassay_format(text, capacity, format, values);
-}
-
-inline int snprintf(char *text, size_t capacity, const char *format, ...) {
-    va_list values;
-    va_start(values, format);
-    int size = vsnprintf(text, capacity, format, values);
-    va_end(values);
-    return size;
-}
-
 inline int puts(const char *line) {
     return printf("%s\n", line);
 }
@@ -53,5 +60,5 @@ int sprintf(char *text, const char *format, Values... values) {
 
 namespace std {
 using ::fflush, ::FILE, ::fprintf, ::fputc, ::fputs, ::perror, ::printf, ::putchar, ::puts, ::snprintf,
-    ::sprintf, ::vsnprintf;
+    ::sprintf;
 }
