@@ -237,7 +237,7 @@ static bool never_calls_kernel(const Follower *follower, const PythonTokens *tok
         return !has_name(tokens, builders, false) &&
                !has_name(tokens, "cupy pycuda ctypes triton ops", false);
     bool is_named = follower->load_count > 1 || follower->loaded->exports.count == 0 ||
-                    has_name(tokens, "getattr", false);
+                    has_name(tokens, "getattr ops", false);
     for (size_t i = 0; i < follower->loaded->exports.count; i++)
         is_named |=
             has_name(tokens, arena_string(follower->arena, follower->loaded->exports.items[i].name), true);
