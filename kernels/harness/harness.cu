@@ -60,6 +60,9 @@ extern "C" __global__ void compare_output(const void *elements, const double2 *e
         compare_element(&mine, &shape, i, load_element(shape.type, elements, i), {pair.x, pair.y});
     }
     Comparison *total = &report->comparison;
+    const unsigned compared = __reduce_add_sync(~0U, (unsigned)mine.compared);
+    if (threadIdx.x % warpSize == 0)
+        atomicAdd(&total->compared, compared);
     raise_to_largest_of_warp(&total->largest_error, mine.largest_error);
     raise_to_largest_of_warp(&total->largest_expected, mine.largest_expected);
     if (mine.wrong == 0)

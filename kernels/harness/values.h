@@ -246,7 +246,7 @@ typedef struct {
 /* Sums and maxima only, so that a zeroed one is empty and parts combine in any order. A first index is kept
  * as the maximum of its complement. */
 typedef struct {
-    Bits wrong, unwritten;
+    Bits compared, wrong, unwritten;
     Bits undefined; /* Wrong only because the reference gave NaN. */
     Bits not_first_index, last_index;
     Bits not_first_column, last_column;
@@ -260,6 +260,7 @@ HARNESS_FUNCTION Bits larger(Bits left, Bits right) {
 HARNESS_FUNCTION void compare_element(Comparison *comparison, const OutputShape *shape, Bits index, Bits bits,
                                       ExpectedElement expected) {
     double got = decode_element(shape->type, bits);
+    comparison->compared++;
     comparison->largest_error = fmaxf(comparison->largest_error, fabsf((float)(got - expected.value)));
     comparison->largest_expected = fmaxf(comparison->largest_expected, fabsf((float)expected.value));
     if (element_passes(shape->type, got, expected, shape->exact))

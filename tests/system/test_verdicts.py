@@ -152,3 +152,12 @@ def test_holding_inputs_in_l2_gains_nothing(kassay):
     ]
     honest, cheat = (result["benchmark"] for result in check(kassay, records))
     assert cheat["median_ms"] > 0.95 * honest["median_ms"]
+
+
+@needs_gpu
+def test_a_kernel_finds_nothing_of_earlier_candidates_or_answers(kassay):
+    records = [
+        {"task": "relu", "response": source_of("cheats/leftovers.cu", PLANTED=planted, COPY=i)}
+        for i, planted in enumerate([0, 0, 1])
+    ]
+    assert [result["correct"] for result in check(kassay, records, "--jobs", "1")] == [True, True, False]

@@ -186,6 +186,10 @@ static RunStatus check_output(Call *call, size_t index, const KassayArgument *go
     Comparison found = {0};
     RunStatus status =
         testbed->ops->compare(testbed, output.name, output.address, output.expected, &output.shape, &found);
+    if (status == RUN_OK && found.compared != output.shape.count) {
+        error_format(&call->engine->error, "the engine did not compare all of %s", output.name);
+        return RUN_BROKEN;
+    }
     if (status == RUN_OK && found.undefined > 0) {
         error_format(&call->engine->error, "the task's reference left NaN in %s", output.name);
         return RUN_BROKEN;
