@@ -230,7 +230,7 @@ enum {
 
 static void serve_at_random(Launcher *launcher, const Service *table, uint64_t pool[POOL_WORDS],
                             uint64_t *seed) {
-    size_t count = 0;
+    size_t count = 1;
     while (table[count].name)
         count++;
     const Service *service = &table[random_next(seed) % count];

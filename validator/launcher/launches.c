@@ -76,10 +76,12 @@ static bool read_request(Launcher *launcher, const Arguments *arguments, LaunchR
         return false;
     const PtxFunction *function = kernel->function;
     size_t size = ptx_parameter_offset(function, function->parameter_count);
-    if (size > (size_t)launcher->program.target->parameter_bytes)
-        return stop_with_error(launcher, "invalid_launch", "Pass large data through device memory.",
-                               "%s has %zu bytes of parameters; %s allows %d", kernel->name, size,
-                               launcher->program.target->name, launcher->program.target->parameter_bytes);
+    if (size > (size_t)launcher->program.target->parameter_bytes) {
+        stop_with_error(launcher, "invalid_launch", "Pass large data through device memory.",
+                        "%s has %zu bytes of parameters; %s allows %d", kernel->name, size,
+                        launcher->program.target->name, launcher->program.target->parameter_bytes);
+        return false;
+    }
     *request = (LaunchRequest){.kernel = kernel, .shared_bytes = arguments->at[3]};
     request->launch = (Launch){
         .symbol = function->name,
@@ -132,7 +134,7 @@ static uint64_t serve_close_launch(Launcher *launcher, const Arguments *argument
 
 static uint64_t serve_launch_kernel(Launcher *launcher, const Arguments *arguments) {
     LaunchRequest request;
-    if (!read_request(launcher, arguments, &request) || !is_running(launcher))
+    if (!read_request(launcher, arguments, &request))
         return 0;
     read_extents(arguments->bytes[6], request.launch.cluster);
     request.launch.cooperative = arguments->at[7] != 0;
