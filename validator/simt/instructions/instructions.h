@@ -24,7 +24,7 @@ DecodeFunction decode_call, decode_return, decode_exit, decode_alloca, decode_st
 DecodeFunction decode_load, decode_store, decode_convert_address, decode_test_space;
 OpFunction run_load, run_store;
 
-/* shared.c: quick ways for the commonest loads and stores. */
+/* shared_load.c */
 OpFunction run_shared_load;
 
 /* host_memory.c */

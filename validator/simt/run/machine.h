@@ -17,6 +17,8 @@ enum {
     BARRIER_COUNT = 16,
     SHARED_CHUNKS = 64,
     REMEMBERED_PATTERNS = 1024,
+    REMEMBERED_SHAPES = 64,
+    HALF_WARP = WARP_LANES / 2,
 };
 
 /* The lanes of a row whose values cannot be trusted, and why. */
@@ -145,6 +147,19 @@ typedef struct {
     uint32_t wavefronts, needed;
 } BankPattern;
 
+/* How the lanes of an address register lie to each other. An unrolled loop loads through one register many
+ * times, with different offsets, and this is worked out only for the first. */
+typedef struct {
+    uint32_t bases[WARP_LANES]; /* Idle lanes repeat the first running one. */
+    Lanes lanes;
+    uint32_t size;
+    uint32_t lowest, highest;
+    bool is_aligned;     /* If the lowest is. */
+    bool halves_agree;   /* In each half of the warp, all lanes have one address. */
+    bool halves_count;   /* In each half, lanes have consecutive words. */
+    BankPattern pattern; /* With a key of 0 until it is needed. */
+} LoadShape;
+
 /* What a program's runs reuse. */
 typedef struct Workspace {
     Row *scratch;
@@ -159,6 +174,7 @@ typedef struct Workspace {
     LoggedRead *log;
     size_t record_capacity, turn_capacity, log_capacity;
     BankPattern *patterns;
+    LoadShape shapes[REMEMBERED_SHAPES];
     uint64_t host_stack; /* A region that no call is using, or 0. */
 } Workspace;
 

@@ -56,7 +56,7 @@ static void measure_pattern(BankPattern *pattern, const uint32_t *offsets, Lanes
 }
 
 /* Conflicts depend only on how the lanes' words lie to each other, and a kernel has few such patterns. */
-LANE_LOOPS void count_shared(Machine *machine, const uint32_t *offsets, Lanes lanes, uint32_t size) {
+LANE_LOOPS BankPattern bank_pattern(Machine *machine, const uint32_t *offsets, Lanes lanes, uint32_t size) {
     Workspace *workspace = machine->workspace;
     if (workspace->patterns == NULL)
         workspace->patterns = machine_allocate(machine, REMEMBERED_PATTERNS, sizeof(BankPattern));
@@ -72,10 +72,7 @@ LANE_LOOPS void count_shared(Machine *machine, const uint32_t *offsets, Lanes la
         pattern->key = key;
         measure_pattern(pattern, offsets, lanes, size);
     }
-    machine->counters->shared_requests++;
-    machine->counters->shared_bytes += lane_count(lanes) * size;
-    machine->counters->shared_wavefronts += pattern->wavefronts;
-    machine->counters->needed_shared_wavefronts += pattern->needed;
+    return *pattern;
 }
 
 typedef struct {
@@ -170,18 +167,21 @@ static void count_global(Machine *machine, const Request *request, bool is_atomi
     }
 }
 
+LANE_LOOPS static void count_shared_request(Machine *machine, const Request *request) {
+    uint32_t offsets[WARP_LANES];
+    for (uint32_t lane = 0; lane < WARP_LANES; lane++)
+        offsets[lane] = (uint32_t)request->addresses[lane];
+    count_shared(machine->counters, bank_pattern(machine, offsets, request->shared, request->size),
+                 request->shared, request->size);
+}
+
 void count_request(Machine *machine, const Request *request, bool is_atomic) {
     if (machine->counters == NULL)
         return;
     if (request->global != 0)
         count_global(machine, request, is_atomic);
     if (request->shared != 0) {
-        uint32_t offsets[WARP_LANES];
-        for (uint32_t lane = 0; lane < WARP_LANES; lane++)
-            offsets[lane] =
-                (uint32_t)
-                    request->addresses[has_lane(request->shared, lane) ? lane : lowest_lane(request->shared)];
-        count_shared(machine, offsets, request->shared, request->size);
+        count_shared_request(machine, request);
         machine->counters->shared_atomics += is_atomic;
     }
     machine->counters->local_requests += request->local != 0 && request->op->space != PTX_PARAM;

@@ -105,13 +105,12 @@ void races_observe(Machine *machine, Warp *warp) {
         block_handover(machine)->observed = warp->handover.observed = tick(machine);
 }
 
-LoggedRead *races_grow_log(Machine *machine) {
+void races_make_room_in_log(Machine *machine) {
     Workspace *workspace = machine->workspace;
     if (workspace->log_capacity >= LONGEST_LOG)
         races_flush_log(machine);
     else
         workspace->log = machine_grow(machine, workspace->log, &workspace->log_capacity, sizeof(LoggedRead));
-    return &workspace->log[machine->log_count];
 }
 
 void races_flush_log(Machine *machine) {

@@ -27,8 +27,8 @@ Mark races_read_conflict(Machine *machine, const Request *request, uint32_t lane
 Mark races_write_conflict(Machine *machine, const Request *request, uint32_t lane, uint32_t word);
 
 /* Most reads of shared memory meet no write before the next barrier, so they wait in a log that the barrier
- * discards. Gives the entry to fill. */
-LoggedRead *races_grow_log(Machine *machine);
+ * discards. */
+void races_make_room_in_log(Machine *machine);
 void races_flush_log(Machine *machine);
 
 /* For lane 0, and no bytes yet. */
