@@ -78,6 +78,19 @@ def test_each_count_on_the_overview_leads_to_that_many_candidates(browser, fille
         assert int(subtitle.split()[0]) == sum(map(int, re.findall(r"\d+", text))), address
 
 
+def test_the_points_of_the_timeline_lead_to_every_candidate_once(browser, filled):
+    browser.open(filled)
+    browser.click("Show the numbers")
+    browser.find("details td a")
+    found = 0
+    for address in browser.driver.execute_script(
+        "return [...document.querySelectorAll('details a')].map((a) => a.hash)"
+    ):
+        browser.go(address.removeprefix("#/"))
+        found += int(browser.texts(".page-heading p")[0].split()[0])
+    assert found == len(filled.ids)
+
+
 def test_filters_are_held_in_the_address(browser, filled):
     browser.open(filled, "candidates")
     browser.click("Gold", ".segments a")
