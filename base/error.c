@@ -11,7 +11,7 @@ __attribute__((format(printf, 3, 0))) static void compose(Error *error, const ch
     Error composed;
     vsnprintf(composed.message, sizeof composed.message, format, arguments);
     size_t length = strlen(composed.message);
-    if (cause && snprintf(composed.message + length, sizeof composed.message - length, ": %s", cause) < 0)
+    if (cause[0] && snprintf(composed.message + length, sizeof composed.message - length, ": %s", cause) < 0)
         composed.message[length] = '\0';
     *error = composed;
 }
@@ -19,7 +19,7 @@ __attribute__((format(printf, 3, 0))) static void compose(Error *error, const ch
 void error_format(Error *error, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    compose(error, NULL, format, arguments);
+    compose(error, "", format, arguments);
     va_end(arguments);
 }
 

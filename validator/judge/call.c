@@ -247,7 +247,7 @@ static RunStatus run_and_check(Call *call, Launcher *launcher, CallOptions optio
     outcome->read_back_line = report.read_back_line;
     if (options.lists_launches)
         outcome->launches = launches_to_json(&report, &testbed->facts);
-    if (status == RUN_OK && bench->reference && options.mode != CALL_SAMPLED)
+    if (status == RUN_OK && bench->task && bench->reference && options.mode != CALL_SAMPLED)
         status = check_outputs(call, &report);
     return is_called ? first_failure(status, launcher_end_call(launcher)) : status;
 }

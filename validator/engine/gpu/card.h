@@ -95,7 +95,7 @@ RunStatus card_fetch_report(Card *card);
 
 bool slots_reserve(Card *card, Error *error);
 /* Gives NULL when there is no room. */
-RunStatus slots_take(Card *card, uint64_t size, const char *name, Slot **slot);
+RunStatus slots_take(Card *card, uint64_t size, const char *name, Slot **taken);
 Slot *slots_find(Card *card, uint64_t address);
 /* Checks its guards, for the next report, and poisons it. */
 RunStatus slots_give_back(Card *card, Slot *slot);
