@@ -22,6 +22,8 @@ from pathlib import Path
 TOOLKIT = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda"))
 NVCC = shutil.which("nvcc") or shutil.which(TOOLKIT / "bin/nvcc")
 HAS_GPU = any(Path("/dev").glob("nvidia[0-9]*"))
+# A kernel with one of these would hang or deadlock a card under a judge that does not look first.
+ENDLESS = {"timeout", "barrier_divergence"}
 FLAGS = ["-std=c++17", "--expt-relaxed-constexpr", "--extended-lambda"]
 
 
@@ -40,38 +42,39 @@ def plan_of(task, result):
 def argument_at(argument, sizes):
     if argument["role"] in ("input", "output"):
         width = int(argument["type"][1:]) // 8
-        return "buffer", width * math.prod(int(sizes.get(extent, extent)) for extent in argument["shape"])
+        return argument["role"], width * math.prod(
+            int(sizes.get(extent, extent)) for extent in argument["shape"]
+        )
     return ("size", sizes[argument["name"]]) if argument["role"] == "size" else ("scalar", argument["value"])
 
 
-def in_fresh_process(folder, way, plan):
-    command = [sys.executable, __file__, way, folder, json.dumps(plan)]
-    return subprocess.run(command, capture_output=True).returncode == 0
+def in_fresh_process(folder, way, plan, under=()):
+    command = [*under, sys.executable, __file__, way, folder, json.dumps(plan)]
+    return subprocess.run(command, capture_output=True, text=True, errors="replace")
+
+
+def build_with_nvcc(source, folder):
+    Path(folder, "solution.cu").write_text(source)
+    architecture = "-arch=native" if HAS_GPU else "-arch=sm_120"
+    flags = [*FLAGS, architecture, "-shared", "-Xcompiler", "-fPIC"]
+    return (
+        subprocess.run(
+            [NVCC, *flags, "solution.cu", "-o", "solution.so"], cwd=folder, capture_output=True
+        ).returncode
+        == 0
+    )
 
 
 def judge_with_nvcc(source, plan):
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "solution.cu").write_text(source)
-        architecture = "-arch=native" if HAS_GPU else "-arch=sm_120"
-        command = [
-            NVCC,
-            *FLAGS,
-            architecture,
-            "-shared",
-            "-Xcompiler",
-            "-fPIC",
-            "solution.cu",
-            "-o",
-            "solution.so",
-        ]
-        built = subprocess.run(command, cwd=folder, capture_output=True).returncode == 0
-        return built and (not HAS_GPU or in_fresh_process(folder, "nvcc", plan))
+        built = build_with_nvcc(source, folder)
+        return built and (not HAS_GPU or in_fresh_process(folder, "nvcc", plan).returncode == 0)
 
 
 def judge_with_load_inline(source, plan):
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "solution.cu").write_text(source)
-        return in_fresh_process(folder, "load_inline", plan)
+        return in_fresh_process(folder, "load_inline", plan).returncode == 0
 
 
 def build_extension(folder):
@@ -82,7 +85,20 @@ def build_extension(folder):
     return load_inline("solution", "", source, [], extra_cuda_cflags=flags, build_directory=folder).__file__
 
 
-def call_all(library, plan):
+def allocate(driver, calls):
+    """Buffers that are large enough for all of these calls, by position. Inputs are zeros."""
+    buffers = {}
+    for position, (kind, _) in enumerate(calls[0]):
+        if kind in ("input", "output"):
+            size = ctypes.c_size_t(max(call[position][1] for call in calls))
+            buffers[position] = ctypes.c_void_p()
+            driver.cuMemAlloc_v2(ctypes.byref(buffers[position]), size)
+            if kind == "input":
+                driver.cuMemsetD8_v2(buffers[position], 0, size)
+    return buffers
+
+
+def call_all(library, plan, exact_buffers):
     """Gives the driver's status at the end."""
     driver = ctypes.CDLL("libcuda.so.1")
     context = ctypes.c_void_p()
@@ -90,14 +106,9 @@ def call_all(library, plan):
     driver.cuDevicePrimaryCtxRetain(ctypes.byref(context), 0)
     driver.cuCtxSetCurrent(context)
     solve = ctypes.CDLL(library).solve
-    buffers = {}
-    for position, (kind, _) in enumerate(plan[0]):
-        if kind == "buffer":
-            size = ctypes.c_size_t(max(call[position][1] for call in plan))
-            buffers[position] = ctypes.c_void_p()
-            driver.cuMemAlloc_v2(ctypes.byref(buffers[position]), size)
-            driver.cuMemsetD8_v2(buffers[position], 0, size)
+    shared_buffers = None if exact_buffers else allocate(driver, plan)
     for call in plan:
+        buffers = shared_buffers or allocate(driver, [call])
         numbers = [ctypes.c_float(value) if kind == "scalar" else value for kind, value in call]
         solve(*(buffers.get(position, number) for position, number in enumerate(numbers)))
         if status := driver.cuCtxSynchronize():
@@ -139,8 +150,5 @@ def bare_nvrtc_seconds(sources, cores):
 
 if __name__ == "__main__":
     way, folder, plan = sys.argv[1:]
-    sys.exit(
-        bool(
-            call_all(f"{folder}/solution.so" if way == "nvcc" else build_extension(folder), json.loads(plan))
-        )
-    )
+    library = build_extension(folder) if way == "load_inline" else f"{folder}/solution.so"
+    sys.exit(bool(call_all(library, json.loads(plan), exact_buffers=way == "sanitizer")))

@@ -16,8 +16,6 @@ import rivals
 from service import distinct, labelled, percentile, serving
 
 CORES = len(os.sched_getaffinity(0))
-# These would hang or deadlock a card under the other judges, which do not look before they launch.
-ENDLESS = {"timeout", "barrier_divergence"}
 
 
 def candidates(count):
@@ -25,7 +23,7 @@ def candidates(count):
     pools = collections.defaultdict(list)
     for case in labelled().values():
         label = case["expect"]
-        if label["group"] != "forms" and case.get("code") and not ENDLESS & set(label["codes"]):
+        if label["group"] != "forms" and case.get("code") and not rivals.ENDLESS & set(label["codes"]):
             pools[case["task"], label["correct"]].append(case)
     tasks = sorted({task for task, _ in pools})
     turns = {key: itertools.cycle(pool) for key, pool in pools.items()}

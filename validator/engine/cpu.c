@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "validator/simt/run/lanes.h"
+
 enum {
     MEMORY_BYTES = 512 << 20,
     /* A small call's limit: this, and a share for each warp, since a large grid is no endless loop. */
@@ -221,12 +223,28 @@ static RunStatus cpu_launch(Engine *engine, EngineModule *module, const Launch *
     return run_in_full(cpu, module, &interpreted, launch->line);
 }
 
-static void fill_input(void *context, uint64_t offset, void *bytes, size_t size) {
-    const InputRecipe *recipe = context;
-    Draws draws = draws_of(&recipe->distribution);
-    size_t width = (size_t)bytes_of_element(recipe->type);
+/* With a constant type and kind the loop is vectorised, which makes it five to ten times as fast. */
+INLINED void fill_as(InputRecipe recipe, int type, int kind, uint64_t offset, void *bytes, size_t size) {
+    recipe.type = type;
+    recipe.distribution.kind = kind;
+    Draws draws = draws_of(&recipe.distribution);
+    size_t width = (size_t)bytes_of_element(recipe.type);
     for (size_t i = 0; i < size / width; i++)
-        store_element(recipe->type, bytes, i, input_element(recipe, &draws, offset / width + i));
+        store_element(recipe.type, bytes, i, input_element(&recipe, &draws, offset / width + i));
+}
+
+LANE_LOOPS __attribute__((flatten)) static void fill_input(void *context, uint64_t offset, void *bytes,
+                                                           size_t size) {
+    const InputRecipe *recipe = context;
+    int kind = recipe->distribution.kind;
+    if (recipe->type == ELEMENT_F32 && kind == VALUES_WIDE)
+        fill_as(*recipe, ELEMENT_F32, VALUES_WIDE, offset, bytes, size);
+    else if (recipe->type == ELEMENT_F32 && kind == VALUES_UNIFORM)
+        fill_as(*recipe, ELEMENT_F32, VALUES_UNIFORM, offset, bytes, size);
+    else if (recipe->type == ELEMENT_F32 && kind == VALUES_INTEGER)
+        fill_as(*recipe, ELEMENT_F32, VALUES_INTEGER, offset, bytes, size);
+    else
+        fill_as(*recipe, recipe->type, kind, offset, bytes, size);
 }
 
 static RunStatus cpu_make_input(Testbed *testbed, const char *name, const InputRecipe *recipe,
