@@ -19,6 +19,12 @@ bool variable_is_in_frame(const PtxVariable *variable) {
     return !(owner->is_kernel && index < owner->parameter_count && owner->parameters[index] == variable);
 }
 
+const PtxVariable *variadic_parameter(const PtxFunction *function) {
+    const PtxVariable *last =
+        function->parameter_count ? function->parameters[function->parameter_count - 1] : NULL;
+    return last && last->size == 0 && function->is_defined && !function->is_kernel ? last : NULL;
+}
+
 uint64_t function_address(const PtxFunction *function) {
     return FUNCTION_WINDOW + function->index * FUNCTION_SPACING;
 }
@@ -91,6 +97,9 @@ static bool place_owned(SimtProgram *program, const PtxFunction *function, Error
     /* Local arrays come last, so that running past them leaves the stack. */
     extend_frame(state, function, PTX_PARAM);
     extend_frame(state, function, PTX_LOCAL);
+    const PtxVariable *rest = variadic_parameter(function);
+    if (rest)
+        state->places[rest->index] = state->frame_bytes = (state->frame_bytes + 15) / 16 * 16;
     size_t parameter = 0;
     for (size_t i = 0; i < function->variable_count; i++) {
         const PtxVariable *variable = function->variables[i];

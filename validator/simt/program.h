@@ -49,6 +49,10 @@ static inline uint32_t shared_slot_address(size_t slot) {
 /* Whether each call of its function has its own copy. */
 bool variable_is_in_frame(const PtxVariable *variable);
 
+/* The unsized last parameter of a function such as printf, or NULL. It lies just past the end of the frame.
+ */
+const PtxVariable *variadic_parameter(const PtxFunction *function);
+
 uint64_t function_address(const PtxFunction *function);
 
 /* Zeroed, and as long-lived as the program. */

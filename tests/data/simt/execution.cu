@@ -4,6 +4,7 @@
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 #include <mma.h>
+#include <stdarg.h>
 #include <stdio.h>
 
 #define KERNEL(name) extern "C" __global__ void name(const int *in, int *out, int *zeros)
@@ -79,6 +80,21 @@ KERNEL(calls) {
     int (*volatile function)(int) = T % 2 ? fibonacci : sum_on_stack;
     assert(function(T % 10) == (T % 2 ? sequence[T % 10] : T % 10 * (T % 10 - 1) / 2));
     assert(__activemask() == (T < 32 ? FULL : 0xff));
+}
+
+__noinline__ __device__ double add_all(int count, ...) {
+    va_list terms;
+    va_start(terms, count);
+    double sum = va_arg(terms, int);
+    for (int i = 1; i < count; i++)
+        sum += va_arg(terms, double);
+    va_end(terms);
+    return sum;
+}
+
+//// none 1 32
+KERNEL(variadic_call) {
+    assert(add_all(3, T, 0.5, 2.0 * T) == 3 * T + 0.5 && add_all(1, 7) == 7);
 }
 
 //// none 1 32

@@ -239,6 +239,24 @@ KERNEL(last_block_reduces_after_a_fence) {
         assert(__reduce_add_sync(FULL, out[1 + T]) == 528);
 }
 
+//// none 8 32
+KERNEL(blocks_look_back_in_any_order) {
+    volatile int *flags = zeros;
+    int tile = gridDim.x - 1 - blockIdx.x, before = 0;
+    if (tile > 0) {
+        while (flags[tile - 1] == 0) {
+        }
+        __threadfence();
+        before = out[32 * (tile - 1) + 31];
+    }
+    out[32 * tile + T] = before + T + 1;
+    __threadfence();
+    __syncthreads();
+    if (T == 0)
+        flags[tile] = 1;
+    assert(before == 32 * tile);
+}
+
 //// race 32 32
 KERNEL(last_block_reduces_without_a_fence) {
     if (is_last_block<false>(out, zeros))

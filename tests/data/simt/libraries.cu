@@ -7,6 +7,9 @@
 #include <cub/block/block_reduce.cuh>
 #include <cub/block/block_scan.cuh>
 
+#include <cuda/barrier>
+#include <cuda/pipeline>
+
 #define KERNEL(name) extern "C" __global__ void name(const int *in, int *out, int *zeros)
 #define T ((int)threadIdx.x)
 namespace cg = cooperative_groups;
@@ -56,4 +59,37 @@ KERNEL(cub_scan_and_sort) {
     Scan(scan).InclusiveSum(in[T], sum);
     Sort(sort).Sort(keys);
     assert(sum == T * (T + 1) / 2 && keys[0] == 2 * T && keys[1] == 2 * T + 1);
+}
+
+//// none 2 64
+KERNEL(pipeline_of_two_stages) {
+    __shared__ alignas(16) int tiles[2][64];
+    __shared__ cuda::pipeline_shared_state<cuda::thread_scope_block, 2> state;
+    cg::thread_block block = cg::this_thread_block();
+    auto pipeline = cuda::make_pipeline(block, &state);
+    for (int used = 0, fetched = 0; used < 5; used++) {
+        for (; fetched < 5 && fetched < used + 2; fetched++) {
+            pipeline.producer_acquire();
+            cuda::memcpy_async(block, tiles[fetched % 2], in + 64 * fetched, sizeof tiles[0], pipeline);
+            pipeline.producer_commit();
+        }
+        pipeline.consumer_wait();
+        assert(tiles[used % 2][63 - T] == 64 * used + 63 - T);
+        pipeline.consumer_release();
+    }
+}
+
+//// none 2 64
+KERNEL(barrier_object_with_a_bulk_copy) {
+    __shared__ alignas(16) int tile[256];
+    __shared__ cuda::barrier<cuda::thread_scope_block> barrier;
+    if (T == 0)
+        init(&barrier, 64);
+    __syncthreads();
+    for (int round = 0; round < 3; round++) {
+        cuda::memcpy_async(cg::this_thread_block(), tile, in + 256 * round, cuda::aligned_size_t<16>(sizeof tile), barrier);
+        barrier.arrive_and_wait();
+        assert(tile[255 - T] == 256 * round + 255 - T);
+        barrier.arrive_and_wait();
+    }
 }

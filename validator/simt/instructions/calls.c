@@ -43,9 +43,14 @@ static bool enter(Machine *machine, const Op *op, const PtxFunction *function) {
     if (function->is_kernel)
         fail_unsupported(machine, GAP_FEATURE, op->line, "A kernel is called like a function.");
     Frame *frame = frame_new(machine, function, machine->frame, machine->lanes);
-    for (size_t i = 0; i < site->argument_count && i < function->parameter_count; i++)
-        copy_between_frames(machine, frame, range_of(machine->program, function->parameters[i]),
-                            machine->frame, site->arguments[i]);
+    for (size_t i = 0; i < site->argument_count && i < function->parameter_count; i++) {
+        StackRange parameter = range_of(machine->program, function->parameters[i]);
+        if (function->parameters[i] == variadic_parameter(function)) {
+            parameter.size = site->arguments[i].size;
+            frame_extend(machine, frame, parameter.size);
+        }
+        copy_between_frames(machine, frame, parameter, machine->frame, site->arguments[i]);
+    }
     warp_add_path(machine->warp, (Path){frame, frame->code->segments, machine->lanes, PATH_READY});
     return true;
 }

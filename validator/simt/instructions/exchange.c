@@ -57,13 +57,13 @@ INLINED Lanes named_lanes(const Row *members, Lanes lanes) {
 static void collect(Machine *machine, const Op *op, Exchange *exchange, bool is_alone) {
     exchange->op = op;
     exchange->lanes |= machine->lanes;
-    for (size_t i = 0; i < op->input_count; i++) {
-        exchange->inputs[i] = input_row(machine, op, i);
-        if (!is_alone) {
-            row_blend(&machine->workspace->spare_outputs[i], exchange->inputs[i], op->inputs[i].bits,
-                      machine->lanes);
-            exchange->inputs[i] = &machine->workspace->spare_outputs[i];
-        }
+    for (size_t i = 0; i < INPUT_COUNT; i++) {
+        Row *spare = &machine->workspace->spare_outputs[i];
+        exchange->inputs[i] = spare;
+        if (i < op->input_count && is_alone)
+            exchange->inputs[i] = input_row(machine, op, i);
+        else if (i < op->input_count)
+            row_blend(spare, input_row(machine, op, i), op->inputs[i].bits, machine->lanes);
     }
     if (op->inputs[VALUE].bits == 1)
         exchange->votes |= predicate_lanes(machine, op->inputs[VALUE]) & machine->lanes;

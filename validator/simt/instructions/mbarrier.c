@@ -174,7 +174,8 @@ static void run_bulk_copy(Machine *machine, const Op *op) {
     request_open(&from, op, machine->lanes, BULK_PIECE, false);
     request_aim(machine, &to, 0, op->offset, op->space);
     request_aim(machine, &from, 1, detail->source_offset, detail->source_space);
-    if (op->space == PTX_SHARED)
+    bool has_barrier = op->space == PTX_SHARED;
+    if (has_barrier)
         locate_barriers(machine, &barriers, op, 3, detail->barrier_offset, PTX_SHARED);
     FOR_EACH_LANE (lane, machine->lanes) {
         uint32_t size = (uint32_t)input_value(machine, op, 2, lane);
@@ -183,7 +184,7 @@ static void run_bulk_copy(Machine *machine, const Op *op) {
                  "%s asks cp.async.bulk for %u bytes, which is not a multiple of 16.",
                  name_lane(machine, lane), size);
         copy_range(machine, op, to.addresses[lane], from.addresses[lane], size);
-        if (op->space == PTX_SHARED)
+        if (has_barrier)
             update(machine, &barriers, lane, COMPLETE, size);
     }
 }

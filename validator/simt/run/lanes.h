@@ -8,7 +8,7 @@ typedef uint32_t Lanes;
 #define ALL_LANES UINT32_MAX
 
 #define FOR_EACH_LANE(lane, lanes)                                                                           \
-    for (Lanes rest_##lane = (lanes), lane; rest_##lane && (lane = lowest_lane(rest_##lane), true);          \
+    for (Lanes rest_##lane = (lanes), (lane); rest_##lane && ((lane) = lowest_lane(rest_##lane), true);      \
          rest_##lane &= rest_##lane - 1)
 
 /* For a function whose loops over lanes should use the widest vectors that the processor has. */
