@@ -94,11 +94,12 @@ static void *table_item(Arena *arena, PairTable *table, int64_t first, int64_t s
                 *find_slot(table, old.slots[i].first, old.slots[i].second) = old.slots[i];
     }
     struct Slot *slot = find_slot(table, first, second);
-    if (slot->item == NULL) {
-        *slot = (struct Slot){first, second, arena_new(arena, 1, table->item_size)};
-        table->count++;
-    }
-    return slot->item;
+    if (slot->item)
+        return slot->item;
+    void *item = arena_new(arena, 1, table->item_size);
+    *slot = (struct Slot){first, second, item};
+    table->count++;
+    return item;
 }
 
 static int64_t name_index(Scan *scan, const char *name) {

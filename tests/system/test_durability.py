@@ -40,6 +40,7 @@ def send(server, number):
     return count
 
 
+@pytest.mark.release
 def test_kills_lose_nothing_and_repeat_nothing(start_server, tmp_path):
     database, chance, acknowledged = tmp_path / "db", random.Random(1), {}
     for _ in range(int(os.environ.get("KILLS", "4"))):
@@ -150,6 +151,7 @@ def test_each_version_of_the_schema_is_still_served(start_server, tmp_path, migr
     assert server.validate({**NO_CODE, "repair_of": "second"})["round"] == 2
 
 
+@pytest.mark.release
 def test_a_posted_task_survives_a_restart(start_server):
     reference = RELU.strip("`").removeprefix("cuda")
     task = {
