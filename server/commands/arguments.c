@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "server/list.h"
 
 enum {
     MOST_CONFIG_BYTES = 1 << 20
@@ -22,16 +23,6 @@ static const Option *find_option(const Command *command, Text name) {
     return text_is(name, config_option.name) ? &config_option : NULL;
 }
 
-static bool is_one_of(const char *value, Text choices) {
-    for (size_t start = 0; start < choices.size;) {
-        size_t end = text_find(choices, start, "|");
-        if (text_is(text_slice(choices, start, end), value))
-            return true;
-        start = end + 1;
-    }
-    return false;
-}
-
 static bool check_value(const Option *option, const char *value, Error *error) {
     char *end = NULL;
     errno = 0;
@@ -39,7 +30,7 @@ static bool check_value(const Option *option, const char *value, Error *error) {
     case OPTION_STRING:
         break;
     case OPTION_SWITCH:
-        if (!is_one_of(value, text_of("true|false|1|0")))
+        if (!list_has("true|false|1|0", '|', value))
             return error_set(error, "\"%s\" is neither true nor false", value);
         break;
     case OPTION_INTEGER:
@@ -51,7 +42,7 @@ static bool check_value(const Option *option, const char *value, Error *error) {
             return error_set(error, "\"%s\" is not a number", value);
         break;
     case OPTION_CHOICE:
-        if (!is_one_of(value, text_of(option->value)))
+        if (!list_has(option->value, '|', value))
             return error_set(error, "\"%s\" is not one of %s", value, option->value);
         break;
     }
@@ -197,7 +188,7 @@ const char *argument_string(const Arguments *arguments, const char *name) {
 
 bool argument_switch(const Arguments *arguments, const char *name) {
     const char *value = argument_string(arguments, name);
-    return value && is_one_of(value, text_of("true|1"));
+    return value && list_has("true|1", '|', value);
 }
 
 int64_t argument_integer(const Arguments *arguments, const char *name) {

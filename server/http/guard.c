@@ -6,14 +6,13 @@
 #include <string.h>
 
 #include "server/http/listener.h"
+#include "server/list.h"
 
 static bool is_allowed_host(Request *request, const char *address) {
     const char *port;
     const char *host = host_of(&request->arena, address, &port);
-    Text allowed = text_of(request->options->allowed_hosts);
-    for (size_t start = 0, end; start < allowed.size; start = end + 1) {
-        end = text_find(allowed, start, ",");
-        const char *name = arena_string(&request->arena, text_trim(text_slice(allowed, start, end)));
+    for (Text rest = text_of(request->options->allowed_hosts), item; list_next(&rest, ',', &item);) {
+        const char *name = arena_string(&request->arena, item);
         if (strcasecmp(name, host) == 0 || strcasecmp(name, address) == 0)
             return true;
     }

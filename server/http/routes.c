@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "server/list.h"
+
 #define DEFAULTS "task model author run target"
 
 static const Route routes[] = {
@@ -72,14 +74,8 @@ const Route *routes_find(Request *request, const char *method, const char *path,
 }
 
 static bool takes_parameter(const Route *route, const char *name) {
-    Text names = text_of(route->parameters);
-    for (size_t start = 0, end; start < names.size; start = end + 1) {
-        end = text_find(names, start, " ");
-        Text known = text_slice(names, start, end);
-        if (text_is(known, "FILTER") ? filter_has_name(name) : text_is(known, name))
-            return true;
-    }
-    return route->parameters == NULL;
+    return route->parameters == NULL || list_has(route->parameters, ' ', name) ||
+           (list_has(route->parameters, ' ', "FILTER") && filter_has_name(name));
 }
 
 Reply routes_check_parameters(const Request *request, const Route *route) {

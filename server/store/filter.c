@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "server/list.h"
 #include "server/store/facts.h"
 #include "server/timestamp.h"
 
@@ -97,18 +98,8 @@ bool filter_has_name(const char *name) {
     return find_name(name) != NULL;
 }
 
-static bool is_choice(const char *value, Text choices) {
-    for (size_t start = 0; start < choices.size;) {
-        size_t end = text_find(choices, start, ", ");
-        if (text_is(text_slice(choices, start, end), value))
-            return true;
-        start = end + 2;
-    }
-    return false;
-}
-
 static bool read_value(const FilterName *name, const char *text, SqlValue *value, Error *error) {
-    if (name->choices && !is_choice(text, text_of(name->choices)))
+    if (name->choices && !list_has(name->choices, ',', text))
         return error_set(error, "is not one of %s", name->choices);
     char *end = NULL;
     errno = 0;

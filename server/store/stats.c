@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "base/json.h"
+#include "server/list.h"
 #include "server/timestamp.h"
 
 enum {
@@ -159,10 +160,8 @@ static const Facts *read_outcome(Scan *scan, int64_t key) {
     outcome->standing = standing_of(sql_column_string(row, 5));
     outcome->is_correct = sqlite3_column_int(row, 6);
     outcome->reason = code_index(scan, &scan->reasons, sql_column_text(row, 7));
-    Text codes = sql_column_text(row, 8);
-    for (size_t start = 0, end; start < codes.size; start = end + 1) {
-        end = text_find(codes, start, " ");
-        int index = code_index(scan, &scan->findings, text_slice(codes, start, end));
+    for (Text rest = sql_column_text(row, 8), code; list_next(&rest, ' ', &code);) {
+        int index = code_index(scan, &scan->findings, code);
         if (index >= 0)
             *ARENA_PUSH(&scan->arena, outcome->findings, outcome->finding_count) = (uint8_t)index;
     }
@@ -347,12 +346,9 @@ static bool read_thresholds(const char *list, bool are_counts, double *values, s
 
 bool stats_read_request(StatsRequest *request, const char *by, const char *k, const char *p, Error *error) {
     *request = (StatsRequest){0};
-    Text keys = text_of(by);
-    for (size_t start = 0, end; start < keys.size; start = end + 1) {
-        end = text_find(keys, start, ",");
-        if (!add_key(request, text_slice(keys, start, end), error))
+    for (Text rest = text_of(by), key; list_next(&rest, ',', &key);)
+        if (!add_key(request, key, error))
             return false;
-    }
     Thresholds *thresholds = &request->thresholds;
     if (!read_thresholds(k ? k : "1,5,10", true, thresholds->k, &thresholds->k_count))
         return error_set(error, "k: give up to %d counts, such as 1,5,10", TALLY_MOST_THRESHOLDS);
