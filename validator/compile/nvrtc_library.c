@@ -10,8 +10,10 @@
 #define NVRTC_FUNCTIONS(X)                                                                                   \
     X(nvrtcCompileProgram)                                                                                   \
     X(nvrtcCreateProgram)                                                                                    \
-    X(nvrtcDestroyProgram) X(nvrtcGetErrorString) X(nvrtcGetPTX) X(nvrtcGetPTXSize) X(nvrtcGetProgramLog)    \
-        X(nvrtcGetProgramLogSize) X(nvrtcSetPCHHeapSize) X(nvrtcVersion)
+    X(nvrtcDestroyProgram)                                                                                   \
+    X(nvrtcGetErrorString)                                                                                   \
+    X(nvrtcGetPTX) X(nvrtcGetPTXSize) X(nvrtcGetProgramLog) X(nvrtcGetProgramLogSize) X(nvrtcSetPCHHeapSize) \
+        X(nvrtcVersion)
 
 struct NvrtcLibrary {
 #define DECLARE(name) __typeof__(name) *(name);
@@ -29,6 +31,11 @@ static const size_t pch_heap_bytes = (size_t)512 << 20;
 const char *__asan_default_suppressions(void);
 const char *__asan_default_suppressions(void) {
     return "interceptor_via_lib:libnvrtc.so";
+}
+
+const char *__lsan_default_suppressions(void);
+const char *__lsan_default_suppressions(void) {
+    return "leak:libnvrtc.so";
 }
 // NOLINTEND(bugprone-reserved-identifier)
 #endif
