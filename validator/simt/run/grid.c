@@ -5,6 +5,7 @@
 
 #include "validator/simt/run/machine.h"
 #include "validator/simt/watch/counters.h"
+#include "validator/simt/watch/races.h"
 #include "validator/simt/watch/report.h"
 
 enum {
@@ -164,6 +165,7 @@ SimtStatus simt_launch(SimtProgram *program, const SimtLaunch *launch, uint64_t 
     machine->is_sampled = grid.wanted < grid.size;
     program->memory->launches++;
     run_grid(&grid);
+    races_warn(machine);
     while (grid.resident) {
         grid.resident->counters.idle_threads = 0; /* Its threads may yet have had work to do. */
         if (grid.counters && machine->status == SIMT_OUT_OF_STEPS)

@@ -64,6 +64,6 @@ void row_blend(Row *to, const Row *from, int bits, Lanes lanes);
 
 /* A value of `bits` bits, as 64. */
 INLINED uint64_t widen(uint64_t value, int bits, bool is_signed) {
-    uint64_t high = value << (64 - bits);
-    return is_signed ? (uint64_t)((int64_t)high >> (64 - bits)) : high >> (64 - bits);
+    int spare = (64 - bits) % 64;
+    return is_signed ? (uint64_t)((int64_t)(value << spare) >> spare) : value << spare >> spare;
 }

@@ -201,7 +201,7 @@ struct Machine {
     uint64_t steps, first_steps;
     bool watches; /* For races and undefined values. */
     bool is_sampled;
-    bool has_warned; /* Of lanes that rely on running in step. */
+    Origin lockstep; /* The first access that relies on lanes running in step. */
 
     /* The logical time of races, which advances whenever threads synchronise. */
     uint32_t time, turn_start;

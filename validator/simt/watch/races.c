@@ -202,18 +202,21 @@ static const char *hint_for(const Pair *pair) {
     return pair->in_warp ? warp_hint : barrier_hint;
 }
 
-static void warn_of_lockstep(Machine *machine, const Pair *pair) {
-    if (machine->has_warned || machine->block->is_guessing)
+static void note_lockstep(Machine *machine, const Pair *pair) {
+    Origin *lockstep = &machine->lockstep;
+    if (lockstep->is_race || machine->block->is_guessing)
         return;
-    machine->has_warned = true;
-    if (findings_find(machine->findings, "race"))
-        return;
-    char text[sizeof((Origin *)NULL)->description];
-    describe(machine, pair, text, sizeof text);
-    findings_warning(
-        machine->findings, "race", pair->request->op->line, warp_hint,
-        "In %s, %s. This works only while the lanes of a warp run in step, which is not guaranteed.",
-        name_kernel(machine), text);
+    lockstep->is_race = true;
+    lockstep->line = pair->request->op->line;
+    describe(machine, pair, lockstep->description, sizeof lockstep->description);
+}
+
+void races_warn(Machine *machine) {
+    if (machine->lockstep.is_race && findings_find(machine->findings, "race") == NULL)
+        findings_warning(
+            machine->findings, "race", machine->lockstep.line, warp_hint,
+            "In %s, %s. This works only while the lanes of a warp run in step, which is not guaranteed.",
+            name_kernel(machine), machine->lockstep.description);
 }
 
 /* Lanes that rely on running in step get a warning where the compiler keeps their order, as it does for
@@ -233,7 +236,7 @@ static bool is_race(Machine *machine, const Pair *pair) {
         return false;
     if (!pair->in_warp || !(is_volatile || !stamp_is_write(pair->earlier)))
         return true;
-    warn_of_lockstep(machine, pair);
+    note_lockstep(machine, pair);
     return false;
 }
 

@@ -12,6 +12,9 @@ void races_start_block(Machine *machine, Block *block);
 void races_start_turn(Machine *machine, Block *block);
 void races_end_block(Machine *machine, const Block *block);
 
+/* At the end of a launch: warns of lanes that rely on running in step, unless a race is reported already. */
+void races_warn(Machine *machine);
+
 /* Synchronisation, by the running block or warp. */
 void races_full_barrier(Machine *machine);
 void races_sync_lanes(Machine *machine, Lanes lanes);
