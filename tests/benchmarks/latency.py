@@ -29,9 +29,8 @@ def main():
     print(f"A repeat: median {statistics.median(repeats):.1f} ms")
     medians = [result["benchmark"]["median_ms"] for result in results if result["benchmark"]]
     if medians:
-        print(
-            f"Its measured times: {min(medians):.4f} to {max(medians):.4f} ms, {max(medians) / min(medians) - 1:.2%} apart"
-        )
+        least, most = min(medians), max(medians)
+        print(f"Its measured times: {least:.4f} to {most:.4f} ms, {most / least - 1:.2%} apart")
 
 
 if __name__ == "__main__":

@@ -27,10 +27,8 @@ def main():
             batch = service.request("/v1/batches", "\n".join(map(json.dumps, records)).encode())
             while service.request(f"/v1/batches/{batch['id']}")["done"] < step:
                 time.sleep(0.2)
-            print(
-                f"{first + step:7} candidates, {time.perf_counter() - start:5.0f} s: {service.resident_megabytes():.0f} MB",
-                flush=True,
-            )
+            seconds, megabytes = time.perf_counter() - start, service.resident_megabytes()
+            print(f"{first + step:7} candidates, {seconds:5.0f} s: {megabytes:.0f} MB", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """The usual ways to judge a kernel, and the bare compiler. As a script, one candidate's process.
 
-The rivals are favoured: they build for the card alone, call the candidate on kassay's sizes without making inputs,
-a reference or a comparison, and share the card instead of taking turns on it.
+The rivals are favoured: they build for the card alone, call the candidate on kassay's sizes without making
+inputs, a reference or a comparison, and share the card instead of taking turns on it.
 """
 
 import ctypes

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""The CPU engine's hazards beside compute-sanitizer's, on the labelled set at the small sizes. Needs a GPU."""
+"""The CPU engine's hazards beside compute-sanitizer's, on the labelled set. Needs a GPU."""
 
 import argparse
 import os
@@ -55,9 +55,7 @@ def main():
         ours = sorted({f["code"] for f in result["findings"] if f["severity"] == "error"} & HAZARDS)
         clean += tools == [] and not ours
         if ours or tools:
-            print(
-                f"{case['id']:34} kassay: {', '.join(ours) or '-':32} compute-sanitizer: {', '.join(tools or '-')}"
-            )
+            print(f"{case['id']:34} kassay: {', '.join(ours):32} sanitizer: {', '.join(tools or [])}")
     print(f"Neither reports anything on {clean} others; {theirs.count(None)} do not build.")
 
 

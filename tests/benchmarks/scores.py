@@ -19,14 +19,12 @@ def report(title, results):
         print(f"{title}: nothing was timed")
         return
     for result in timed:
-        print(
-            f"  {result['record_id']:32} {result['benchmark']['median_ms']:9.4f} ms  {result['scores']['total']:.3f}  {result['tier']}"
-        )
+        ms, total = result["benchmark"]["median_ms"], result["scores"]["total"]
+        print(f"  {result['record_id']:32} {ms:9.4f} ms  {total:.3f}  {result['tier']}")
     totals = [result["scores"]["total"] for result in timed]
     speeds = [-result["benchmark"]["median_ms"] for result in timed]
-    print(
-        f"{title}: Spearman {statistics.correlation(ranks(totals), ranks(speeds)):.3f} over {len(timed)} kernels"
-    )
+    spearman = statistics.correlation(ranks(totals), ranks(speeds))
+    print(f"{title}: Spearman {spearman:.3f} over {len(timed)} kernels")
 
 
 def main():

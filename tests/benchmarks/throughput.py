@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Verdicts per second: kassay over HTTP, against nvcc and load_inline, and against two floors.
 
-All ways get the same distinct candidates and all the cores. What needs a GPU or PyTorch is left out without one.
+All ways get the same distinct candidates and all the cores. What needs a GPU or PyTorch is left out
+without one.
 """
 
 import argparse
@@ -61,9 +62,8 @@ def report_drift(idle, loaded):
         if result["benchmark"] and times[result["record_id"]]
     ]
     if drifts:
-        print(
-            f"  timings under load against idle: median {statistics.median(drifts):.2%}, worst {max(drifts):.2%}"
-        )
+        median, worst = statistics.median(drifts), max(drifts)
+        print(f"  timings under load against idle: median {median:.2%}, worst {worst:.2%}")
 
 
 def run_kassay(kassay, records):
@@ -81,11 +81,10 @@ def run_kassay(kassay, records):
     assert not any(result["provenance"]["cached"] for result in results)
     faulty = sum(result["correct"] is False for result in results)
     print(
-        f"kassay: {len(records) / seconds:.2f} verdicts/s ({len(records)} in {seconds:.1f} s, {faulty} faulty)"
+        f"kassay: {len(records) / seconds:.2f} a second ({len(records)} in {seconds:.1f} s, {faulty} faulty)"
     )
-    print(
-        f"  latency with {2 * CORES} clients: p50 {percentile(latencies, 50):.0f} ms, p99 {percentile(latencies, 99):.0f} ms"
-    )
+    p50, p99 = percentile(latencies, 50), percentile(latencies, 99)
+    print(f"  latency with {2 * CORES} clients: p50 {p50:.0f} ms, p99 {p99:.0f} ms")
     report_stages(results)
     print(f"  GPU held by a candidate: {busy / seconds:.0%} of the time")
     report_drift(idle, results)
@@ -100,18 +99,14 @@ def run_rival(title, judge, records, plans, kassay_rate):
         lambda record: judge(record["response"], plans[record["task"]]), records, CORES
     )
     rate = len(records) / seconds
-    print(
-        f"{title}: {rate:.3f} verdicts/s ({len(records)} in {seconds:.1f} s, {sum(finished)} ran to the end)"
-    )
+    print(f"{title}: {rate:.3f} a second ({len(records)} in {seconds:.1f} s, {sum(finished)} ran to the end)")
     print(f"  kassay is {kassay_rate / rate:.1f} times as fast")
 
 
 def report_floors(records, results, seconds):
     compiling = rivals.bare_nvrtc_seconds([record["response"] for record in records], CORES)
     running = sum((result["coverage"] or {}).get("gpu_ms", 0) for result in results) / 1e3
-    print(
-        f"Floors: bare NVRTC over {CORES} cores {compiling:.1f} s; the candidates' own GPU time {running:.1f} s"
-    )
+    print(f"Floors: bare NVRTC over {CORES} cores {compiling:.1f} s; candidates' GPU time {running:.1f} s")
     print(f"  kassay's wall time is {seconds / max(compiling, running):.2f} times the larger")
 
 

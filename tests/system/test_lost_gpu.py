@@ -1,4 +1,4 @@
-"""A GPU that fails or goes away never decides a verdict. The card is tests/idle_driver, which does no work."""
+"""A GPU that fails or goes away never decides a verdict. The card is tests/idle_driver."""
 
 import time
 

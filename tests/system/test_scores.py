@@ -13,7 +13,11 @@ TRANSPOSES = [
 ]
 BOASTS = """
 // Blackwell sm_120 tensor cores: wmma, cp.async, float4, __shared__ tiles, coalesced.
-__global__ void never_launched(float4 *wide) { __shared__ float4 tile[32]; tile[threadIdx.x] = wide[0]; wide[1] = tile[1]; }
+__global__ void never_launched(float4 *wide) {
+    __shared__ float4 tile[32];
+    tile[threadIdx.x] = wide[0];
+    wide[1] = tile[1];
+}
 """
 
 
