@@ -6,4 +6,5 @@ target_link_libraries(differential PRIVATE kassay_validator PkgConfig::zlib)
 
 set(data ${PROJECT_SOURCE_DIR}/tests/data/differential)
 add_test(NAME differential_card COMMAND differential ${data} card)
-set_tests_properties(differential_card PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900)
+add_test(NAME differential_recorded COMMAND differential ${data} recorded)
+set_tests_properties(differential_card differential_recorded PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900)

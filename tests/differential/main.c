@@ -32,11 +32,25 @@ static int conclude(const Probes *probes, size_t failures) {
     return failures ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
+/* With nothing to compare them with, the probes must at least run. */
+static int check_unrecorded(const Probes *probes, const Error *cause) {
+    for (size_t i = 0; i < probes->count; i++) {
+        SCOPED_ARENA(arena);
+        Error error;
+        if (probe_interpret(&arena, probes, probes->items[i], &error) == NULL) {
+            error_format_context(&error, "%s", probes->items[i]->name);
+            return fail(&error);
+        }
+    }
+    printf("SKIPPED: %zu probes ran, and were compared with nothing: %s\n", probes->count, cause->message);
+    return EXIT_SKIPPED;
+}
+
 static int check_recorded(Arena *arena, const Probes *probes, const char *folder) {
     Error error;
     Text digest;
     if (!file_read(arena, arena_format(arena, "%s/h100.txt", folder), MOST_DIGEST_BYTES, &digest, &error))
-        return fail(&error);
+        return check_unrecorded(probes, &error);
     return conclude(probes, answers_compare_digest(probes, digest));
 }
 
