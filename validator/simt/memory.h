@@ -37,7 +37,7 @@ SimtMemory *simt_memory_new(SimtMemoryKind kind, uint64_t limit);
 void simt_memory_free(SimtMemory *memory);
 
 /* A 256-byte aligned address, or 0 when there is no room. */
-uint64_t simt_allocate(SimtMemory *memory, const SimtRegion *region);
+uint64_t simt_allocate(SimtMemory *memory, const SimtRegion *wanted);
 
 /* False when no region starts there. */
 bool simt_release(SimtMemory *memory, uint64_t address);

@@ -153,7 +153,7 @@ static bool run_path(Machine *machine, uint32_t meeting_rank) {
         run_ops(machine, segment);
         const Segment *next = leave_segment(machine, segment);
         if (next == NULL) {
-            if (segment->last->label_count > 0)
+            if (segment->last && segment->last->label_count > 0)
                 end_split_lap(machine, segment);
             return true;
         }
