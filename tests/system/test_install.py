@@ -52,6 +52,14 @@ def test_a_clone_installs_and_can_then_be_removed(tmp_path):
     assert_judges_its_examples(prefix)
 
 
+def test_the_man_page_has_every_command(kassay):
+    overview = subprocess.check_output([kassay, "--help"], text=True)
+    commands = re.findall(r"^  (\w+)  +[A-Z]", overview, re.MULTILINE)
+    described = re.findall(r"^\.TP\n\.B[IR]? (\w+)", (CHECKOUT / "docs/kassay.1").read_text(), re.MULTILINE)
+    assert "check" in commands
+    assert set(commands) <= set(described)
+
+
 def test_the_grafana_board_reads_only_metrics_that_exist(server):
     Client(server.url).batch({"task": "relu", "response": text} for text in (RIGHT_RELU, "No."))
     with urlopen(f"{server.url}/metrics") as answer:

@@ -45,7 +45,9 @@ export async function request(path, call = {}) {
   if (response.ok || response.status === call.alsoAccept) return response;
 
   const problem = await response.json().catch(() => ({}));
-  const reason = problem.detail ?? `The server answered with status ${response.status}.`;
+  const reason = response.status === 401
+    ? `${token ? "That token was refused" : "A token is needed"}. On the server, "kassay token" makes one.`
+    : problem.detail ?? `The server answered with status ${response.status}.`;
   const needsToken = response.status === 401 || (response.status === 403 && token !== null);
   if (needsToken && !call.inBackground && (storedToken() !== token || (await askForToken(reason))))
     return request(path, call);
