@@ -30,7 +30,7 @@ include_directories(${PROJECT_SOURCE_DIR})
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-foreach(package jansson nettle libseccomp libmicrohttpd sqlite3 zlib libzstd libcurl)
+foreach(package jansson nettle libseccomp libmicrohttpd sqlite3 zlib libzstd libcurl libnats)
     pkg_check_modules(${package} REQUIRED IMPORTED_TARGET ${package})
 endforeach()
 
@@ -46,7 +46,7 @@ kassay_library(base PkgConfig::jansson PkgConfig::nettle Threads::Threads m)
 kassay_library(sandbox kassay_base PkgConfig::libseccomp)
 kassay_library(validator kassay_sandbox ${CMAKE_DL_LIBS})
 kassay_library(server kassay_validator PkgConfig::libmicrohttpd PkgConfig::sqlite3 PkgConfig::zlib
-               PkgConfig::libzstd PkgConfig::libcurl)
+               PkgConfig::libzstd PkgConfig::libcurl PkgConfig::libnats)
 target_include_directories(kassay_validator SYSTEM PUBLIC ${KASSAY_CUDA_ROOT}/include)
 
 # main() is compiled apart from the link, so that a build which cannot link still checks it.

@@ -8,12 +8,12 @@ packages_of() {
     build)
         echo gcc libc6-dev cmake ninja-build pkg-config curl libjansson-dev nettle-dev libseccomp-dev \
             libmicrohttpd-dev libsqlite3-dev zlib1g-dev libzstd-dev libcmocka-dev libjs-chart.js \
-            libjs-highlight.js
+            libjs-highlight.js libnats-dev
         # Any of libcurl's flavours will do, and they conflict with each other.
         pkg-config --exists libcurl 2>/dev/null || echo libcurl4-openssl-dev
         ;;
     test)
-        echo python3 python3-venv git
+        echo python3 python3-venv git nats-server openssl
         # Ubuntu has Chromium only as a snap. There the dashboard's tests skip until one is installed.
         if grep -qx 'ID=debian' /etc/os-release; then echo chromium chromium-driver; fi
         packages_of package

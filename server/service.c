@@ -17,16 +17,25 @@ static bool restore_tasks(Service *service, Error *error) {
     return definitions != NULL;
 }
 
+static bool start_consumer(Service *service, const ServiceOptions *options, Error *error) {
+    if (options->fleet.broker.urls)
+        service->fleet = fleet_start(&options->fleet, service->queue, service->validator, error);
+    else
+        service->runners = runners_start(service->queue, service->validator, options->validator.jobs);
+    return service->fleet || service->runners;
+}
+
 Service *service_start(const ServiceOptions *options, Error *error) {
     Service *service = memory_new(1, sizeof *service);
     service->started_ms = clock_ms();
     service->metrics = metrics_new();
+    ValidatorOptions validator = options->validator;
+    validator.only_admits = options->fleet.broker.urls != NULL;
     if ((service->store = store_open(options->database, options->access, error)) &&
-        (service->validator = validator_new(&options->validator, error)) && restore_tasks(service, error) &&
-        (service->queue = queue_new(service->store, service->metrics, options->resumes, error))) {
-        service->runners = runners_start(service->queue, service->validator, options->validator.jobs);
+        (service->validator = validator_new(&validator, error)) && restore_tasks(service, error) &&
+        (service->queue = queue_new(service->store, service->metrics, options->resumes, error)) &&
+        start_consumer(service, options, error))
         return service;
-    }
     service_free(service);
     return NULL;
 }
@@ -37,6 +46,7 @@ void service_free(Service *service) {
     if (service->queue)
         queue_drain(service->queue, 0);
     runners_free(service->runners);
+    fleet_free(service->fleet);
     queue_free(service->queue);
     if (service->validator)
         validator_free(service->validator);
@@ -69,4 +79,23 @@ bool service_admit(Service *service, Entry *entry) {
             return entry_refuse(entry, &problem);
     }
     return entry->record_count > 0;
+}
+
+const char *service_trouble(Service *service) {
+    if (queue_load(service->queue).is_stopping)
+        return "stopping";
+    if (store_is_full(service->store))
+        return "storage_full";
+    if (service->fleet)
+        return fleet_trouble(service->fleet);
+    return validator_ready(service->validator) ? NULL : "waiting_for_gpu";
+}
+
+json_t *service_health(Service *service) {
+    json_t *health = validator_health(service->validator);
+    if (service->fleet)
+        fleet_describe(service->fleet, health);
+    else
+        json_object_set_new(health, "workers", runners_describe(service->runners));
+    return health;
 }

@@ -60,12 +60,14 @@ static bool try_compiler(Validator *validator, Error *error) {
 }
 
 static bool start(Validator *validator, const ValidatorOptions *options, Error *error) {
-    if (!confine_has_seccomp())
+    if (!options->only_admits && !confine_has_seccomp())
         return error_set(error, "this kernel has no seccomp filters, and kassay runs nothing without them");
     validator->policy = policy_new(options->policy_path, error);
     if (validator->policy == NULL)
         return false;
     validator->catalogue = catalogue_new(options->tasks_directory, error);
+    if (options->only_admits)
+        return validator->catalogue != NULL && choose_target(validator, options->target, error);
     return validator->catalogue != NULL && toolkit_find(options->cuda_root, &validator->toolkit, error) &&
            crew_start_others(&validator->crew, &validator->toolkit, options->tasks_directory, error) &&
            probe_machine(validator, options->engine, error) &&
@@ -114,6 +116,8 @@ bool validator_run(Validator *validator, const json_t *record, unsigned manner, 
         .findings = {.arena = &arena, .stage = STAGE_SYNTAX},
     };
     *verdict = (Verdict){0};
+    if (validator->delegate)
+        return validator->delegate(validator->delegate_context, record, manner, verdict, error);
     bool validated = validation_admit(&validation, error) && validation_read(&validation, error) &&
                      validation_examine(&validation, (manner & RUN_AFRESH) != 0, error);
     if (validated) {
@@ -133,6 +137,11 @@ void verdict_free(Verdict *verdict) {
     *verdict = (Verdict){0};
 }
 
+void validator_delegate(Validator *validator, RunFunction *run, void *context) {
+    validator->delegate = run;
+    validator->delegate_context = context;
+}
+
 bool validator_ready(Validator *validator) {
     return validator->cards == NULL || cards_ready(validator->cards);
 }
@@ -141,6 +150,8 @@ json_t *validator_health(Validator *validator) {
     json_t *health =
         json_pack("{s:b, s:s, s:s, s:[], s:i}", "ready", true, "engine", validator->cards ? "gpu" : "cpu",
                   "target", validator->target->name, "devices", "worker_restarts", 0);
+    if (validator->delegate)
+        return health;
     json_object_set_new(health, "sandbox",
                         json_pack("{s:b, s:b, s:b}", "seccomp", true, "landlock", confine_has_landlock(),
                                   "no_new_privs", true));

@@ -24,6 +24,8 @@ typedef struct {
     const char *policy_path;
     const char *cuda_root;
     int jobs; /* How many threads will call validator_run. */
+    /* It needs no toolkit, sandbox or card, and leaves validator_run to validator_delegate. */
+    bool only_admits;
 } ValidatorOptions;
 
 /* Workers are this program started again. So main() begins by calling this, which never returns in a worker.
@@ -54,6 +56,11 @@ typedef enum {
 bool validator_run(Validator *validator, const json_t *record, unsigned manner, Verdict *verdict,
                    Error *error);
 void verdict_free(Verdict *verdict);
+
+/* Has `run` do the work of validator_run. Call it before any thread uses the validator. */
+typedef bool RunFunction(void *context, const json_t *record, unsigned manner, Verdict *verdict,
+                         Error *error);
+void validator_delegate(Validator *validator, RunFunction *run, void *context);
 
 /* False while a lost GPU makes work wait. */
 bool validator_ready(Validator *validator);

@@ -15,6 +15,7 @@ COMMAND(backup)
 
 /* Clients and workers */
 COMMAND(submit)
+COMMAND(worker)
 
 /* This machine */
 COMMAND(doctor)

@@ -2,36 +2,19 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "server/commands/commands.h"
+#include "server/commands/daemon.h"
 #include "server/commands/settings.h"
 #include "server/http/http.h"
 #include "server/log.h"
 
 enum {
-    WANTED_DESCRIPTORS = 16384
+    LEAST_DEADLINE_SECONDS = 2,
+    MOST_DEADLINE_SECONDS = 3600
 };
-
-/* Blocks the signals that stop the server, in this thread and in all that it starts. */
-static sigset_t prepare_process(void) {
-    struct rlimit descriptors;
-    if (getrlimit(RLIMIT_NOFILE, &descriptors) == 0 && descriptors.rlim_cur < WANTED_DESCRIPTORS) {
-        descriptors.rlim_cur =
-            descriptors.rlim_max < WANTED_DESCRIPTORS ? descriptors.rlim_max : WANTED_DESCRIPTORS;
-        setrlimit(RLIMIT_NOFILE, &descriptors);
-    }
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN); /* A limit on file size is then one more kind of full disk. */
-    sigset_t stopping;
-    sigemptyset(&stopping);
-    sigaddset(&stopping, SIGTERM);
-    sigaddset(&stopping, SIGINT);
-    pthread_sigmask(SIG_BLOCK, &stopping, NULL);
-    return stopping;
-}
 
 static void serve_until_stopped(Http *http, Service *service, const sigset_t *stopping,
                                 double drain_seconds) {
@@ -47,6 +30,7 @@ static void serve_until_stopped(Http *http, Service *service, const sigset_t *st
     pthread_sigmask(SIG_UNBLOCK, stopping, NULL);
     log_event(LOG_LEVEL_INFO, "draining", NULL);
     bool is_idle = queue_drain(service->queue, clock_ms() + drain_seconds * 1000);
+    fleet_stop(service->fleet);
     http_stop(http);
     load = queue_load(service->queue);
     log_event(LOG_LEVEL_INFO, "stopped",
@@ -56,8 +40,13 @@ static void serve_until_stopped(Http *http, Service *service, const sigset_t *st
 }
 
 static int run(const Arguments *arguments, Error *error) {
-    log_set_level(argument_string(arguments, "log-level"));
-    sigset_t stopping = prepare_process();
+    int64_t deadline_seconds = argument_integer(arguments, "queue-deadline");
+    if (deadline_seconds < LEAST_DEADLINE_SECONDS || deadline_seconds > MOST_DEADLINE_SECONDS) {
+        error_format(error, "--queue-deadline must be from %d to %d", LEAST_DEADLINE_SECONDS,
+                     MOST_DEADLINE_SECONDS);
+        return EXIT_USAGE;
+    }
+    sigset_t stopping = daemon_prepare(arguments);
     HttpOptions http_options = {
         .listen = argument_string(arguments, "listen"),
         .tokens_path = argument_string(arguments, "tokens"),
@@ -72,6 +61,7 @@ static int run(const Arguments *arguments, Error *error) {
         .access = STORE_CREATE,
         .resumes = true,
         .validator = settings_validator_options(arguments),
+        .fleet = {settings_broker_options(arguments), (int)deadline_seconds},
     };
     Http *http = http_new(&http_options, error);
     Service *service = http ? service_start(&service_options, error) : NULL;
@@ -97,9 +87,8 @@ static const Option settings[] = {
      .is_setting = true},
     {"timeout", OPTION_INTEGER, "SECONDS", "60", "Drop a client that is silent for this long",
      .is_setting = true},
-    {"drain", OPTION_INTEGER, "SECONDS", "30", "How long work may go on after SIGTERM", .is_setting = true},
-    {"log-level", OPTION_CHOICE, "debug|info|warning|error", "info", "debug logs each request",
-     .is_setting = true},
+    {"queue-deadline", OPTION_INTEGER, "SECONDS", "30",
+     "Give a worker's records to others after this silence", .is_setting = true},
     {0},
 };
 
@@ -108,7 +97,8 @@ const Command serve_command = {
     .summary = "Run the HTTP service and the dashboard",
     .examples =
         "kassay serve --db results.db --listen 127.0.0.1:8080\n"
-        "kassay serve --listen 0.0.0.0:8443 --tokens tokens.txt --tls-cert cert.pem --tls-key key.pem\n",
-    .options = {settings, validator_settings},
+        "kassay serve --listen 0.0.0.0:8443 --tokens tokens.txt --tls-cert cert.pem --tls-key key.pem\n"
+        "kassay serve --queue nats://broker:4222\n",
+    .options = {settings, daemon_settings, broker_settings, validator_settings},
     .run = run,
 };

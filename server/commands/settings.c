@@ -24,6 +24,17 @@ const Option validator_settings[] = {
     {0},
 };
 
+const Option broker_settings[] = {
+    {"queue", OPTION_STRING, "URL,...", NULL,
+     "A fleet's NATS broker: nats://[USER:PASSWORD@]HOST:PORT, or tls://", .is_setting = true},
+    {"queue-credentials", OPTION_STRING, "FILE", NULL, "A NATS .creds file", .is_setting = true},
+    {"queue-ca", OPTION_STRING, "FILE", NULL, "The PEM authority of the broker's certificate",
+     .is_setting = true},
+    {"queue-cert", OPTION_STRING, "FILE", NULL, "A PEM certificate to show the broker", .is_setting = true},
+    {"queue-key", OPTION_STRING, "FILE", NULL, "That certificate's PEM key", .is_setting = true},
+    {0},
+};
+
 const Option database_settings[] = {
     {"db", OPTION_STRING, "PATH", NULL, "The SQLite database", .is_setting = true, .is_required = true},
     {0},
@@ -86,6 +97,17 @@ ValidatorOptions settings_validator_options(const Arguments *arguments) {
         .policy_path = argument_string(arguments, "policy"),
         .cuda_root = argument_string(arguments, "cuda"),
         .jobs = (int)(jobs < MOST_JOBS ? jobs : MOST_JOBS),
+    };
+}
+
+BrokerOptions settings_broker_options(const Arguments *arguments) {
+    const char *urls = argument_string(arguments, "queue");
+    return (BrokerOptions){
+        .urls = urls && urls[0] ? urls : NULL,
+        .credentials_path = argument_string(arguments, "queue-credentials"),
+        .authority_path = argument_string(arguments, "queue-ca"),
+        .certificate_path = argument_string(arguments, "queue-cert"),
+        .key_path = argument_string(arguments, "queue-key"),
     };
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "server/commands/arguments.h"
+#include "server/fleet/broker.h"
 #include "server/records/shape.h"
 #include "server/store/filter.h"
 #include "validator/validator.h"
@@ -11,6 +12,10 @@ extern const Option validator_settings[];
 
 /* `jobs` is never 0 here: it defaults to the number of cores that the process may use. */
 ValidatorOptions settings_validator_options(const Arguments *arguments);
+
+/* --queue, and the credentials for it. Without a queue, `urls` is NULL. */
+extern const Option broker_settings[];
+BrokerOptions settings_broker_options(const Arguments *arguments);
 
 /* --db, for a command that cannot do without. */
 extern const Option database_settings[];

@@ -10,20 +10,17 @@
 static json_t *describe_health(const Request *request) {
     Service *service = request->service;
     QueueLoad load = queue_load(service->queue);
-    const char *trouble = load.is_stopping                       ? "stopping"
-                          : store_is_full(service->store)        ? "storage_full"
-                          : !validator_ready(service->validator) ? "waiting_for_gpu"
-                                                                 : NULL;
+    const char *trouble = service_trouble(service);
     json_t *health = json_pack("{ss sb}", "status", trouble ? trouble : "ok", "ready", trouble == NULL);
     if (request->access < ACCESS_READ)
         return health;
-    json_object_update_missing_new(health, validator_health(service->validator));
-    json_object_update_new(
-        health, json_pack("{ss sf s{sI sI sI sI sf} so}", "version", KASSAY_VERSION, "uptime_seconds",
-                          (clock_ms() - service->started_ms) / 1000, "queue", "waiting",
-                          (json_int_t)load.waiting, "running", (json_int_t)load.running, "limit",
-                          (json_int_t)request->options->queue_limit, "finished", (json_int_t)load.finished,
-                          "per_second", load.per_second, "workers", runners_describe(service->runners)));
+    json_object_update_missing_new(health, service_health(service));
+    json_object_update_new(health,
+                           json_pack("{ss sf s{sI sI sI sI sf}}", "version", KASSAY_VERSION, "uptime_seconds",
+                                     (clock_ms() - service->started_ms) / 1000, "queue", "waiting",
+                                     (json_int_t)load.waiting, "running", (json_int_t)load.running, "limit",
+                                     (json_int_t)request->options->queue_limit, "finished",
+                                     (json_int_t)load.finished, "per_second", load.per_second));
     return health;
 }
 
@@ -43,11 +40,33 @@ static double resident_bytes(Arena *arena) {
 static void write_devices(Request *request, const json_t *devices, Buffer *out) {
     static const char name[] = "kassay_gpu_busy_seconds_total";
     metrics_write_heading(out, name, "counter", "Time for which each GPU was at work.");
-    for (size_t i = 0; i < json_array_size(devices); i++) {
+    for (size_t i = 0, first = 0; i < json_array_size(devices); i++) {
         const json_t *device = json_array_get(devices, i);
+        Text worker = json_get_text(device, "worker");
+        if (!text_equals(worker, json_get_text(json_array_get(devices, first), "worker")))
+            first = i;
         metrics_write_value(out, name, "device",
-                            arena_format(&request->arena, "%zu: %s", i, json_get_string(device, "name", "")),
+                            arena_format(&request->arena, "%.*s%s%zu: %s", TEXT_ARGS(worker),
+                                         worker.size ? "/" : "", i - first,
+                                         json_get_string(device, "name", "")),
                             json_get_double(device, "busy_seconds", 0));
+    }
+}
+
+static void write_workers(const json_t *workers, Buffer *out) {
+    static const struct {
+        const char *name, *type, *help, *member;
+    } figures[] = {
+        {"kassay_worker_running", "gauge", "Records that each machine has in hand.", "running"},
+        {"kassay_worker_finished_total", "counter", "Records that each machine has done.", "finished"},
+    };
+    for (size_t i = 0; i < COUNT_OF(figures); i++) {
+        metrics_write_heading(out, figures[i].name, figures[i].type, figures[i].help);
+        for (size_t j = 0; j < json_array_size(workers); j++) {
+            const json_t *worker = json_array_get(workers, j);
+            metrics_write_value(out, figures[i].name, "worker", json_get_string(worker, "name", ""),
+                                json_get_double(worker, figures[i].member, 0));
+        }
     }
 }
 
@@ -78,6 +97,7 @@ Reply get_metrics(Request *request) {
         metrics_write_heading(&out, figures[i].name, figures[i].type, figures[i].help);
         metrics_write_value(&out, figures[i].name, NULL, NULL, figures[i].value);
     }
+    write_workers(workers, &out);
     write_devices(request, json_object_get(health, "devices"), &out);
     metrics_write(request->service->metrics, &out);
     return reply_bytes(MHD_HTTP_OK, "text/plain; version=0.0.4; charset=utf-8", buffer_text(&out));

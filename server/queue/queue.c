@@ -46,14 +46,6 @@ struct Queue {
     } recent[RATE_SECONDS];
 };
 
-/* False once the deadline has passed. */
-static bool wait_until(Queue *queue, pthread_cond_t *condition, double deadline_ms) {
-    if (isinf(deadline_ms))
-        return pthread_cond_wait(condition, &queue->lock) == 0;
-    struct timespec until = {(time_t)(deadline_ms / 1000), (long)(fmod(deadline_ms, 1000) * 1e6)};
-    return pthread_cond_clockwait(condition, &queue->lock, CLOCK_MONOTONIC, &until) == 0;
-}
-
 Queue *queue_new(Store *store, Metrics *metrics, bool resumes, Error *error) {
     int64_t count, last_key;
     if (!store_count_jobs(store, &count, &last_key, error))
@@ -147,7 +139,8 @@ bool queue_wait(Queue *queue, int64_t number, double deadline_ms) {
                 has_job = true;
                 break;
             }
-        } else if (queue->state == QUEUE_CLOSED || !wait_until(queue, &waiter.woken, deadline_ms))
+        } else if (queue->state == QUEUE_CLOSED ||
+                   !clock_wait_until(&waiter.woken, &queue->lock, deadline_ms))
             break;
     }
     LIST_REMOVE(&waiter, siblings);
@@ -179,6 +172,12 @@ static bool find_job(Queue *queue, Job *job, Error *error) {
            store_next_job(queue->store, false, queue->last_taken[false], job, error);
 }
 
+static void begin_job(Queue *queue, Job *job) {
+    job->taken_ms = clock_ms();
+    queue->running = memory_resize(queue->running, queue->running_count + 1, sizeof *queue->running);
+    queue->running[queue->running_count++] = job->number;
+}
+
 bool queue_take(Queue *queue, Job *job) {
     bool is_taken = false;
     pthread_mutex_lock(&queue->lock);
@@ -186,22 +185,36 @@ bool queue_take(Queue *queue, Job *job) {
         Error error;
         if (!find_job(queue, job, &error)) {
             log_message(LOG_LEVEL_ERROR, "queue_unreadable", error.message);
-            wait_until(queue, &queue->job_added, clock_ms() + STORE_RETRY_MS);
+            clock_wait_until(&queue->job_added, &queue->lock, clock_ms() + STORE_RETRY_MS);
         } else if (job->key) {
             is_taken = true;
         } else {
             pthread_cond_broadcast(&queue->state_changed);
-            wait_until(queue, &queue->job_added, INFINITY);
+            clock_wait_until(&queue->job_added, &queue->lock, INFINITY);
         }
     }
     if (is_taken) {
-        job->taken_ms = clock_ms();
         queue->last_taken[job->is_urgent] = job->key;
-        queue->running = memory_resize(queue->running, queue->running_count + 1, sizeof *queue->running);
-        queue->running[queue->running_count++] = job->number;
+        begin_job(queue, job);
     }
     pthread_mutex_unlock(&queue->lock);
     return is_taken;
+}
+
+bool queue_take_again(Queue *queue, int64_t key, bool is_urgent, Job *job) {
+    if (!store_next_job(queue->store, is_urgent, key - 1, job, &(Error){0}))
+        return false;
+    pthread_mutex_lock(&queue->lock);
+    bool is_allowed = queue->state == QUEUE_OPEN || (queue->state == QUEUE_DRAINING && is_urgent);
+    bool is_taken = is_allowed && job->key == key;
+    if (is_taken)
+        begin_job(queue, job);
+    pthread_mutex_unlock(&queue->lock);
+    if (!is_taken) {
+        json_decref(job->record);
+        *job = (Job){0};
+    }
+    return is_allowed;
 }
 
 static void end_job(Queue *queue, Job *job, bool is_stored) {
@@ -248,7 +261,7 @@ void queue_finish(Queue *queue, Job *job, const Verdict *verdict, const Error *f
 bool queue_pause(Queue *queue, double ms) {
     double deadline_ms = clock_ms() + ms;
     pthread_mutex_lock(&queue->lock);
-    while (queue->state == QUEUE_OPEN && wait_until(queue, &queue->state_changed, deadline_ms)) {
+    while (queue->state == QUEUE_OPEN && clock_wait_until(&queue->state_changed, &queue->lock, deadline_ms)) {
     }
     bool is_open = queue->state == QUEUE_OPEN;
     pthread_mutex_unlock(&queue->lock);
@@ -275,7 +288,7 @@ bool queue_drain(Queue *queue, double deadline_ms) {
     pthread_cond_broadcast(&queue->state_changed);
     pthread_cond_broadcast(&queue->job_added);
     while ((queue->running_count > 0 || queue->may_have_urgent) &&
-           wait_until(queue, &queue->state_changed, deadline_ms)) {
+           clock_wait_until(&queue->state_changed, &queue->lock, deadline_ms)) {
     }
     queue->state = QUEUE_CLOSED;
     pthread_cond_broadcast(&queue->job_added);

@@ -2,7 +2,7 @@
  * their results. Any thread may use it.
  *
  * It does not care who does the work. A consumer loops on queue_take and queue_finish: runners.h validates in
- * this process, and one that fed a broker would make the same two calls. */
+ * this process, and fleet/fleet.h feeds a broker. */
 #pragma once
 
 #include "server/metrics.h"
@@ -36,6 +36,9 @@ bool queue_take(Queue *queue, Job *job);
  * trying while the disk is full. queue_abandon leaves the job for the next start. */
 void queue_finish(Queue *queue, Job *job, const Verdict *verdict, const Error *fault);
 void queue_abandon(Queue *queue, Job *job);
+
+/* Takes a job that was abandoned. False when it cannot be had now; a key of 0 when it was cancelled. */
+bool queue_take_again(Queue *queue, int64_t key, bool is_urgent, Job *job);
 
 /* Sleeps. False, and at once, when the queue is draining or closed. */
 bool queue_pause(Queue *queue, double ms);

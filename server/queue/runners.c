@@ -30,7 +30,7 @@ static bool wait_for_validator(const Runners *runners) {
 }
 
 static void run_job(const Runners *runners, Job *job) {
-    unsigned manner = (job->is_urgent ? RUN_URGENTLY : 0) | (job->is_rerun ? RUN_AFRESH : 0);
+    unsigned manner = job_manner(job);
     Error fault = {"the stored record is damaged"};
     for (int tries = 0, all_tries = 0;
          job->record && tries < MOST_TRIES && all_tries < MOST_TRIES_WITHOUT_GPU; all_tries++) {

@@ -14,6 +14,11 @@ typedef struct {
     double taken_ms; /* Set by the queue. */
 } Job;
 
+/* A set of RunManner. */
+static inline unsigned job_manner(const Job *job) {
+    return (job->is_urgent ? RUN_URGENTLY : 0) | (job->is_rerun ? RUN_AFRESH : 0);
+}
+
 /* The first job of this urgency whose key is above `after`. The caller owns its record. */
 bool store_next_job(Store *store, bool is_urgent, int64_t after, Job *job, Error *error);
 

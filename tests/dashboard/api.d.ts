@@ -131,7 +131,8 @@ interface Health {
   version?: string;
   toolkit?: { nvrtc: string };
   sandbox?: Record<string, boolean>;
-  devices?: { name: string; arch: string; memory_bytes: number; state: string }[];
+  devices?: { name: string; arch: string; memory_bytes: number; state: string; worker?: string }[];
+  unserved_targets?: string[];
   queue?: { waiting: number; running: number; finished: number; per_second: number };
-  workers?: { name: string; jobs: number; running: number; finished: number }[];
+  workers?: { name: string; jobs: number; running: number; finished: number; ready?: boolean; targets?: string[] }[];
 }

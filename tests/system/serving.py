@@ -1,9 +1,12 @@
 """A `kassay serve` process, and a client for it that hides nothing."""
 
+import contextlib
 import http.client
 import json
+import sqlite3
 import subprocess
-from collections.abc import Iterable
+import time
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -26,6 +29,18 @@ class Response:
 
 def json_lines(records: Iterable[object]) -> bytes:
     return "".join(json.dumps(record) + "\n" for record in records).encode()
+
+
+def query(database: Path, sql: str) -> list[Any]:
+    with contextlib.closing(sqlite3.connect(f"file:{database}?mode=ro", uri=True)) as connection:
+        return connection.execute(sql).fetchall()
+
+
+def wait_until(condition: Callable[[], object]) -> None:
+    deadline = time.monotonic() + 600
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
 
 
 class Server:

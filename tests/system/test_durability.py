@@ -10,26 +10,14 @@ import signal
 import sqlite3
 import subprocess
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+from serving import query, wait_until
 from small_records import NO_CODE, RELU, RIGHT, refusals
 
 DATABASES = Path(__file__).parents[1] / "data/databases"
-
-
-def query(database, sql):
-    with contextlib.closing(sqlite3.connect(f"file:{database}?mode=ro", uri=True)) as connection:
-        return connection.execute(sql).fetchall()
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 600
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 def send(server, number):

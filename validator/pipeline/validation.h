@@ -21,6 +21,8 @@ struct Validator {
     Memo *task_code; /* Built references and baselines, and the baselines' times. */
     Memo *examinations;
     char nvrtc[16];
+    RunFunction *delegate;
+    void *delegate_context;
 };
 
 typedef struct {

@@ -135,6 +135,14 @@ const Task *catalogue_find(Catalogue *catalogue, const char *name) {
     return task;
 }
 
+bool catalogue_is_built_in(Catalogue *catalogue, const char *name) {
+    pthread_mutex_lock(&catalogue->lock);
+    const Entry *entry = find_entry(catalogue, name);
+    bool is_built_in = entry && entry->is_built_in;
+    pthread_mutex_unlock(&catalogue->lock);
+    return is_built_in;
+}
+
 size_t catalogue_count(Catalogue *catalogue) {
     pthread_mutex_lock(&catalogue->lock);
     size_t count = catalogue->count;

@@ -13,6 +13,8 @@ void catalogue_free(Catalogue *catalogue);
 /* By its name or one of its aliases; NULL when there is none. */
 const Task *catalogue_find(Catalogue *catalogue, const char *name);
 
+bool catalogue_is_built_in(Catalogue *catalogue, const char *name);
+
 /* In order of name. */
 size_t catalogue_count(Catalogue *catalogue);
 const Task *catalogue_at(Catalogue *catalogue, size_t index);

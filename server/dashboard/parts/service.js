@@ -20,6 +20,7 @@ export function latestHealth() {
 function summary() {
   if (!health) return ["error", "The server does not answer"];
   if (health.status !== "ok") return ["warning", words(health.status).replace("gpu", "a GPU")];
+  if (health.unserved_targets?.length) return ["warning", `No worker takes ${health.unserved_targets.join(", ")}`];
   if (!health.engine) return ["passed", "Ready"];
   const engine = health.engine === "cpu" ? "CPU engine" : health.devices?.[0]?.name ?? "GPU";
   return ["passed", `${engine} · judging for ${health.target}`];
@@ -27,18 +28,20 @@ function summary() {
 
 /** @param {Health} state */
 function machines({ workers = [], devices = [], sandbox = {}, version, toolkit, worker_restarts }) {
-  const workerBars = workers.map(({ name, jobs, running, finished }) =>
+  const workerBars = workers.map(({ name, jobs, running, finished, ready, targets }) =>
     el("div", { class: "bar" },
-      el("span", {}, "Worker ", el("strong", {}, name)),
+      el("span", {}, "Worker ", el("strong", {}, name), targets ? ` · ${targets.join(", ")}` : "",
+        ready === false ? " · takes no work" : ""),
       el("span", { class: "muted" }, `${running} of ${jobs} busy · ${count(finished)} done`),
-      meter(running / jobs)));
-  const cards = devices.map(({ name, arch, memory_bytes, state }) =>
-    el("div", { class: "row apart" }, `${name} · ${arch} · ${bytes(memory_bytes)}`, badge(state, "accent")));
+      meter(Math.min(1, running / jobs))));
+  const cards = devices.map(({ name, arch, memory_bytes, state, worker }) =>
+    el("div", { class: "row apart" }, `${worker ? `${worker}: ` : ""}${name} · ${arch} · ${bytes(memory_bytes)}`,
+      badge(state, "accent")));
   const layers = Object.entries(sandbox).map(([layer, isOn]) =>
     (isOn ? badge(layer, "passed") : badge(`no ${layer}`, "warning")));
   return el("div", { class: "stack padded" }, workerBars, cards, facts([
-    ["Sandbox", el("div", { class: "row" }, layers)],
-    ["Versions", `kassay ${version}, NVRTC ${toolkit?.nvrtc}`],
+    ["Sandbox", layers.length > 0 ? el("div", { class: "row" }, layers) : "On the workers"],
+    ["Versions", `kassay ${version}${toolkit ? `, NVRTC ${toolkit.nvrtc}` : ""}`],
     ["Worker restarts", worker_restarts],
   ]));
 }
