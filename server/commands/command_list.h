@@ -8,6 +8,16 @@ COMMAND(token)
 /* Tasks */
 COMMAND(task)
 
+/* Queries and datasets */
+COMMAND(list)
+COMMAND(show)
+COMMAND(stats)
+COMMAND(leaderboard)
+COMMAND(submissions)
+COMMAND(duplicates)
+COMMAND(export)
+COMMAND(verify)
+
 /* Stored results */
 COMMAND(rerun)
 COMMAND(retier)

@@ -41,15 +41,13 @@ Printer printer_start(const char *format) {
     };
 }
 
-static void erase_bar(Printer *printer) {
+void printer_erase_bar(Printer *printer) {
     if (printer->is_bar_drawn)
         fputs("\r\033[K", stderr);
     printer->is_bar_drawn = false;
 }
 
-/* Writes at most `width` characters, and gives their number. A record's control characters never reach the
- * terminal. */
-static int put_safely(FILE *out, Text text, int width) {
+int printer_put_safely(FILE *out, Text text, int width) {
     int count = 0;
     for (; text.size > 0 && count < width; count++) {
         size_t size = text_character_size(text);
@@ -67,7 +65,7 @@ static int put_safely(FILE *out, Text text, int width) {
 }
 
 static void put_cell(const char *text, int width) {
-    printf("%*s", width + 2 - put_safely(stdout, text_of(text), width), "");
+    printf("%*s", width + 2 - printer_put_safely(stdout, text_of(text), width), "");
 }
 
 typedef struct {
@@ -84,12 +82,12 @@ static void put_row(const Printer *printer, Row row) {
         fputs("\033[0m", stdout);
     printf("%*s  %*s  ", SCORE_WIDTH, row.score ? row.score : "", TIME_WIDTH, row.time ? row.time : "");
     int room = printer->columns - FIXED_WIDTH - 1;
-    put_safely(stdout, text_of(row.note), room > LEAST_NOTE_WIDTH ? room : LEAST_NOTE_WIDTH);
+    printer_put_safely(stdout, text_of(row.note), room > LEAST_NOTE_WIDTH ? room : LEAST_NOTE_WIDTH);
     putchar('\n');
 }
 
 static void start_row(Printer *printer) {
-    erase_bar(printer);
+    printer_erase_bar(printer);
     if (printer->printed++ == 0 && printer->is_table)
         put_row(printer, (Row){"RECORD", "TASK", "TIER", "1", "SCORE", "TIME", "FINDING"});
 }
@@ -148,7 +146,7 @@ void printer_invalid(Printer *printer, const char *file, int64_t line, const cha
     printer->invalid++;
     start_row(printer);
     buffer_format(&text, "%s%sline %" PRId64 ": %s", file ? file : "", file ? ", " : "", line, message);
-    put_safely(stderr, buffer_text(&text), (int)text.size + 1);
+    printer_put_safely(stderr, buffer_text(&text), (int)text.size + 1);
     fputc('\n', stderr);
     if (printer->is_table)
         return;
@@ -180,7 +178,7 @@ void printer_progress(Printer *printer, int64_t done, int64_t total) {
 }
 
 bool printer_finish(Printer *printer, Error *error) {
-    erase_bar(printer);
+    printer_erase_bar(printer);
     if (printer->is_table) {
         printf("\n%" PRId64 " in %.1f s:", printer->printed, (clock_ms() - printer->started_ms) / 1000);
         for (size_t i = 0; i < COUNT_OF(tiers); i++)

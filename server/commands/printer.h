@@ -4,6 +4,7 @@
 
 #include <jansson.h>
 #include <stdint.h>
+#include <stdio.h>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -26,6 +27,12 @@ void printer_invalid(Printer *printer, const char *file, int64_t line, const cha
 
 /* Cheap enough to call for every result. */
 void printer_progress(Printer *printer, int64_t done, int64_t total);
+
+void printer_erase_bar(Printer *printer);
+
+/* Writes at most `width` characters, and gives their number. A record's control characters never reach the
+ * terminal. */
+int printer_put_safely(FILE *out, Text text, int width);
 
 /* Sums up. Fails when a record got no verdict, or the output could not be written. */
 bool printer_finish(Printer *printer, Error *error);

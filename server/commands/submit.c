@@ -8,6 +8,7 @@
 #include "server/commands/printer.h"
 #include "server/commands/remote.h"
 #include "server/commands/settings.h"
+#include "server/datasets/parquet.h"
 
 static const Option submit_options[] = {
     {"url", OPTION_STRING, "URL", "http://127.0.0.1:8080", "The server", .is_setting = true},
@@ -46,10 +47,10 @@ static json_t *send_records(const Remote *remote, const Arguments *arguments, Er
         return remote_post(remote, path.data, stdin, error);
     FILE *file = fopen(name, "rb");
     json_t *batch = NULL;
-    if (file && is_readable(file))
-        batch = remote_post(remote, path.data, file, error);
-    else
+    if (file == NULL || !is_readable(file))
         error_format_errno(error, "%s", name);
+    else if ((file = parquet_as_json_lines(file, error)))
+        batch = remote_post(remote, path.data, file, error);
     if (file)
         fclose(file);
     return batch;

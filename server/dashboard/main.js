@@ -2,6 +2,7 @@
 import { byId, el } from "./lib/dom.js";
 import { currentRoute, pageUrl } from "./lib/route.js";
 import { candidatesPage } from "./pages/candidates.js";
+import { leaderboardPage } from "./pages/leaderboard.js";
 import { overviewPage } from "./pages/overview.js";
 import { playgroundPage } from "./pages/playground.js";
 import { tasksPage } from "./pages/tasks.js";
@@ -9,7 +10,7 @@ import { failure } from "./parts/basics.js";
 import { watchService } from "./parts/service.js";
 
 /** In the order of the navigation bar. The first is the home page. */
-const PAGES = [overviewPage, candidatesPage, tasksPage, playgroundPage];
+const PAGES = [overviewPage, candidatesPage, leaderboardPage, tasksPage, playgroundPage];
 
 const main = byId("page");
 let leaving = new AbortController();

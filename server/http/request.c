@@ -129,6 +129,7 @@ typedef struct {
     Request *request;
     StreamSource *source;
     void *state;
+    void (*release)(void *state);
     Buffer part;
     size_t sent;
 } Stream;
@@ -158,13 +159,20 @@ static ssize_t read_stream(void *context, uint64_t position, char *out, size_t r
 
 static void free_stream(void *context) {
     Stream *stream = context;
+    if (stream->release)
+        stream->release(stream->state);
     buffer_free(&stream->part);
     free(stream);
 }
 
 Reply reply_stream(Request *request, const char *type, StreamSource *source, void *state) {
+    return reply_owned_stream(request, type, source, state, NULL);
+}
+
+Reply reply_owned_stream(Request *request, const char *type, StreamSource *source, void *state,
+                         void (*release)(void *state)) {
     Stream *stream = memory_new(1, sizeof *stream);
-    *stream = (Stream){.request = request, .source = source, .state = state};
+    *stream = (Stream){.request = request, .source = source, .state = state, .release = release};
     return reply_of(MHD_HTTP_OK, type,
                     MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, STREAM_BLOCK_BYTES, read_stream,
                                                       stream, free_stream));

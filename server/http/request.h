@@ -67,3 +67,7 @@ typedef bool StreamSource(Request *request, void *state, Buffer *out, Error *err
 
 /* `state` should be in the request's arena. */
 Reply reply_stream(Request *request, const char *type, StreamSource *source, void *state);
+
+/* For a state that holds more than memory. `release` is called however the reply ends. */
+Reply reply_owned_stream(Request *request, const char *type, StreamSource *source, void *state,
+                         void (*release)(void *state));

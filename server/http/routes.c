@@ -5,6 +5,7 @@
 #include "server/list.h"
 
 #define DEFAULTS "task model author run target"
+#define EXPORT "FILTER as format keep dedupe test_share split split_by seed"
 
 static const Route routes[] = {
     {"POST", "/v1/candidates", ACCESS_SUBMIT, post_candidate, "wait map " DEFAULTS, RECORD_MOST_BYTES},
@@ -22,6 +23,11 @@ static const Route routes[] = {
     {"GET", "/v1/batches/{id}/results", ACCESS_READ, stream_batch, "", 0},
     {"POST", "/v1/batches/{id}/cancel", ACCESS_SUBMIT, cancel_batch, "", 0},
     {"GET", "/v1/stats", ACCESS_READ, get_stats, "FILTER by k p", 0},
+    {"GET", "/v1/leaderboard", ACCESS_READ, get_leaderboard, "FILTER by limit", 0},
+    {"GET", "/v1/duplicates", ACCESS_READ, get_duplicates, "FILTER match", 0},
+    {"GET", "/v1/export", ACCESS_READ, get_export, EXPORT, 0},
+    {"POST", "/v1/export", ACCESS_ADMIN, post_export, EXPORT " exclude_by", BATCH_MOST_BYTES},
+    {"GET", "/v1/verify", ACCESS_ADMIN, get_verification, "FILTER", 0},
     {"POST", "/v1/rerun", ACCESS_ADMIN, post_rerun, "FILTER", 0},
     {"POST", "/v1/retier", ACCESS_ADMIN, post_retier, "FILTER", 0},
     {"GET", "/v1/policy", ACCESS_READ, get_policy, "", 0},

@@ -57,6 +57,13 @@ Reply post_rerun(Request *request);
 Reply post_retier(Request *request);
 Reply get_policy(Request *request);
 
+/* datasets.c */
+Reply get_leaderboard(Request *request);
+Reply get_duplicates(Request *request);
+Reply get_export(Request *request);
+Reply post_export(Request *request);
+Reply get_verification(Request *request);
+
 /* rewards.c */
 Reply post_reward(Request *request);
 

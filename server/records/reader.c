@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/json.h"
+#include "server/datasets/parquet.h"
 #include "server/records/csv.h"
 #include "server/records/json_values.h"
 #include "server/records/lenient_json.h"
@@ -34,6 +35,7 @@ struct RecordReader {
     Format format;
     JsonValues values;
     Csv csv;
+    Parquet *parquet;
     Buffer text;
 };
 
@@ -106,6 +108,8 @@ RecordReader *reader_of_paths(const char *const *paths, size_t count, const Shap
 static void close_input(RecordReader *reader) {
     csv_close(&reader->csv);
     input_free(reader->input);
+    parquet_free(reader->parquet);
+    reader->parquet = NULL;
     if (reader->descriptor >= 0)
         close(reader->descriptor);
     reader->csv = (Csv){0};
@@ -132,6 +136,20 @@ static bool open_next_path(RecordReader *reader, Error *error) {
     return true;
 }
 
+/* Goes on with the file's rows as JSON Lines. A request's body is refused: pyarrow runs outside the sandbox.
+ */
+static bool convert_parquet(RecordReader *reader, Error *error) {
+    if (reader->path_count == 0)
+        return error_set(error, "this is Parquet; send it with `kassay submit FILE`, which converts it");
+    if ((reader->parquet = parquet_reader(reader->path ? reader->descriptor : STDIN_FILENO, error)) == NULL)
+        return false;
+    input_free(reader->input);
+    reader->input = input_of_descriptor(parquet_output(reader->parquet), UINT64_MAX);
+    reader->values = (JsonValues){.input = reader->input};
+    reader->format = FORMAT_JSON;
+    return true;
+}
+
 static bool choose_format(RecordReader *reader, Error *error) {
     Input *input = reader->input;
     reader->format = FORMAT_SPENT;
@@ -144,7 +162,7 @@ static bool choose_format(RecordReader *reader, Error *error) {
     int first = input_peek(input);
     bool is_json = first == '{' || first == '[' || first == EOF;
     if (!is_json && text_starts_with(input_look(input, 4), "PAR1"))
-        return error_set(error, "this is Parquet; convert it to JSON Lines first");
+        return convert_parquet(reader, error);
     if (!is_json && text_starts_with(input_look(input, 4), "PK\x03\x04"))
         return error_set(error, "this is a zip file or a workbook; unpack it, or save it as CSV");
     if (!is_json && csv_open(&reader->csv, input, reader->shaping)) {
@@ -221,6 +239,8 @@ bool reader_next(RecordReader *reader, Entry *entry) {
         bool failed = reader->input->failed;
         entry->problem = reader->input->error;
         entry->line = reader->input->line;
+        if (reader->parquet && !parquet_finish(reader->parquet, &reader->text, &entry->problem))
+            failed = true;
         close_input(reader);
         if (failed)
             return true;

@@ -98,8 +98,8 @@ void shaping_free(Shaping *shaping) {
 }
 
 bool shape_holds_response(const Shaping *shaping, Text column) {
-    static const char *const holders[] = {"response", "messages"};
-    for (size_t i = 0; i < COUNT_OF(holders); i++) {
+    static const char *const holders[] = {"response", "messages", "prompt", "task", "problem_name"};
+    for (size_t i = 0; i < (shaping->is_response_optional ? COUNT_OF(holders) : 2); i++) {
         const Field *field = find_field(text_of(holders[i]));
         if (text_is(column, json_get_string(shaping->map, field->name, field->name)) ||
             is_spelling_of(column, field->name) || is_alias_of(column, field))
@@ -274,6 +274,8 @@ static bool make_records(const Shaping *shaping, json_t *object, bool is_table_r
     if (!name_fields(shaping, object, is_table_row, fields, error))
         return false;
     join_alpaca_input(object, fields);
+    if (shaping->is_response_optional && !chat_is_present(fields) && !json_object_get(fields, "response"))
+        json_object_set_new(fields, "response", json_string(""));
     if (!chat_unfold(fields, entry, error))
         return false;
     /* Turns share strings, so all are hashed before any is cleaned. */

@@ -6,9 +6,10 @@
 
 /* What the user says about all the records of a file. A zeroed Shaping says nothing. */
 typedef struct {
-    json_t *map;      /* A field's name to its column, or to a dotted path. */
-    json_t *defaults; /* Fields for the records that lack them. */
-    json_t *plan;     /* A prompt's SHA-256 to its `task` and `sizes`. */
+    json_t *map;               /* A field's name to its column, or to a dotted path. */
+    json_t *defaults;          /* Fields for the records that lack them. */
+    json_t *plan;              /* A prompt's SHA-256 to its `task` and `sizes`. */
+    bool is_response_optional; /* As in an evaluation set. A missing one is then empty. */
 } Shaping;
 
 /* `mapping` is "FIELD=COLUMN". */

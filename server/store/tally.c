@@ -124,12 +124,15 @@ static void set_by_number(json_t *object, double number, json_t *value) {
     json_object_set_new(object, key, value);
 }
 
+/* A problem's estimate varies no more than a coin does, so Wilson's interval over problems is a cautious one.
+ */
 static json_t *pass_at_k_json(const Tally *tally, const Thresholds *thresholds) {
     json_t *object = json_object();
     for (size_t i = 0; i < thresholds->k_count; i++)
         set_by_number(object, thresholds->k[i],
-                      json_pack("{so sI}", "value", ratio(tally->pass_sums[i], tally->problems[i]),
-                                "problems", (json_int_t)tally->problems[i]));
+                      json_pack("{so so sI}", "value", ratio(tally->pass_sums[i], tally->problems[i]),
+                                "interval", interval(tally->pass_sums[i], tally->problems[i]), "problems",
+                                (json_int_t)tally->problems[i]));
     return object;
 }
 
@@ -141,6 +144,18 @@ static json_t *fast_p_json(const Tally *tally, const Thresholds *thresholds, dou
         set_by_number(object, thresholds->p[i],
                       needs_times ? ratio((double)tally->correct * tally->faster[i], decided * tally->timed)
                                   : ratio(tally->correct, decided));
+    }
+    return object;
+}
+
+/* Where only some correct results have a time, the evidence is that share of the decided ones. */
+static json_t *fast_p_intervals_json(const Tally *tally, const Thresholds *thresholds, double decided) {
+    json_t *object = json_object();
+    for (size_t i = 0; i < thresholds->p_count; i++) {
+        bool needs_times = thresholds->p[i] > 0 && tally->correct > 0;
+        set_by_number(object, thresholds->p[i],
+                      needs_times ? interval(tally->faster[i], decided * tally->timed / tally->correct)
+                                  : interval(tally->correct, decided));
     }
     return object;
 }
@@ -174,6 +189,7 @@ json_t *tally_json(const Tally *tally, const Thresholds *thresholds, const CodeL
         {"findings", commonest_findings(tally, findings)},
         {"pass_at_k", pass_at_k_json(tally, thresholds)},
         {"fast_p", fast_p_json(tally, thresholds, decided)},
+        {"fast_p_intervals", fast_p_intervals_json(tally, thresholds, decided)},
     };
     json_t *object = json_object();
     for (size_t i = 0; i < COUNT_OF(members); i++)

@@ -136,3 +136,25 @@ interface Health {
   queue?: { waiting: number; running: number; finished: number; per_second: number };
   workers?: { name: string; jobs: number; running: number; finished: number; ready?: boolean; targets?: string[] }[];
 }
+
+interface BoardEntry {
+  rank: number;
+  id: string;
+  record_id: string | null;
+  author: string | null;
+  model: string | null;
+  tier: string;
+  median_us: number;
+  speedup: Measure;
+  created_at: string;
+}
+
+interface Board {
+  task: string | null;
+  device: string | null;
+  sizes: Sizes | null;
+  submissions: number;
+  fastest_us: number;
+  slowest_us: number;
+  entries: BoardEntry[];
+}

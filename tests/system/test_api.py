@@ -23,7 +23,10 @@ def check_against(document, method, path, response):
     kind = response.headers.get_content_type()
     assert kind in content or "*/*" in content
     if kind == "application/x-ndjson":
-        schema, value = {"items": {"$ref": "#/components/schemas/Result"}}, response.lines()
+        described_line = content[kind].get("schema", {"type": "string"})
+        is_result = described_line.get("type") == "string"
+        line = {"$ref": "#/components/schemas/Result"} if is_result else described_line
+        schema, value = {"items": line}, response.lines()
     elif kind.endswith("json"):
         schema, value = content[kind]["schema"], response.json()
     else:

@@ -108,7 +108,8 @@ static void run_syntax_stage(Reader *reader) {
         read_python(reader);
     reader->outline = outline_source(reader->arena, reading->unit.source);
     reading->unit.is_extension |= uses_pytorch(&reader->outline.code);
-    reading->normalised = fingerprint_of(&reader->outline);
+    if (reading->unit.source.size > 0)
+        reading->normalised = fingerprint_of(&reader->outline);
     if (!findings_stop(reader->findings))
         check_syntax(&reader->outline.code, extraction->ends_response && extraction->python.size == 0,
                      reader->findings);

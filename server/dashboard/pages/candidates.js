@@ -1,11 +1,12 @@
 /* The list of candidates. Its address holds the filters of GET /v1/candidates, under the same names. */
-import { request, requestJson, saveFile } from "../lib/api.js";
+import { requestJson } from "../lib/api.js";
 import { el, fill } from "../lib/dom.js";
 import { count, duration, moment, score, words } from "../lib/format.js";
 import { poll } from "../lib/poll.js";
 import { candidatesUrl, fetchStats, isWaiting, resultName, TIERS, valuesOf } from "../lib/results.js";
 import { itemUrl } from "../lib/route.js";
-import { empty, failure, page, segments, table } from "../parts/basics.js";
+import { empty, page, segments, table } from "../parts/basics.js";
+import { downloadControls } from "../parts/download.js";
 import { filterChips, filterField, filterMenu } from "../parts/filters.js";
 import { tierBadge } from "../parts/verdict.js";
 import { renderCandidate } from "./candidate.js";
@@ -101,21 +102,6 @@ function pager(cursor, next, { urlWith }) {
   return el("nav", { class: "row", "aria-label": "Paging" }, back, forward);
 }
 
-/** @param {Record<string, string>} filters */
-function downloadButton(filters) {
-  const problem = el("div", { class: "row" });
-  const button = el("button", { type: "button", id: "download" }, "Download as JSON Lines");
-  button.addEventListener("click", async () => {
-    button.disabled = true;
-    fill(problem);
-    await request("v1/candidates", { query: { ...filters, format: "jsonl" } })
-      .then(async (response) => saveFile("kassay-results.jsonl", await response.blob()))
-      .catch((error) => fill(problem, failure(error)));
-    button.disabled = false;
-  });
-  return [problem, button];
-}
-
 /** @param {import("../lib/route.js").View} view */
 async function renderList({ query: { cursor, order, ...filters }, signal }) {
   /** @type {Filtering} */
@@ -137,7 +123,7 @@ async function renderList({ query: { cursor, order, ...filters }, signal }) {
   poll(REFRESH_MS, async () => {
     if (hasWaiting && !list.querySelector(":focus-visible")) await drawList({ signal, inBackground: true });
   }, signal);
-  return page({ title: "Candidates", subtitle, actions: downloadButton(filters) }, controls, list);
+  return page({ title: "Candidates", subtitle, actions: downloadControls(filters) }, controls, list);
 }
 
 /** @type {import("../lib/route.js").Page} */

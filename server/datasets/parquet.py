@@ -1,0 +1,68 @@
+"""Converts between JSON Lines and Parquet, from standard input to standard output. See parquet.h."""
+
+import sys
+
+# Under `python -c`, imports would look first in the current folder, which may hold models' .py files.
+sys.path = [folder for folder in sys.path if folder]
+
+import json  # noqa: E402
+from collections.abc import Iterator  # noqa: E402
+from typing import Any  # noqa: E402
+
+ROW_GROUP_BYTES = 2 << 20
+ROWS_READ_AT_ONCE = 64
+
+
+def chunks_of_lines() -> Iterator[bytes]:
+    while chunk := sys.stdin.buffer.read(ROW_GROUP_BYTES):
+        yield chunk + sys.stdin.buffer.readline()
+
+
+def write(columns: dict[str, str]) -> None:
+    import pyarrow as pa  # type: ignore
+    import pyarrow.json  # type: ignore
+    import pyarrow.parquet  # type: ignore
+
+    types = {
+        "string": pa.string(),
+        "int64": pa.int64(),
+        "float64": pa.float64(),
+        "bool": pa.bool_(),
+        "timestamp[us, tz=UTC]": pa.timestamp("us", tz="UTC"),
+        "messages": pa.list_(pa.struct([("role", pa.string()), ("content", pa.string())])),
+    }
+    schema = pa.schema([(name, types[kind]) for name, kind in columns.items()])
+    parsing = pyarrow.json.ParseOptions(explicit_schema=schema)
+    pa.set_memory_pool(pa.system_memory_pool())
+    with pyarrow.parquet.ParquetWriter(
+        sys.stdout.buffer, schema, compression="zstd", write_statistics=False
+    ) as writer:
+        sys.stdout.buffer.flush()
+        for chunk in chunks_of_lines():
+            reading = pyarrow.json.ReadOptions(use_threads=False, block_size=len(chunk) + 1)
+            writer.write_table(pyarrow.json.read_json(pa.BufferReader(chunk), reading, parsing))
+
+
+def as_text(value: Any) -> str:
+    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+
+
+def read() -> None:
+    import pyarrow.parquet
+
+    file = pyarrow.parquet.ParquetFile(sys.stdin.buffer, buffer_size=1 << 20, pre_buffer=False)
+    for batch in file.iter_batches(ROWS_READ_AT_ONCE, use_threads=False):
+        for row in batch.to_pylist():
+            print(json.dumps(row, default=as_text))
+
+
+if __name__ == "__main__":
+    try:
+        if sys.argv[1] == "write":
+            write(json.loads(sys.argv[2]))
+        else:
+            read()
+    except ImportError as error:
+        sys.exit(f"{error}; run `{sys.executable} -m pip install pyarrow`, or name a Python in KASSAY_PYTHON")
+    except Exception as error:
+        sys.exit(str(error))
