@@ -140,6 +140,21 @@ CREATE TABLE tasks (
     definition TEXT NOT NULL
 );
 
+-- Tuning sweeps. The configurations that kassay tries are the candidates whose `run` is the sweep's name.
+CREATE TABLE sweeps (
+    name TEXT PRIMARY KEY,
+    created_at INTEGER NOT NULL,
+    definition TEXT NOT NULL -- JSON: the task, the parameters and what else a resumed sweep must agree with.
+);
+
+-- The entries of imported Kernel Tuner caches. kassay never judged them, so they are no candidates.
+CREATE TABLE imported_measurements (
+    sweep TEXT NOT NULL REFERENCES sweeps,
+    subject TEXT NOT NULL, -- The configuration and the sizes.
+    measurement TEXT NOT NULL, -- JSON.
+    UNIQUE (sweep, subject)
+);
+
 -- One row for each candidate, for people and reports.
 CREATE VIEW summary AS
 SELECT number, id, record_id, model, author, origins.run, batch, created_at, round, parent, status, task, tier,

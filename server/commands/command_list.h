@@ -23,6 +23,11 @@ COMMAND(rerun)
 COMMAND(retier)
 COMMAND(backup)
 
+/* Tuning */
+COMMAND(tune)
+COMMAND(sweep)
+COMMAND(compare)
+
 /* Clients and workers */
 COMMAND(submit)
 COMMAND(worker)

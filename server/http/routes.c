@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "server/tuning/cache.h"
+
 #include "server/list.h"
 
 #define DEFAULTS "task model author run target"
@@ -30,6 +32,12 @@ static const Route routes[] = {
     {"GET", "/v1/verify", ACCESS_ADMIN, get_verification, "FILTER", 0},
     {"POST", "/v1/rerun", ACCESS_ADMIN, post_rerun, "FILTER", 0},
     {"POST", "/v1/retier", ACCESS_ADMIN, post_retier, "FILTER", 0},
+    {"POST", "/v1/sweeps", ACCESS_SUBMIT, post_sweep, "name budget seed task model author target", RECORD_MOST_BYTES},
+    {"GET", "/v1/sweeps", ACCESS_READ, list_sweeps, "", 0},
+    {"GET", "/v1/sweeps/{name}", ACCESS_READ, get_sweep, "wait top format", 0},
+    {"GET", "/v1/sweeps/{name}/cache", ACCESS_READ, get_sweep_cache, "sizes device", 0},
+    {"POST", "/v1/sweeps/{name}/cache", ACCESS_SUBMIT, post_sweep_cache, "task sizes device", CACHE_MOST_BYTES},
+    {"GET", "/v1/compare", ACCESS_READ, get_comparison, "a b top tie_percent max_flips max_error max_slowdown_percent min_overlap format", 0},
     {"GET", "/v1/policy", ACCESS_READ, get_policy, "", 0},
     {"GET", "/v1/tasks", ACCESS_READ, list_tasks, "", 0},
     {"POST", "/v1/tasks", ACCESS_ADMIN, post_task, "", RECORD_MOST_BYTES},

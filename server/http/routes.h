@@ -67,6 +67,14 @@ Reply get_verification(Request *request);
 /* rewards.c */
 Reply post_reward(Request *request);
 
+/* sweeps.c */
+Reply post_sweep(Request *request);
+Reply list_sweeps(Request *request);
+Reply get_sweep(Request *request);
+Reply get_sweep_cache(Request *request);
+Reply post_sweep_cache(Request *request);
+Reply get_comparison(Request *request);
+
 /* tasks.c */
 Reply list_tasks(Request *request);
 Reply get_task(Request *request);

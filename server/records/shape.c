@@ -36,6 +36,7 @@ static const Field known_fields[] = {
     {"reference", FIELD_TEXT, {0}},
     {"sizes", FIELD_STRUCTURE, {0}},
     {"launch", FIELD_STRUCTURE, {0}},
+    {"defines", FIELD_STRUCTURE, {0}},
     {"tune", FIELD_STRUCTURE, {0}},
     {"meta", FIELD_STRUCTURE, {0}},
 };

@@ -42,8 +42,40 @@ static bool is_any(const Finding *finding) {
     return true;
 }
 
-static bool build_and_execute(Validation *validation, uint64_t seed, Build *build, Findings *findings,
-                              Error *error) {
+/* Meeting a limit can depend on the machine's load, so it is tried again. */
+static bool is_worth_keeping(const Findings *findings) {
+    const Finding *gap = findings_first_gap(findings);
+    return gap == NULL || gap->gap != GAP_LIMIT;
+}
+
+/* The configurations of one sweep may share what was measured, but another sweep measures for itself. */
+static json_t *sweep_of(const Validation *validation) {
+    return validation->defines ? json_object_get(validation->record, "run") : NULL;
+}
+
+/* Configurations often differ in a macro that changes no code. Those are run and timed once. */
+static bool execute_once(Validation *validation, const BuildOrder *order, Build *build, uint64_t seed,
+                         Findings *findings, Error *error) {
+    Memo *memo = validation->validator->examinations;
+    json_t *detail = json_pack("[O?, s, s, o]", sweep_of(validation), sha256_of(build->host_ptx).hex,
+                               sha256_of(build->device_ptx).hex, sizes_to_json(&validation->pinned));
+    Sha256 key = validation_key(validation, "execution", detail);
+    Message kept = {0};
+    if (memo_get_or_claim(memo, &key, validation->arena, &kept)) {
+        json_object_update_new(validation->examination, kept.body);
+        findings_add_json(findings, json_object_get(validation->examination, "findings"));
+        json_object_set_new(validation->examination, "cached", json_true());
+        return true;
+    }
+    bool executed = validation_execute(validation, order, build, seed, findings, error);
+    json_object_set_new(validation->examination, "findings", findings_to_json(findings));
+    kept = (Message){.body = validation->examination};
+    memo_put(memo, &key, executed && is_worth_keeping(findings) ? &kept : NULL);
+    return executed;
+}
+
+static bool build_and_execute(Validation *validation, uint64_t seed, bool afresh, Build *build,
+                              Findings *findings, Error *error) {
     const Validator *validator = validation->validator;
     bool is_guess = json_get_bool(validation->reading, "is_guess", false);
     bool can_run = unit_text(validation, "entry").size > 0 && !findings_stop(&validation->findings);
@@ -60,29 +92,30 @@ static bool build_and_execute(Validation *validation, uint64_t seed, Build *buil
     if (!can_run || findings_stop(findings))
         return true;
     Findings ran = {.arena = validation->arena, .stage = STAGE_COMPILE_EXECUTE};
-    if (!validation_execute(validation, &order, build, seed, &ran, error))
+    bool may_share = validation->defines && !afresh;
+    if (!(may_share ? execute_once : validation_execute)(validation, &order, build, seed, &ran, error))
         return false;
     add_excused(findings, &ran, is_guess ? is_any : NULL);
     return true;
 }
 
-static bool examine_now(Validation *validation, Error *error) {
+static bool examine_now(Validation *validation, bool afresh, Error *error) {
     double start_ms = clock_ms();
     json_t *examination = validation->examination = json_object();
     uint64_t seed;
     random_secret(&seed, sizeof seed);
+    json_object_set_new(examination, "seed", json_sprintf("%016" PRIx64, seed));
     Findings findings = {.arena = validation->arena, .stage = STAGE_COMPILE_EXECUTE};
     Build build = {0};
-    bool examined = build_and_execute(validation, seed, &build, &findings, error);
+    bool examined = build_and_execute(validation, seed, afresh, &build, &findings, error);
     validation->ptx = build.device_ptx;
 
     double benchmark_ms = json_get_double(examination, "benchmark_ms", 0);
-    json_object_set_new(examination, "compile_execute_ms", json_real(clock_ms() - start_ms - benchmark_ms));
+    json_object_set_new(examination, "compile_execute_ms", json_real(fmax(0, clock_ms() - start_ms - benchmark_ms)));
     json_object_set_new(examination, "findings", findings_to_json(&findings));
     json_object_set(examination, "kernels", build.kernels);
     json_object_set_new(examination, "ptx", hash_or_null(build.device_ptx));
     json_object_set_new(examination, "cubin", hash_or_null(build.cubin));
-    json_object_set_new(examination, "seed", json_sprintf("%016" PRIx64, seed));
     build_release(&build);
     return examined;
 }
@@ -90,17 +123,9 @@ static bool examine_now(Validation *validation, Error *error) {
 static Sha256 examination_key(const Validation *validation) {
     const json_t *reading = validation->reading;
     json_t *detail =
-        json_pack("[O?, O?, b, o]", json_object_get(reading, "unit"), json_object_get(reading, "is_guess"),
+        json_pack("[O?, O?, O?, b, o]", sweep_of(validation), json_object_get(reading, "unit"), json_object_get(reading, "is_guess"),
                   findings_stop(&validation->findings), sizes_to_json(&validation->pinned));
     return validation_key(validation, "examination", detail);
-}
-
-/* Meeting a limit can depend on the machine's load, so it is tried again. */
-static bool is_worth_keeping(const Validation *validation) {
-    Findings findings = {.arena = validation->arena};
-    findings_add_json(&findings, json_object_get(validation->examination, "findings"));
-    const Finding *gap = findings_first_gap(&findings);
-    return gap == NULL || gap->gap != GAP_LIMIT;
 }
 
 static bool examine_or_recall(Validation *validation, Error *error) {
@@ -113,16 +138,18 @@ static bool examine_or_recall(Validation *validation, Error *error) {
         json_object_set_new(kept.body, "cached", json_true());
         return true;
     }
-    bool examined = examine_now(validation, error);
+    bool examined = examine_now(validation, false, error);
+    Findings findings = {.arena = validation->arena};
+    findings_add_json(&findings, json_object_get(validation->examination, "findings"));
     kept = (Message){.body = validation->examination, .blobs = {validation->ptx}};
-    memo_put(memo, &key, examined && is_worth_keeping(validation) ? &kept : NULL);
+    memo_put(memo, &key, examined && is_worth_keeping(&findings) ? &kept : NULL);
     return examined;
 }
 
 bool validation_examine(Validation *validation, bool afresh, Error *error) {
     if (findings_first_error(&validation->findings) || unit_text(validation, "source").size == 0)
         return true;
-    if (!(afresh ? examine_now : examine_or_recall)(validation, error))
+    if (!(afresh ? examine_now(validation, true, error) : examine_or_recall(validation, error)))
         return false;
     findings_add_json(&validation->findings, json_object_get(validation->examination, "findings"));
     return true;

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/json.h"
+#include "validator/compile/defines.h"
 
 enum {
     MOST_RESPONSE_BYTES = 8 << 20,
@@ -66,6 +67,9 @@ bool validation_admit(Validation *validation, Error *error) {
     const json_t *launch = given(record, "launch");
     if (launch && !json_is_object(launch))
         return error_set(error, "`launch` must be an object with `grid` and `block`");
+    validation->defines = given(record, "defines");
+    if (validation->defines && !defines_admit(validation->defines, error))
+        return false;
     return admit_task(validation, error) && admit_target(validation, error) && admit_sizes(validation, error);
 }
 
@@ -85,10 +89,10 @@ bool validation_read(Validation *validation, Error *error) {
     double start_ms = clock_ms();
     const json_t *record = validation->record;
     Message request = {
-        .body = json_pack("{s:O?, s:s, s:o, s:O*}", "task",
+        .body = json_pack("{s:O?, s:s, s:o, s:O*, s:O*}", "task",
                           validation->task ? validation->task->definition : NULL, "target",
                           validation->target->name, "pinned", sizes_to_json(&validation->pinned), "launch",
-                          given(record, "launch")),
+                          given(record, "launch"), "defines", validation->defines),
         .blobs = {json_get_text(record, "response"), json_get_text(record, "prompt")},
     };
     SCOPED_ERRAND(errand);

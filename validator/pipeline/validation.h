@@ -33,6 +33,7 @@ typedef struct {
     const Task *task; /* NULL when there is none. */
     const Target *target;
     Sizes pinned;
+    const json_t *defines; /* The record's, or NULL. */
     Findings findings;
     json_t *reading; /* The reader's answer. */
     double read_ms;

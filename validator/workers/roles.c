@@ -2,6 +2,7 @@
 
 #include "base/json.h"
 #include "validator/compile/assembler.h"
+#include "validator/compile/defines.h"
 #include "validator/engine/cpu.h"
 #include "validator/engine/gpu/gpu.h"
 #include "validator/source/reading.h"
@@ -50,6 +51,7 @@ bool role_read(Workshop *workshop, Exchange *exchange, Error *error) {
         reading.unit = read_task_source(exchange->arena, request.task, request.response, function);
     else
         reading = read_response(exchange->arena, &request, &exchange->findings);
+    defines_apply(exchange->arena, json_object_get(message->body, "defines"), &reading.unit);
     answer_reading(exchange, &reading);
     return true;
 }

@@ -30,6 +30,8 @@ CREATE INDEX invalid_lines_by_batch ON invalid_lines (batch);
 CREATE TABLE idempotency_keys (key TEXT PRIMARY KEY, created_at INTEGER NOT NULL, fingerprint TEXT NOT NULL, id TEXT NOT NULL);
 CREATE INDEX idempotency_keys_by_time ON idempotency_keys (created_at);
 CREATE TABLE tasks (name TEXT PRIMARY KEY, definition TEXT NOT NULL);
+CREATE TABLE sweeps (name TEXT PRIMARY KEY, created_at INTEGER NOT NULL, definition TEXT NOT NULL);
+CREATE TABLE imported_measurements (sweep TEXT NOT NULL REFERENCES sweeps, subject TEXT NOT NULL, measurement TEXT NOT NULL, UNIQUE (sweep, subject));
 CREATE VIEW summary AS SELECT number, id, record_id, model, author, origins.run, batch, created_at, round, parent, status, task, tier, correct, unverified_reason, syntax, api, compile_execute, benchmark, findings, score, lane, engine, target, device, sizes, median_ms, speedup, result FROM candidates JOIN origins USING (origin) JOIN outcomes USING (outcome) JOIN records USING (number);
 INSERT INTO origins VALUES (1, '{"model":null,"author":null,"run":null,"batch":null}');
 INSERT INTO outcomes VALUES (2, '{"status":"done","task":"relu","tier":"reject","correct":false,"unverified_reason":null,"lane":"cuda","engine":null,"target":"sm_120a","syntax":"failed","api":"skipped","compile_execute":"skipped","benchmark":"skipped","findings":" no_code "}');
