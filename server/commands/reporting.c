@@ -17,8 +17,11 @@ const Option standings_options[] = {
 };
 
 ReportFormat reporting_format(const Arguments *arguments, ReportFormat fallback) {
-    static const char *const endings[] = {[REPORT_TABLE] = ".txt", [REPORT_MARKDOWN] = ".md", [REPORT_LATEX] = ".tex",
-                                          [REPORT_CSV] = ".csv",   [REPORT_JSON] = ".json"};
+    static const char *const endings[] = {[REPORT_TABLE] = ".txt",
+                                          [REPORT_MARKDOWN] = ".md",
+                                          [REPORT_LATEX] = ".tex",
+                                          [REPORT_CSV] = ".csv",
+                                          [REPORT_JSON] = ".json"};
     const char *name = argument_string(arguments, "format"), *path = argument_string(arguments, "out");
     ReportFormat format;
     if (name && report_format_read(name, &format, &(Error){0}))
@@ -36,7 +39,8 @@ bool reporting_put(const Arguments *arguments, Text report, Error *error) {
 
 TuningStatus reporting_put_standings(const Arguments *arguments, Store *store, const char *name,
                                      json_t **standings, Error *error) {
-    TuningStatus status = standings_of(store, name, (size_t)argument_integer(arguments, "top"), standings, error);
+    TuningStatus status =
+        standings_of(store, name, (size_t)argument_integer(arguments, "top"), standings, error);
     if (status != TUNING_OK)
         return status;
     SCOPED_BUFFER(report);

@@ -39,7 +39,8 @@ static TuningStatus import_cache(const Arguments *arguments, Store *store, Error
 static TuningStatus export_cache(const Arguments *arguments, Store *store, Error *error) {
     SCOPED_BUFFER(cache);
     TuningStatus status = cache_export(store, arguments->operands[1], labels_of(arguments), &cache, error);
-    return status != TUNING_OK || reporting_put(arguments, buffer_text(&cache), error) ? status : TUNING_FAULT;
+    return status != TUNING_OK || reporting_put(arguments, buffer_text(&cache), error) ? status
+                                                                                       : TUNING_FAULT;
 }
 
 static int run(const Arguments *arguments, Error *error) {

@@ -63,15 +63,17 @@ static int tune(const Arguments *arguments, Service *service, RecordReader *read
     int64_t lost = json_get_integer(standings, "error", 0);
     if (status != TUNING_OK || lost == 0)
         return reporting_exit_status(status);
-    error_format(error, "%" PRId64 " got no verdict for a fault of the service; run this again to retry them", lost);
+    error_format(error, "%" PRId64 " got no verdict for a fault of the service; run this again to retry them",
+                 lost);
     return EXIT_FAILURE;
 }
 
 static int run(const Arguments *arguments, Error *error) {
     Shaping shaping;
-    RecordReader *reader = settings_shaping(arguments, &shaping, error)
-                               ? reader_of_paths(arguments->operands, arguments->operand_count, &shaping, error)
-                               : NULL;
+    RecordReader *reader =
+        settings_shaping(arguments, &shaping, error)
+            ? reader_of_paths(arguments->operands, arguments->operand_count, &shaping, error)
+            : NULL;
     ServiceOptions options = {
         .database = argument_string(arguments, "db"),
         .access = STORE_CREATE,
@@ -90,7 +92,8 @@ static const Option options[] = {
     {"db", OPTION_STRING, "PATH", .help = "Keep the sweep in this database, so that it resumes"},
     {"name", OPTION_STRING, "NAME", .help = "The sweep's name; by default the task and a hash of the record"},
     {"space", OPTION_STRING, "FILE", .help = "A JSON file to take the record's `tune` from"},
-    {"sizes", OPTION_STRING, "m=M,n=N", .help = "A size to tune for, in place of those in `tune`; repeatable"},
+    {"sizes", OPTION_STRING, "m=M,n=N",
+     .help = "A size to tune for, in place of those in `tune`; repeatable"},
     {"budget", OPTION_INTEGER, "N", .help = "Try only this many configurations, drawn at random"},
     {"seed", OPTION_INTEGER, "N", "0", .help = "Of that draw"},
     {0},

@@ -126,7 +126,8 @@ Reply get_sweep(Request *request) {
 Reply get_sweep_cache(Request *request) {
     Error error;
     SCOPED_BUFFER(cache);
-    TuningStatus status = cache_export(request->service->store, request->subject, labels_of(request), &cache, &error);
+    TuningStatus status =
+        cache_export(request->service->store, request->subject, labels_of(request), &cache, &error);
     return status == TUNING_OK ? reply_bytes(MHD_HTTP_OK, report_media_type(REPORT_JSON), buffer_text(&cache))
                                : refuse(request, status, &error);
 }
@@ -150,7 +151,8 @@ static const char *setting_of(const void *request, const char *name) {
 
 Reply get_comparison(Request *request) {
     Error error = {"give `a` and `b`: each a sweep, a run, or NAME=VALUE[,NAME=VALUE]"};
-    ComparisonRequest wanted = {.selections = {request_parameter(request, "a"), request_parameter(request, "b")}};
+    ComparisonRequest wanted = {
+        .selections = {request_parameter(request, "a"), request_parameter(request, "b")}};
     ReportFormat format;
     if (!wanted.selections[0] || !wanted.selections[1] || !read_format(request, &format, &error) ||
         !comparison_read_request(&wanted, setting_of, request, &error))

@@ -84,9 +84,9 @@ TuningStatus archive_put_sweep(Store *store, const char *name, const json_t *def
     }
     Connection *connection = store_begin_write(store);
     json_auto_t *earlier = find_sweep(connection, name);
-    bool is_taken =
-        earlier ? !text_equals(json_get_text(earlier, "fingerprint"), json_get_text(definition, "fingerprint"))
-                : sql_number(connection, "SELECT 1 FROM origins WHERE run = ?", sql_string(name));
+    bool is_taken = earlier ? !text_equals(json_get_text(earlier, "fingerprint"),
+                                           json_get_text(definition, "fingerprint"))
+                            : sql_number(connection, "SELECT 1 FROM origins WHERE run = ?", sql_string(name));
     json_auto_t *merged = json_copy((json_t *)definition);
     add_values(json_object_get(earlier, "parameters"), json_object_get(definition, "parameters"));
     json_object_set(merged, "parameters", json_object_get(earlier, "parameters"));
@@ -115,10 +115,10 @@ json_t *archive_list_sweeps(Store *store, Error *error) {
     json_auto_t *sweeps = json_array();
     Connection *connection = store_begin_read(store);
     sqlite3_stmt *rows = sql_rows(
-        connection,
-        "SELECT *, (SELECT count(*) FROM imported_measurements WHERE sweep = name) + "
-        "(SELECT count(*) FROM candidates WHERE " OF_RUN("name") "), (SELECT count(*) " JOBS_OF_RUN("name") ") "
-        "FROM sweeps ORDER BY rowid DESC");
+        connection, "SELECT *, (SELECT count(*) FROM imported_measurements WHERE sweep = name) + "
+                    "(SELECT count(*) FROM candidates WHERE " OF_RUN(
+                        "name") "), (SELECT count(*) " JOBS_OF_RUN("name") ") "
+                                                                           "FROM sweeps ORDER BY rowid DESC");
     while (sql_next(connection, rows)) {
         json_t *sweep = sweep_of_row(connection, rows);
         json_object_del(sweep, "fingerprint");
@@ -131,7 +131,8 @@ json_t *archive_list_sweeps(Store *store, Error *error) {
 
 bool archive_pending(Store *store, const char *name, int64_t *last, int64_t *count, Error *error) {
     Connection *connection = store_begin_read(store);
-    sqlite3_stmt *rows = sql_rows(connection, "SELECT max(number), count(*) " JOBS_OF_RUN("?"), sql_string(name));
+    sqlite3_stmt *rows =
+        sql_rows(connection, "SELECT max(number), count(*) " JOBS_OF_RUN("?"), sql_string(name));
     bool has_row = sql_next(connection, rows);
     *last = has_row ? sqlite3_column_int64(rows, 0) : 0;
     *count = has_row ? sqlite3_column_int64(rows, 1) : 0;
@@ -168,8 +169,9 @@ static bool add_candidates(Store *store, const Filter *filter, json_t *measureme
 
 static bool add_imported(Store *store, const char *name, json_t *measurements, Error *error) {
     Connection *connection = store_begin_read(store);
-    sqlite3_stmt *rows = sql_rows(
-        connection, "SELECT measurement FROM imported_measurements WHERE sweep = ? ORDER BY rowid", sql_string(name));
+    sqlite3_stmt *rows =
+        sql_rows(connection, "SELECT measurement FROM imported_measurements WHERE sweep = ? ORDER BY rowid",
+                 sql_string(name));
     while (sql_next(connection, rows))
         json_array_append_new(measurements, column_json(connection, rows, 0));
     return store_end(store, connection, error);
@@ -185,8 +187,8 @@ TuningStatus archive_measurements(Store *store, const char *selection, json_t **
     if (!store_count(store, &filter, &count, error))
         return TUNING_FAULT;
     if (count > ARCHIVE_MOST_MEASUREMENTS) {
-        error_format(error, "\"%.100s\" selects more than the limit of %d results; add a condition", selection,
-                     ARCHIVE_MOST_MEASUREMENTS);
+        error_format(error, "\"%.100s\" selects more than the limit of %d results; add a condition",
+                     selection, ARCHIVE_MOST_MEASUREMENTS);
         return TUNING_INVALID;
     }
     return add_candidates(store, &filter, *measurements, error) &&

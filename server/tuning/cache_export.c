@@ -39,7 +39,9 @@ static json_t *key_of(const json_t *configuration, json_t *parameters) {
     json_t *values;
     json_object_foreach(parameters, name, values) {
         const json_t *value = json_object_get(configuration, name);
-        const char *text = json_is_true(value) ? "True" : json_is_false(value) ? "False" : define_text(&arena, value);
+        const char *text = json_is_true(value)    ? "True"
+                           : json_is_false(value) ? "False"
+                                                  : define_text(&arena, value);
         buffer_format(&key, "%s%s", key.size ? "," : "", text);
     }
     return json_from_text(buffer_text(&key));
@@ -70,8 +72,8 @@ static void write_header(const json_t *sweep, json_t *sizes, const char *device,
     }
     json_auto_t *header =
         json_pack("{so sO so sO* so sO ss}", "device_name", json_from_string(device), "kernel_name",
-                  json_object_get(sweep, "task"), "problem_size", problem_size, "sizes", sizes, "tune_params_keys",
-                  names, "tune_params", parameters, "objective", "time");
+                  json_object_get(sweep, "task"), "problem_size", problem_size, "sizes", sizes,
+                  "tune_params_keys", names, "tune_params", parameters, "objective", "time");
     json_append(out, header);
     buffer_truncate(out, out->size - 1);
     buffer_append_string(out, ",\n\"cache\": {");
@@ -92,7 +94,8 @@ static void choice_see(Choice *choice, json_t *value) {
  * without a time, is left out, so that Kernel Tuner would measure it. */
 static bool belongs(const json_t *measurement, const json_t *sizes, const char *device) {
     const json_t *own_sizes = json_object_get(measurement, "sizes");
-    if (!json_object_get(measurement, "configuration") || (sizes && own_sizes && !json_equal(sizes, own_sizes)))
+    if (!json_object_get(measurement, "configuration") ||
+        (sizes && own_sizes && !json_equal(sizes, own_sizes)))
         return false;
     return measurement_is(measurement, "failed") ||
            (measurement_is_timed(measurement) &&
@@ -108,9 +111,11 @@ static bool write_cache(const json_t *sweep, const json_t *measurements, const j
         if (!belongs(measurement, wanted_sizes, wanted_device))
             continue;
         choice_see(&sizes, json_object_get(measurement, "sizes"));
-        choice_see(&device, measurement_is_timed(measurement) ? json_object_get(measurement, "device") : NULL);
+        choice_see(&device,
+                   measurement_is_timed(measurement) ? json_object_get(measurement, "device") : NULL);
         json_auto_t *entry = entry_of(measurement);
-        json_auto_t *key = key_of(json_object_get(measurement, "configuration"), json_object_get(sweep, "parameters"));
+        json_auto_t *key =
+            key_of(json_object_get(measurement, "configuration"), json_object_get(sweep, "parameters"));
         buffer_append_string(&entries, entries.size ? ",\n" : "\n");
         json_append(&entries, key);
         buffer_append_string(&entries, ": ");
@@ -120,7 +125,8 @@ static bool write_cache(const json_t *sweep, const json_t *measurements, const j
         return error_set(error, "the sweep has no times and no failures%s",
                          wanted_sizes || wanted_device ? " for those sizes and that device" : "");
     if (sizes.several || device.several)
-        return error_set(error, "a cache holds one size on one device, and the sweep has several: give the `%s`",
+        return error_set(error,
+                         "a cache holds one size on one device, and the sweep has several: give the `%s`",
                          sizes.several ? "sizes" : "device");
     write_header(sweep, sizes.value, device.value ? json_string_value(device.value) : "unknown", out);
     buffer_append(out, buffer_text(&entries));
@@ -133,7 +139,8 @@ TuningStatus cache_export(Store *store, const char *name, CacheLabels labels, Bu
     if (labels.sizes && (sizes = sizes_parse(labels.sizes, error)) == NULL)
         return TUNING_INVALID;
     TuningStatus status = archive_get_sweep(store, name, &sweep, error);
-    if (status != TUNING_OK || (status = archive_measurements(store, name, &measurements, error)) != TUNING_OK)
+    if (status != TUNING_OK ||
+        (status = archive_measurements(store, name, &measurements, error)) != TUNING_OK)
         return status;
     return write_cache(sweep, measurements, sizes, labels.device, out, error) ? TUNING_OK : TUNING_INVALID;
 }

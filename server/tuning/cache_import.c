@@ -44,14 +44,16 @@ static void add_times(json_t *measurement, const json_t *entry) {
             squares += (times[i] - mean) * (times[i] - mean);
         json_object_set_new(measurement, "min_ms", json_real(times[0]));
         json_object_set_new(measurement, "max_ms", json_real(times[count - 1]));
-        json_object_set_new(measurement, "cv_percent", json_real(100 * sqrt(squares / (double)(count - 1)) / mean));
+        json_object_set_new(measurement, "cv_percent",
+                            json_real(100 * sqrt(squares / (double)(count - 1)) / mean));
         json_object_set(measurement, "samples_ms", samples);
     }
     /* json_real gives NULL for NaN, which sets nothing. */
     json_object_set_new(measurement, "median_ms", json_real(median));
     json_object_set_new(measurement, "tflops",
                         json_real(json_get_double(entry, "GFLOP/s", NAN) / 1000 * time / median));
-    json_object_set_new(measurement, "gb_per_s", json_real(json_get_double(entry, "GB/s", NAN) * time / median));
+    json_object_set_new(measurement, "gb_per_s",
+                        json_real(json_get_double(entry, "GB/s", NAN) * time / median));
 }
 
 static bool add_outcome(json_t *measurement, const json_t *entry, const char *objective, Error *error) {
@@ -113,7 +115,8 @@ static bool read_entries(const json_t *cache, json_t *parameters, json_t *shared
     json_t *entries = json_object_get(cache, "cache"), *entry;
     if (!json_is_object(entries) || json_object_size(parameters) == 0 ||
         json_object_size(parameters) != json_array_size(json_object_get(cache, "tune_params_keys")))
-        return error_set(error, "a cache must have `tune_params_keys`, a list for each in `tune_params`, and `cache`");
+        return error_set(
+            error, "a cache must have `tune_params_keys`, a list for each in `tune_params`, and `cache`");
     if (json_object_size(entries) > ARCHIVE_MOST_MEASUREMENTS)
         return error_set(error, "the cache has more than the limit of %d entries", ARCHIVE_MOST_MEASUREMENTS);
     size_t position = 0;
@@ -138,17 +141,20 @@ TuningStatus cache_import(Store *store, const char *name, Text text, CacheLabels
     json_t *sizes = labels.sizes ? sizes_parse(labels.sizes, error) : sizes_of(cache);
     if (sizes == NULL)
         return TUNING_INVALID;
-    json_t *task = json_from_string(labels.task ? labels.task : json_get_string(cache, "kernel_name", "kernel"));
+    json_t *task =
+        json_from_string(labels.task ? labels.task : json_get_string(cache, "kernel_name", "kernel"));
     json_t *device =
         json_from_string(labels.device ? labels.device : json_get_string(cache, "device_name", "unknown"));
-    json_auto_t *shared = json_pack("{so so sb so}", "task", task, "sizes", sizes, "pinned", true, "device", device);
+    json_auto_t *shared =
+        json_pack("{so so sb so}", "task", task, "sizes", sizes, "pinned", true, "device", device);
     json_auto_t *parameters = parameters_of(cache), *measurements = json_array();
     if (!read_entries(cache, parameters, shared, measurements, error))
         return TUNING_INVALID;
     json_auto_t *identity = json_pack("[O O O]", task, device, json_object_get(cache, "tune_params_keys"));
     SCOPED_BUFFER(identity_text);
     json_append(&identity_text, identity);
-    json_auto_t *definition = json_pack("{sO sb sO ss}", "task", task, "imported", true, "parameters", parameters,
-                                        "fingerprint", sha256_of(buffer_text(&identity_text)).hex);
+    json_auto_t *definition =
+        json_pack("{sO sb sO ss}", "task", task, "imported", true, "parameters", parameters, "fingerprint",
+                  sha256_of(buffer_text(&identity_text)).hex);
     return archive_put_sweep(store, name, definition, measurements, error);
 }

@@ -68,7 +68,8 @@ static TuningStatus read_side(Store *store, const char *selection, Side *side, E
     if (status != TUNING_OK)
         return status;
     if (json_array_size(side->measurements) == 0) {
-        error_format(error, "\"%.100s\" selects nothing: name a sweep or a run, or give NAME=VALUE", selection);
+        error_format(error, "\"%.100s\" selects nothing: name a sweep or a run, or give NAME=VALUE",
+                     selection);
         return TUNING_NOT_FOUND;
     }
     side->by_subject = json_object();
@@ -96,7 +97,8 @@ static bool describe_side(const Side *side, size_t index, const char *selection,
         if (!measurement_is_timed(measurement))
             continue;
         if (known && !json_equal(known, device))
-            return error_set(error, "%s has times from several devices: add a condition such as device=%.100s",
+            return error_set(error,
+                             "%s has times from several devices: add a condition such as device=%.100s",
                              side_names[index], json_get_string(measurement, "device", ""));
         json_object_set(row, "device", device);
     }
@@ -109,7 +111,8 @@ static bool is_decided(const json_t *measurement) {
 }
 
 static json_t *verdict_words(const json_t *measurement) {
-    const char *tier = json_get_string(measurement, "tier", NULL), *status = json_get_string(measurement, "status", "");
+    const char *tier = json_get_string(measurement, "tier", NULL),
+               *status = json_get_string(measurement, "status", "");
     const char *detail = json_get_string(measurement, "reason", tier);
     return detail ? json_sprintf("%s (%s)", status, detail) : json_string(status);
 }
@@ -162,8 +165,8 @@ static void add_rejections(json_t *comparison, const Side *sides) {
             count_in(row_for(reasons, reason, measurement, "reason status"), side);
             if (json_object_get(named, reason) == NULL)
                 json_object_set_new(named, reason, json_object());
-            count_in(row_for(json_object_get(named, reason), json_get_string(measurement, "name", ""), measurement,
-                             "reason name id message"),
+            count_in(row_for(json_object_get(named, reason), json_get_string(measurement, "name", ""),
+                             measurement, "reason name id message"),
                      side);
         }
     }
@@ -197,8 +200,9 @@ static void add_parity(json_t *comparison, const json_t *problem, const Side *si
     if (isnan(error_a) && isnan(error_b))
         return;
     json_t *row = json_copy((json_t *)problem);
-    json_object_update_new(row, json_pack("{so so so}", "error_a", json_from_double(error_a), "error_b",
-                                          json_from_double(error_b), "difference", json_from_double(difference)));
+    json_object_update_new(row,
+                           json_pack("{so so so}", "error_a", json_from_double(error_a), "error_b",
+                                     json_from_double(error_b), "difference", json_from_double(difference)));
     json_array_append_new(json_object_get(comparison, "parity"), row);
 }
 
@@ -226,8 +230,8 @@ static void add_fastest(json_t *comparison, const json_t *problem, const Ranking
     if (json_array_size(ranking->ranked) == 0)
         return;
     json_t *row = json_copy((json_t *)problem);
-    json_object_update_new(
-        row, json_pack("{ss sI}", "side", side_names[side], "timed", (json_int_t)json_array_size(ranking->ranked)));
+    json_object_update_new(row, json_pack("{ss sI}", "side", side_names[side], "timed",
+                                          (json_int_t)json_array_size(ranking->ranked)));
     json_object_update_new(row, measurement_part(json_array_get(ranking->ranked, 0),
                                                  "id name median_ms min_ms max_ms tflops cv_percent"));
     json_array_append_new(json_object_get(comparison, "fastest"), row);
@@ -277,12 +281,12 @@ static void add_overlap(json_t *comparison, const json_t *problem, const Ranking
         json_array_append_new(json_object_get(comparison, "leaders"), row);
     }
     json_t *row = json_copy((json_t *)problem);
-    json_object_update_new(
-        row, json_pack("{sI sI so sI so so}", "top", (json_int_t)top, "shared", (json_int_t)shared, "jaccard",
-                       json_rounded((double)shared / (double)(2 * top - shared), 4), "near_ties",
-                       (json_int_t)near_ties, "best_ratio",
-                       json_rounded(ms_at(&rankings[1], 1) / ms_at(&rankings[0], 1), 6), "mean_ratio",
-                       json_rounded(mean_ratio(rankings), 6)));
+    json_object_update_new(row, json_pack("{sI sI so sI so so}", "top", (json_int_t)top, "shared",
+                                          (json_int_t)shared, "jaccard",
+                                          json_rounded((double)shared / (double)(2 * top - shared), 4),
+                                          "near_ties", (json_int_t)near_ties, "best_ratio",
+                                          json_rounded(ms_at(&rankings[1], 1) / ms_at(&rankings[0], 1), 6),
+                                          "mean_ratio", json_rounded(mean_ratio(rankings), 6)));
     json_array_append_new(json_object_get(comparison, "overlap"), row);
 }
 
@@ -307,14 +311,15 @@ static void add_problems(json_t *comparison, const Side *sides, const Comparison
     }
 }
 
-TuningStatus comparison_of(Store *store, const ComparisonRequest *request, json_t **comparison, Error *error) {
+TuningStatus comparison_of(Store *store, const ComparisonRequest *request, json_t **comparison,
+                           Error *error) {
     Side sides[SIDE_COUNT] = {0};
     TuningStatus status = TUNING_OK;
     *comparison = json_pack("{s[] s[] s[] s[] s[]}", "sides", "parity", "fastest", "overlap", "leaders");
     for (size_t i = 0; i < SIDE_COUNT && status == TUNING_OK; i++) {
         status = read_side(store, request->selections[i], &sides[i], error);
-        if (status == TUNING_OK &&
-            !describe_side(&sides[i], i, request->selections[i], json_object_get(*comparison, "sides"), error))
+        if (status == TUNING_OK && !describe_side(&sides[i], i, request->selections[i],
+                                                  json_object_get(*comparison, "sides"), error))
             status = TUNING_INVALID;
     }
     if (status == TUNING_OK) {
@@ -322,8 +327,9 @@ TuningStatus comparison_of(Store *store, const ComparisonRequest *request, json_
         add_rejections(*comparison, sides);
         add_flips(*comparison, sides);
         json_t *breaches = comparison_breaches(*comparison, request);
-        json_object_update_new(*comparison, json_pack("{so sb so}", "tie_percent", json_from_double(request->tie_percent),
-                                                      "passed", json_array_size(breaches) == 0, "breaches", breaches));
+        json_object_update_new(*comparison,
+                               json_pack("{so sb so}", "tie_percent", json_from_double(request->tie_percent),
+                                         "passed", json_array_size(breaches) == 0, "breaches", breaches));
     }
     for (size_t i = 0; i < SIDE_COUNT; i++) {
         json_decref(sides[i].measurements);

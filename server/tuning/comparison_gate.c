@@ -27,15 +27,16 @@ static void check_errors(json_t *breaches, const json_t *parity, double limit) {
 
 static void check_times(json_t *breaches, const json_t *comparison, const ComparisonRequest *request) {
     SCOPED_ARENA(arena);
-    const json_t *overlap = json_object_get(comparison, "overlap"), *fastest = json_object_get(comparison, "fastest");
+    const json_t *overlap = json_object_get(comparison, "overlap"),
+                 *fastest = json_object_get(comparison, "fastest");
     for (size_t i = 0; i < json_array_size(overlap); i++) {
         const json_t *row = json_array_get(overlap, i);
         double ratio = fmax(json_get_double(row, "best_ratio", NAN), json_get_double(row, "mean_ratio", NAN));
         double kept = json_get_double(row, "shared", 0) + json_get_double(row, "near_ties", 0);
         double top = json_get_double(row, "top", 1);
         if (ratio > 1 + request->max_slowdown_percent / 100)
-            json_array_append_new(breaches, json_sprintf("At %s, B is %.1f%% slower.", problem_of(&arena, row),
-                                                         100 * (ratio - 1)));
+            json_array_append_new(breaches, json_sprintf("At %s, B is %.1f%% slower.",
+                                                         problem_of(&arena, row), 100 * (ratio - 1)));
         if (kept / top < request->min_overlap)
             json_array_append_new(breaches, json_sprintf("At %s, B keeps %.0f of A's top %.0f.",
                                                          problem_of(&arena, row), kept, top));

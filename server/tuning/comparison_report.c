@@ -52,15 +52,9 @@ static const ReportColumn overlap_columns[] = {
 };
 
 static const ReportColumn leader_columns[] = {
-    {"task", "Task", CELL_TEXT},
-    {"sizes", "Sizes", CELL_TEXT},
-    {"name", "Name", CELL_TEXT},
-    {"rank_a", "Rank in A", CELL_COUNT},
-    {"rank_b", "Rank in B", CELL_COUNT},
-    {"ms_a", "A ms", CELL_FIGURE},
-    {"ms_b", "B ms", CELL_FIGURE},
-    {"near_tie", "Near-tie", CELL_TEXT},
-    {0},
+    {"task", "Task", CELL_TEXT},         {"sizes", "Sizes", CELL_TEXT},       {"name", "Name", CELL_TEXT},
+    {"rank_a", "Rank in A", CELL_COUNT}, {"rank_b", "Rank in B", CELL_COUNT}, {"ms_a", "A ms", CELL_FIGURE},
+    {"ms_b", "B ms", CELL_FIGURE},       {"near_tie", "Near-tie", CELL_TEXT}, {0},
 };
 
 static const ReportColumn reason_columns[] = {
@@ -72,8 +66,9 @@ static const ReportColumn reason_columns[] = {
 };
 
 static const ReportColumn rejection_columns[] = {
-    {"reason", "Reason", CELL_TEXT}, {"name", "Name", CELL_TEXT},             {"count_a", "In A", CELL_COUNT},
-    {"count_b", "In B", CELL_COUNT}, {"message", "First message", CELL_TEXT}, {0},
+    {"reason", "Reason", CELL_TEXT},         {"name", "Name", CELL_TEXT},
+    {"count_a", "In A", CELL_COUNT},         {"count_b", "In B", CELL_COUNT},
+    {"message", "First message", CELL_TEXT}, {0},
 };
 
 static const ReportColumn flip_columns[] = {
@@ -84,8 +79,9 @@ static const ReportColumn flip_columns[] = {
 static const char *summary_of(Arena *arena, const json_t *comparison) {
     SCOPED_BUFFER(text);
     const json_t *breaches = json_object_get(comparison, "breaches");
-    buffer_format(&text, "%s: %" PRId64 " paired, %zu flipped.", json_array_size(breaches) ? "FAILED" : "Passed",
-                  json_get_integer(comparison, "paired", 0), json_array_size(json_object_get(comparison, "flips")));
+    buffer_format(&text, "%s: %" PRId64 " paired, %zu flipped.",
+                  json_array_size(breaches) ? "FAILED" : "Passed", json_get_integer(comparison, "paired", 0),
+                  json_array_size(json_object_get(comparison, "flips")));
     for (size_t i = 0; i < json_array_size(breaches); i++)
         buffer_format(&text, " %s", json_string_value(json_array_get(breaches, i)));
     return arena_string(arena, buffer_text(&text));
@@ -100,8 +96,9 @@ void comparison_write(const json_t *comparison, ReportFormat format, Buffer *out
     const ReportTable tables[] = {
         {"Sides", NULL, side_columns, sides},
         {"Flipped verdicts", NULL, flip_columns, json_object_get(comparison, "flips")},
-        {"Numeric parity", "The largest relative error against the task's reference, among those that passed.",
-         parity_columns, json_object_get(comparison, "parity")},
+        {"Numeric parity",
+         "The largest relative error against the task's reference, among those that passed.", parity_columns,
+         json_object_get(comparison, "parity")},
         {"Fastest", NULL, fastest_columns, json_object_get(comparison, "fastest")},
         {"Top-K overlap", "A ratio of times above 1 means that B is slower.", overlap_columns,
          json_object_get(comparison, "overlap")},
@@ -109,7 +106,9 @@ void comparison_write(const json_t *comparison, ReportFormat format, Buffer *out
         {"Rejections by reason", NULL, reason_columns, json_object_get(comparison, "reasons")},
         {"Rejections", NULL, rejection_columns, json_object_get(comparison, "rejections")},
     };
-    const char *title = arena_format(&arena, "%s against %s", json_get_string(json_array_get(sides, 0), "selection", ""),
-                                     json_get_string(json_array_get(sides, 1), "selection", ""));
-    report_write(&(Report){comparison, title, summary_of(&arena, comparison), tables, COUNT_OF(tables)}, format, out);
+    const char *title =
+        arena_format(&arena, "%s against %s", json_get_string(json_array_get(sides, 0), "selection", ""),
+                     json_get_string(json_array_get(sides, 1), "selection", ""));
+    report_write(&(Report){comparison, title, summary_of(&arena, comparison), tables, COUNT_OF(tables)},
+                 format, out);
 }

@@ -92,9 +92,8 @@ static void add_figures(json_t *measurement, const json_t *result) {
     if (json_get_bool(benchmark, "rankable", false))
         json_object_update_new(
             measurement,
-            measurement_part(benchmark, "median_ms min_ms max_ms cv_percent tflops gb_per_s samples_ms noisy"));
-    if (json_get_bool(json_object_get(result, "provenance"), "cached", false))
-        json_object_set_new(measurement, "cached", json_true());
+            measurement_part(benchmark,
+                             "median_ms min_ms max_ms cv_percent tflops gb_per_s samples_ms noisy"));
 }
 
 json_t *measurement_of(const json_t *record, const json_t *result) {
@@ -104,8 +103,9 @@ json_t *measurement_of(const json_t *record, const json_t *result) {
     const char *name = json_object_size(defines) > 0 ? assignments_text(&arena, defines)
                                                      : record_name(&arena, json_object_get(record, "id"));
     if (name == NULL)
-        name = arena_format(&arena, "%.16s", json_get_string(json_object_get(result, "sha256"), "response",
-                                                             json_get_string(result, "id", "")));
+        name = arena_format(&arena, "%.16s",
+                            json_get_string(json_object_get(result, "sha256"), "response",
+                                            json_get_string(result, "id", "")));
     json_object_set_new(measurement, "name", json_from_string(name));
     if (json_object_size(defines) > 0)
         json_object_set(measurement, "configuration", defines);
@@ -116,6 +116,8 @@ json_t *measurement_of(const json_t *record, const json_t *result) {
     json_object_set(measurement, "device", json_object_get(json_object_get(result, "ran_on"), "device"));
     json_object_set_new(measurement, "status", json_string(status_of(result)));
     add_reason(measurement, result);
+    if (json_get_bool(json_object_get(result, "provenance"), "cached", false))
+        json_object_set_new(measurement, "cached", json_true());
     if (measurement_is(measurement, "passed"))
         add_figures(measurement, result);
     return measurement;

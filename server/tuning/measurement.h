@@ -1,5 +1,8 @@
-/* What rankings, caches and comparisons know of a candidate, or of an entry in an imported cache. It is the
- * Measurement of schema/openapi.json, and a member that does not apply is left out. */
+/* What rankings, caches and comparisons know of a candidate, or of an entry in an imported cache.
+ *
+ * A measurement is an object: `id`, `name`, `task`, `configuration`, `sizes`, `pinned`, `device`, `status`,
+ * `tier`, `reason`, `message`, `max_relative_error`, `cached`, and the figures of a result's `benchmark`. A
+ * member that does not apply is left out. */
 #pragma once
 
 #include <jansson.h>

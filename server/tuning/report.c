@@ -20,8 +20,8 @@ static const struct {
     [REPORT_TABLE] = {"table", "text/plain; charset=utf-8", "%s\n", "\n%s\n", "%s\n", "", "  ", "\n"},
     [REPORT_MARKDOWN] = {"markdown", "text/markdown; charset=utf-8", "# %s\n", "\n## %s\n", "\n%s\n", "| ",
                          " | ", " |\n"},
-    [REPORT_LATEX] = {"latex", "application/x-latex", "% %s\n", "\n\\begin{table}\n\\centering\n\\caption{%s}\n",
-                      "% %s\n", "", " & ", " \\\\\n"},
+    [REPORT_LATEX] = {"latex", "application/x-latex", "% %s\n",
+                      "\n\\begin{table}\n\\centering\n\\caption{%s}\n", "% %s\n", "", " & ", " \\\\\n"},
     [REPORT_CSV] = {.name = "csv", .media_type = "text/csv; charset=utf-8"},
     [REPORT_JSON] = {.name = "json", .media_type = "application/json"},
 };
@@ -40,10 +40,14 @@ const char *report_media_type(ReportFormat format) {
 static void append_character(Buffer *out, Text character, ReportFormat format) {
     char first = character.data[0];
     if (format == REPORT_LATEX && strchr("\\~^<>|[*", first)) {
-        static const char *const spelled[] = {['\\'] = "\\textbackslash{}", ['~'] = "\\textasciitilde{}",
-                                              ['^'] = "\\textasciicircum{}", ['<'] = "\\textless{}",
-                                              ['>'] = "\\textgreater{}",     ['|'] = "\\textbar{}",
-                                              ['['] = "{[}",                 ['*'] = "{*}"};
+        static const char *const spelled[] = {['\\'] = "\\textbackslash{}",
+                                              ['~'] = "\\textasciitilde{}",
+                                              ['^'] = "\\textasciicircum{}",
+                                              ['<'] = "\\textless{}",
+                                              ['>'] = "\\textgreater{}",
+                                              ['|'] = "\\textbar{}",
+                                              ['['] = "{[}",
+                                              ['*'] = "{*}"};
         buffer_append_string(out, spelled[(unsigned char)first]);
         return;
     }
@@ -68,8 +72,8 @@ static const char *escaped(Arena *arena, Text text, ReportFormat format) {
 }
 
 static json_t *value_of(const json_t *row, const ReportColumn *column) {
-    json_t *value =
-        json_object_get(column->style == CELL_VALUE ? json_object_get(row, "configuration") : row, column->member);
+    json_t *value = json_object_get(column->style == CELL_VALUE ? json_object_get(row, "configuration") : row,
+                                    column->member);
     return json_is_null(value) ? NULL : value;
 }
 
@@ -79,7 +83,8 @@ static const char *cell_text(Arena *arena, const json_t *value, CellStyle style)
         return style == CELL_TEXT ? "" : "-";
     switch (style) {
     case CELL_FIGURE:
-        return arena_format(arena, "%.*f", number > 0 ? (int)fmax(0, fmin(9, 3 - floor(log10(number)))) : 0, number);
+        return arena_format(arena, "%.*f", number > 0 ? (int)fmax(0, fmin(9, 3 - floor(log10(number)))) : 0,
+                            number);
     case CELL_FIXED:
         return arena_format(arena, "%.2f", number);
     case CELL_ERROR:
@@ -112,14 +117,15 @@ static Grid grid_of(Arena *arena, const ReportTable *table, ReportFormat format)
     Grid grid = {.columns = table->columns, .row_count = json_array_size(table->rows) + 1};
     while (table->columns[grid.column_count].member)
         grid.column_count++;
-    grid.cells = ARENA_ARRAY(arena, const char *, grid.column_count * grid.row_count);
+    grid.cells = ARENA_ARRAY(arena, const char *, grid.column_count *grid.row_count);
     grid.widths = ARENA_ARRAY(arena, size_t, grid.column_count);
     for (size_t row = 0; row < grid.row_count; row++) {
         for (size_t i = 0; i < grid.column_count; i++) {
             const ReportColumn *column = &table->columns[i];
             const char *text =
-                row == 0 ? column->heading
-                         : cell_text(arena, value_of(json_array_get(table->rows, row - 1), column), column->style);
+                row == 0
+                    ? column->heading
+                    : cell_text(arena, value_of(json_array_get(table->rows, row - 1), column), column->style);
             text = escaped(arena, text_cut(text_of(text), MOST_CELL_BYTES), format);
             grid.cells[row * grid.column_count + i] = text;
             if (format == REPORT_TABLE && width_of(text) > grid.widths[i])
@@ -135,7 +141,8 @@ static void write_row(const Grid *grid, size_t row, ReportFormat format, Buffer 
         const char *cell = grid->cells[row * grid->column_count + i];
         int padding = grid->widths[i] > width_of(cell) ? (int)(grid->widths[i] - width_of(cell)) : 0;
         int before = grid->columns[i].style == CELL_TEXT ? 0 : padding;
-        buffer_format(out, "%s%*s%s%*s", i ? formats[format].between : "", before, "", cell, padding - before, "");
+        buffer_format(out, "%s%*s%s%*s", i ? formats[format].between : "", before, "", cell, padding - before,
+                      "");
     }
     while (out->data[out->size - 1] == ' ')
         buffer_truncate(out, out->size - 1);
@@ -185,7 +192,9 @@ static const Column *csv_columns(Arena *arena, const Report *report) {
     for (const ReportTable *table = report->tables; table < report->tables + report->table_count; table++) {
         for (const ReportColumn *column = table->columns; column->member; column++) {
             bool is_text = column->style == CELL_TEXT || column->style == CELL_VALUE;
-            ColumnType type = is_text ? COLUMN_TEXT : column->style == CELL_COUNT ? COLUMN_INTEGER : COLUMN_REAL;
+            ColumnType type = is_text                       ? COLUMN_TEXT
+                              : column->style == CELL_COUNT ? COLUMN_INTEGER
+                                                            : COLUMN_REAL;
             if (json_object_get(seen, column->member) == NULL)
                 *ARENA_PUSH(arena, columns, count) = (Column){.name = column->member, .type = type};
             json_object_set_new(seen, column->member, json_true());

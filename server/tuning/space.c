@@ -50,7 +50,8 @@ static bool read_restrictions(const json_t *restrictions, Error *error) {
     bool is_valid = restrictions == NULL || json_is_array(restrictions);
     for (size_t i = 0; i < json_array_size(restrictions); i++)
         is_valid &= json_is_string(json_array_get(restrictions, i)) && i < MOST_RESTRICTIONS;
-    return is_valid || error_set(error, "`restrictions` must be a list of at most %d strings", MOST_RESTRICTIONS);
+    return is_valid ||
+           error_set(error, "`restrictions` must be a list of at most %d strings", MOST_RESTRICTIONS);
 }
 
 static bool read_sizes(Space *space, const json_t *sizes, Error *error) {
@@ -221,8 +222,8 @@ static json_t *configured_response(Text response, const json_t *configuration) {
         buffer_append(&text, value ? text_slice(line, 0, name_end) : line);
         if (value)
             buffer_format(&text, " %s", define_text(&arena, value));
-        buffer_append(&text,
-                      text_slice(response, (size_t)(line.data - response.data) + line.size, response.size - rest.size));
+        buffer_append(&text, text_slice(response, (size_t)(line.data - response.data) + line.size,
+                                        response.size - rest.size));
     }
     return json_from_text(buffer_text(&text));
 }

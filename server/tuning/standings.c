@@ -11,8 +11,9 @@ static void add_place(json_t *ranking, const json_t *measurement, size_t top) {
     if (top > 0 && json_array_size(places) == top)
         return;
     json_t *place = json_pack("{sI}", "rank", rank);
-    json_object_update_new(place, measurement_part(measurement, "id name configuration tier median_ms min_ms max_ms "
-                                                                "cv_percent tflops gb_per_s noisy cached"));
+    json_object_update_new(place,
+                           measurement_part(measurement, "id name configuration tier median_ms min_ms max_ms "
+                                                         "cv_percent tflops gb_per_s noisy cached"));
     double ms = json_get_double(measurement, "median_ms", 0);
     double best_ms = json_get_double(json_array_get(places, 0), "median_ms", ms);
     json_object_set_new(place, "slowdown", json_rounded(ms / best_ms, 4));
@@ -38,7 +39,8 @@ static void add_rankings(json_t *rankings, const json_t *measurements, size_t to
 TuningStatus standings_of(Store *store, const char *name, size_t top, json_t **standings, Error *error) {
     json_auto_t *measurements = NULL;
     TuningStatus status = archive_get_sweep(store, name, standings, error);
-    if (status != TUNING_OK || (status = archive_measurements(store, name, &measurements, error)) != TUNING_OK)
+    if (status != TUNING_OK ||
+        (status = archive_measurements(store, name, &measurements, error)) != TUNING_OK)
         return status;
     measurements_count(measurements, *standings);
     json_auto_t *problems = measurements_by_problem(measurements);
@@ -55,8 +57,8 @@ TuningStatus standings_of(Store *store, const char *name, size_t top, json_t **s
             json_array_append_new(
                 failures, measurement_part(measurement, "id name configuration sizes status reason message"));
     }
-    json_object_update_new(*standings,
-                           json_pack("{sI so so}", "cached", cached, "rankings", rankings, "failures", failures));
+    json_object_update_new(
+        *standings, json_pack("{sI so so}", "cached", cached, "rankings", rankings, "failures", failures));
     return TUNING_OK;
 }
 
@@ -83,9 +85,12 @@ static const ReportColumn *ranking_columns(Arena *arena, json_t *parameters) {
 static const char *summary_of(Arena *arena, const json_t *standings) {
     static const struct {
         const char *member, *words;
-    } counts[] = {{"passed", "passed"},   {"timed", "timed"},
-                  {"failed", "failed"},   {"unverified", "unverified"},
-                  {"pending", "pending"}, {"error", "cancelled or lost to a fault"},
+    } counts[] = {{"passed", "passed"},
+                  {"timed", "timed"},
+                  {"failed", "failed"},
+                  {"unverified", "unverified"},
+                  {"pending", "pending"},
+                  {"error", "cancelled or lost to a fault"},
                   {"cached", "with the same code as another"}};
     SCOPED_BUFFER(text);
     buffer_format(&text, "%" PRId64 " in all", json_get_integer(standings, "total", 0));
@@ -93,14 +98,17 @@ static const char *summary_of(Arena *arena, const json_t *standings) {
         if (json_get_integer(standings, counts[i].member, 0) > 0)
             buffer_format(&text, ", %" PRId64 " %s", json_get_integer(standings, counts[i].member, 0),
                           counts[i].words);
-    bool is_untimed = json_get_integer(standings, "passed", 0) > 0 && !json_get_integer(standings, "timed", 0);
-    return arena_format(arena, "%s.%s", text.data, is_untimed ? " Nothing is ranked: timing needs a GPU." : "");
+    bool is_untimed =
+        json_get_integer(standings, "passed", 0) > 0 && !json_get_integer(standings, "timed", 0);
+    return arena_format(arena, "%s.%s", text.data,
+                        is_untimed ? " Nothing is ranked: timing needs a GPU." : "");
 }
 
 void standings_write(const json_t *standings, ReportFormat format, Buffer *out) {
     static const ReportColumn failure_columns[] = {
-        {"name", "Configuration", CELL_TEXT}, {"sizes", "Sizes", CELL_TEXT},     {"status", "Status", CELL_TEXT},
-        {"reason", "Reason", CELL_TEXT},      {"message", "Message", CELL_TEXT}, {0},
+        {"name", "Configuration", CELL_TEXT}, {"sizes", "Sizes", CELL_TEXT},
+        {"status", "Status", CELL_TEXT},      {"reason", "Reason", CELL_TEXT},
+        {"message", "Message", CELL_TEXT},    {0},
     };
     SCOPED_ARENA(arena);
     const json_t *rankings = json_object_get(standings, "rankings");
@@ -110,14 +118,15 @@ void standings_write(const json_t *standings, ReportFormat format, Buffer *out) 
     ReportTable *tables = ARENA_ARRAY(&arena, ReportTable, count + 1);
     for (size_t i = 0; i < count; i++) {
         const json_t *ranking = json_array_get(rankings, i);
-        const char *title =
-            arena_format(&arena, "%s %s on %s", task, assignments_text(&arena, json_object_get(ranking, "sizes")),
-                         json_get_string(ranking, "device", ""));
+        const char *title = arena_format(&arena, "%s %s on %s", task,
+                                         assignments_text(&arena, json_object_get(ranking, "sizes")),
+                                         json_get_string(ranking, "device", ""));
         tables[i] = (ReportTable){title, NULL, columns, json_object_get(ranking, "top")};
     }
     /* Compilers' messages would run off a paper's page. */
     if (format != REPORT_LATEX)
-        tables[count++] = (ReportTable){"Failures", NULL, failure_columns, json_object_get(standings, "failures")};
+        tables[count++] =
+            (ReportTable){"Failures", NULL, failure_columns, json_object_get(standings, "failures")};
     Report report = {standings, arena_format(&arena, "Sweep %s", json_get_string(standings, "name", "")),
                      summary_of(&arena, standings), tables, count};
     report_write(&report, format, out);
@@ -138,7 +147,7 @@ bool standings_write_list(Store *store, ReportFormat format, Buffer *out, Error 
         return false;
     json_auto_t *list = json_pack("{so}", "items", sweeps);
     ReportTable table = {"Sweeps", NULL, columns, sweeps};
-    report_write(&(Report){list, NULL, json_array_size(sweeps) ? NULL : "There are no sweeps.", &table, 1}, format,
-                 out);
+    report_write(&(Report){list, NULL, json_array_size(sweeps) ? NULL : "There are no sweeps.", &table, 1},
+                 format, out);
     return true;
 }

@@ -62,7 +62,8 @@ static const Task *task_of(const Sweep *sweep, const json_t *record, Error *erro
     if (json_is_object(task))
         return task_parse(sweep->arena, task, error);
     error_format(error, "a sweep's record must name its `task`");
-    return task ? catalogue_find(validator_catalogue(sweep->service->validator), json_string_value(task)) : NULL;
+    return task ? catalogue_find(validator_catalogue(sweep->service->validator), json_string_value(task))
+                : NULL;
 }
 
 static bool plan(Sweep *sweep, const SweepOrder *order, Error *error) {
@@ -72,7 +73,8 @@ static bool plan(Sweep *sweep, const SweepOrder *order, Error *error) {
     if (json_object_size(own_sizes) > 0 && json_object_get(tune, "sizes") == NULL)
         json_object_set_new(tune, "sizes", json_pack("[O]", own_sizes));
     if (task == NULL || !space_read(&sweep->space, tune, task, error) ||
-        !space_points(&sweep->space, order->sampling, sweep->arena, &sweep->points, &sweep->point_count, error))
+        !space_points(&sweep->space, order->sampling, sweep->arena, &sweep->points, &sweep->point_count,
+                      error))
         return false;
     static const char *const dropped[] = {"tune", "sizes", "id", "repair_of"};
     for (size_t i = 0; i < COUNT_OF(dropped); i++)
@@ -140,7 +142,8 @@ static bool queue_lacking(const Sweep *sweep, Id *batch, Error *error) {
     if (archive_measurements(sweep->service->store, sweep->name, &known, error) != TUNING_OK)
         return false;
     for (size_t i = 0; i < json_array_size(known); i++)
-        json_object_set_new(subjects, measurement_subject(sweep->arena, json_array_get(known, i)), json_true());
+        json_object_set_new(subjects, measurement_subject(sweep->arena, json_array_get(known, i)),
+                            json_true());
     for (size_t next = 0; next < sweep->point_count;)
         if (!queue_chunk(sweep, subjects, &next, batch, error))
             return false;
@@ -167,7 +170,8 @@ TuningStatus sweep_start(Service *service, const SweepOrder *order, Id *batch, E
     TuningStatus status = archive_put_sweep(service->store, sweep.name, definition, NULL, error);
     if (status != TUNING_OK)
         return status;
-    return queue_unjudged(&sweep, error) && queue_lacking(&sweep, batch, error) && store_flush(service->store, error)
+    return queue_unjudged(&sweep, error) && queue_lacking(&sweep, batch, error) &&
+                   store_flush(service->store, error)
                ? TUNING_OK
                : TUNING_FAULT;
 }

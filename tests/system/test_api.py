@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import jsonschema
 import pytest
+from caches import BEFORE, cache
 from openapi_spec_validator import validate as validate_openapi
 from serving import json_lines
 from small_records import NO_CODE, NO_TASK, RELU, RIGHT, WRONG, refusals
@@ -59,12 +60,14 @@ def test_every_documented_get_is_served_with_its_parameters(api, mended):
     document = api.get("/openapi.json").json()
     validate_openapi(document)
     batch = api.post("/v1/batches", [NO_CODE]).json()["id"]
+    api.post("/v1/sweeps/relu/cache", cache(BEFORE))
+    required = {"/v1/compare": "?a=relu&b=mend"}
     for template, operations in document["paths"].items():
         if "get" not in operations:
             continue
         path = template.replace("{id}", batch if "batches" in template else mended[0]["id"])
-        path = re.sub(r"\{\w+\}", "relu" if "tasks" in template else "index.html", path)
-        assert api.get(path).status == 200, path
+        path = re.sub(r"\{\w+\}", "relu" if template.startswith("/v1") else "index.html", path)
+        assert api.get(path + required.get(path, "")).status == 200, path
         for parameter in operations["get"].get("parameters", []):
             shared = document["components"]["parameters"].get(parameter.get("$ref", "").split("/")[-1])
             if (shared or parameter)["in"] == "query":

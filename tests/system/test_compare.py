@@ -24,7 +24,9 @@ def filled(server):
 
 
 def compare(kassay, server, *words):
-    return subprocess.run([kassay, "compare", "--db", server.database, *words], capture_output=True, text=True)
+    return subprocess.run(
+        [kassay, "compare", "--db", server.database, *words], capture_output=True, text=True
+    )
 
 
 def test_overlap_near_ties_and_ratios(filled):
@@ -35,7 +37,10 @@ def test_overlap_near_ties_and_ratios(filled):
     assert overlap["mean_ratio"] == pytest.approx((1.1 * 1.01 * 0.5) ** 0.25, abs=1e-6)
     ranks = [(each["rank_a"], each["rank_b"], each["near_tie"]) for each in report["leaders"]]
     assert ranks == [(1, 1, False), (2, 3, True), (3, 2, False)]
-    assert filled.get("/v1/compare?a=before&b=after&top=2&tie_percent=0.5").json()["overlap"][0]["near_ties"] == 0
+    assert (
+        filled.get("/v1/compare?a=before&b=after&top=2&tie_percent=0.5").json()["overlap"][0]["near_ties"]
+        == 0
+    )
 
 
 def test_flips_and_rejections(filled):
@@ -50,7 +55,9 @@ def test_flips_and_rejections(filled):
 def test_models_and_runs_are_paired_by_record(filled):
     report = filled.get("/v1/compare?a=model=small,task=relu&b=of-large").json()
     assert report["paired"] == 3
-    assert [(each["name"], each["verdict_a"]) for each in report["flips"]] == [("mended", "failed (wrong_output)")]
+    assert [(each["name"], each["verdict_a"]) for each in report["flips"]] == [
+        ("mended", "failed (wrong_output)")
+    ]
     assert {(each["error_a"], each["error_b"]) for each in report["parity"]} == {(0, 0)}
 
 

@@ -46,7 +46,9 @@ def test_each_configuration_that_fails_is_kept_with_its_reason(mixed):
         "BLOCK=2048 FLOOR=0": "invalid_launch",
     }
     assert (standings["total"], standings["passed"], standings["pending"]) == (4, 1, 0)
-    [refused] = [finding for each in results for finding in each["findings"] if "warp at" in finding["message"]]
+    [refused] = [
+        finding for each in results for finding in each["findings"] if "warp at" in finding["message"]
+    ]
     assert refused["line"] == 4
 
 
@@ -76,7 +78,9 @@ def test_identical_code_runs_once_in_a_sweep_and_again_in_the_next(server):
 def test_a_bare_kernel_gets_undefined_macros_and_a_launch_that_uses_them(server):
     kernel = RELU[RELU.index("__global__") : RELU.index("extern")]
     record = tunable(kernel, BLOCK=[32, 2048], FLOOR=[0])
-    standings, _ = sweep(server, "bare", {**record, "launch": {"grid": ["ceil_div(n, BLOCK)"], "block": "BLOCK"}})
+    standings, _ = sweep(
+        server, "bare", {**record, "launch": {"grid": ["ceil_div(n, BLOCK)"], "block": "BLOCK"}}
+    )
     assert standings["passed"] == 1
     assert [each["name"] for each in standings["failures"]] == ["BLOCK=2048 FLOOR=0"]
 
@@ -163,7 +167,9 @@ def test_a_killed_sweep_resumes_without_repeating_anything(kassay, tmp_path):
 def test_the_examples_are_right(kassay, example, task, sizes):
     stem = ROOT / "examples/tuning" / example
     command = [kassay, "tune", f"{stem}.cu", "--task", task, "--space", f"{stem}.json", "--sizes", sizes]
-    standings = json.loads(subprocess.run([*command, "--budget", "2"], capture_output=True, check=True).stdout)
+    standings = json.loads(
+        subprocess.run([*command, "--budget", "2"], capture_output=True, check=True).stdout
+    )
     assert (standings["passed"], standings["failures"]) == (2, [])
 
 
@@ -173,11 +179,18 @@ def test_each_size_is_ranked_apart_by_the_median(server):
     standings = server.get("/v1/sweeps/ranked?top=2").json()
     assert standings["parameters"]["block_size"] == [32, 64, 128, 256]
     assert [
-        (each["sizes"], each["timed"], [(p["configuration"]["block_size"], p["slowdown"]) for p in each["top"]])
+        (
+            each["sizes"],
+            each["timed"],
+            [(p["configuration"]["block_size"], p["slowdown"]) for p in each["top"]],
+        )
         for each in standings["rankings"]
     ] == [({"x": 1024}, 3, [(32, 1), (64, 1.5)]), ({"x": 8, "y": 4}, 2, [(256, 1), (32, 2)])]
     assert b"give the `sizes`" in server.get("/v1/sweeps/ranked/cache").body
-    assert list(server.get("/v1/sweeps/ranked/cache?sizes=x=8,y=4").json()["cache"]) == ["32,float4", "256,float4"]
+    assert list(server.get("/v1/sweeps/ranked/cache?sizes=x=8,y=4").json()["cache"]) == [
+        "32,float4",
+        "256,float4",
+    ]
     assert server.post("/v1/sweeps/ranked/cache", cache({32: 1}, device="Card 2")).status == 409
 
 
@@ -195,7 +208,11 @@ def test_an_interrupted_cache_loads_and_a_broken_one_says_why(server):
     text = cache({32: 1, 64: 2}).replace(b'"time": 2', b'"__error__": "InvalidConfig"')
     standings = server.post("/v1/sweeps/cut/cache", text.removesuffix(b"\n}\n}") + b",").json()
     assert (standings["timed"], standings["failures"][0]["reason"]) == (1, "InvalidConfig")
-    for broken, words in [(text[:50], "not a Kernel Tuner"), (b"{}", "tune_params_keys"), (cache({1: -1}), "entry 1")]:
+    for broken, words in [
+        (text[:50], "not a Kernel Tuner"),
+        (b"{}", "tune_params_keys"),
+        (cache({1: -1}), "entry 1"),
+    ]:
         assert words in server.post("/v1/sweeps/broken/cache", broken).json()["detail"]
 
 
@@ -204,10 +221,14 @@ def test_kernel_tuner_opens_our_cache_and_we_read_what_it_adds(kassay, tmp_path)
     from kernel_tuner import util  # noqa: PLC0415  It is slow to load.
 
     def run(*words):
-        return subprocess.run([kassay, "sweep", *words, "--db", tmp_path / "db"], capture_output=True, check=True)
+        return subprocess.run(
+            [kassay, "sweep", *words, "--db", tmp_path / "db"], capture_output=True, check=True
+        )
 
     path = tmp_path / "cache.json"
-    path.write_bytes(cache({32: [1, 2, 6], 2048: "InvalidConfig"}).replace(b'"times"', b'"GFLOP/s": 20, "times"'))
+    path.write_bytes(
+        cache({32: [1, 2, 6], 2048: "InvalidConfig"}).replace(b'"times"', b'"GFLOP/s": 20, "times"')
+    )
     run("import", "first", path, "--sizes", "n=1024")
     run("export", "first", "--out", path)
     assert path.read_bytes().endswith(b"}\n}")

@@ -20,7 +20,8 @@ static bool is_made_of(Text text, const char *punctuation) {
 bool define_admit(const char *name, const json_t *value, Error *error) {
     if (!is_made_of(text_of(name), "_") || isdigit((unsigned char)*name) ||
         text_starts_with(text_of(name), "__"))
-        return error_set(error, "a macro's name must be an identifier of at most %d bytes, without a leading __",
+        return error_set(error,
+                         "a macro's name must be an identifier of at most %d bytes, without a leading __",
                          MOST_DEFINE_BYTES);
     Text words = {json_string_value(value), json_string_length(value)};
     return json_is_number(value) || json_is_boolean(value) || is_made_of(words, "_ .+-:") ||

@@ -111,7 +111,8 @@ static bool examine_now(Validation *validation, bool afresh, Error *error) {
     validation->ptx = build.device_ptx;
 
     double benchmark_ms = json_get_double(examination, "benchmark_ms", 0);
-    json_object_set_new(examination, "compile_execute_ms", json_real(fmax(0, clock_ms() - start_ms - benchmark_ms)));
+    json_object_set_new(examination, "compile_execute_ms",
+                        json_real(fmax(0, clock_ms() - start_ms - benchmark_ms)));
     json_object_set_new(examination, "findings", findings_to_json(&findings));
     json_object_set(examination, "kernels", build.kernels);
     json_object_set_new(examination, "ptx", hash_or_null(build.device_ptx));
@@ -122,9 +123,9 @@ static bool examine_now(Validation *validation, bool afresh, Error *error) {
 
 static Sha256 examination_key(const Validation *validation) {
     const json_t *reading = validation->reading;
-    json_t *detail =
-        json_pack("[O?, O?, O?, b, o]", sweep_of(validation), json_object_get(reading, "unit"), json_object_get(reading, "is_guess"),
-                  findings_stop(&validation->findings), sizes_to_json(&validation->pinned));
+    json_t *detail = json_pack("[O?, O?, O?, b, o]", sweep_of(validation), json_object_get(reading, "unit"),
+                               json_object_get(reading, "is_guess"), findings_stop(&validation->findings),
+                               sizes_to_json(&validation->pinned));
     return validation_key(validation, "examination", detail);
 }
 
