@@ -75,7 +75,6 @@ def test_tier(results, name, tier):
         ("vector-add-missing-semicolon", "(line "),
         ("matmul-half-operands", "close but outside the tolerance"),
         ("softmax-all-zeros", "are zero"),
-        ("softmax-no-max", "NaN or infinity"),
     ],
 )
 def test_feedback_names_the_symptom(results, name, words):

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "validator/engine/sampling.h"
 #include "validator/simt/run/lanes.h"
 
 enum {
@@ -12,8 +13,6 @@ enum {
     STEPS_FOR_EACH_WARP = 256,
     MOST_WARPS_IN_FULL = 1 << 19,
     SAMPLED_CALL_STEPS = 1500 * 1000,
-    SAMPLED_LAUNCH_STEPS = 400 * 1000,
-    SAMPLED_BLOCKS = 4,
     MOST_SAMPLED_LAUNCHES = 16,
     PIECE_BYTES = 16384,
 };
@@ -138,13 +137,8 @@ static RunStatus cpu_fill(Engine *engine, uint64_t to, uint32_t pattern, size_t 
     return RUN_OK;
 }
 
-static double block_count(const SimtLaunch *launch) {
-    return (double)launch->grid[0] * launch->grid[1] * launch->grid[2];
-}
-
 static double warp_count(const SimtLaunch *launch) {
-    return block_count(launch) *
-           ceil((double)launch->block[0] * launch->block[1] * launch->block[2] / WARP_LANES);
+    return (double)launch_blocks(launch) * (double)launch_warps_per_block(launch);
 }
 
 static RunStatus status_of(SimtStatus status) {
@@ -163,19 +157,12 @@ static RunStatus run_sample(Cpu *cpu, EngineModule *module, SimtLaunch *launch) 
         return RUN_OK;
     }
     LaunchCounters *counted = &cpu->counters[cpu->sampled_launches++];
-    *counted = (LaunchCounters){0};
     cpu->testbed.facts.launch_count = cpu->sampled_launches;
-
-    uint64_t allowed = smaller(cpu->call_steps, SAMPLED_LAUNCH_STEPS);
-    uint64_t steps = allowed;
-    launch->sampled_blocks = SAMPLED_BLOCKS;
-    launch->after_sampling = cpu->has_sampled || block_count(launch) > SAMPLED_BLOCKS;
+    Sampling sampling = {module->program, launch, &cpu->call_steps, cpu->testbed.engine.findings};
+    launch->after_sampling = cpu->has_sampled;
     SimtStatus status =
-        simt_launch(module->program, launch, &steps, cpu->call.counts ? &counted->counters : NULL,
-                    cpu->testbed.engine.findings);
-    cpu->call_steps -= allowed - steps;
-    counted->complete = status == SIMT_FINISHED;
-    cpu->has_sampled = launch->after_sampling || !counted->complete;
+        cpu->call.counts ? sample_for_counters(&sampling, counted) : sample_for_hazards(&sampling);
+    cpu->has_sampled = launch->after_sampling || status != SIMT_FINISHED;
     return status == SIMT_OUT_OF_STEPS ? RUN_OK : status_of(status);
 }
 
@@ -207,6 +194,7 @@ static RunStatus cpu_launch(Engine *engine, EngineModule *module, const Launch *
         .parameters = launch->parameters,
         .cooperative = launch->cooperative,
         .trusted = module->trusted,
+        .resident_blocks = launch->resident_blocks,
     };
     if (interpreted.kernel == NULL) {
         error_format(&engine->error, "the kernels' PTX lacks %s", launch->symbol);

@@ -33,6 +33,7 @@ typedef struct {
     uint32_t shared_bytes;
     Text parameters;
     bool cooperative;
+    uint32_t resident_blocks; /* How many the target holds at once. */
     int line;
 } Launch;
 

@@ -23,6 +23,7 @@ typedef struct {
 typedef struct {
     SimtCounters counters;
     bool complete; /* Whether the sampled blocks ran to their end. */
+    double share;  /* Of the grid, that they stand for. The other blocks return at once. */
 } LaunchCounters;
 
 /* Valid until the next call begins. */
@@ -52,6 +53,10 @@ typedef struct {
                          const OutputShape *shape, Comparison *comparison);
     /* Reports damage around the buffers that were released since it was last asked. */
     RunStatus (*check_released)(Testbed *testbed);
+    /* In place of releasing an expected output, keeps it under a key where no kernel can reach it, if there
+     * is room. Recalling gives it back for one comparison, or address 0. GPU only. */
+    RunStatus (*keep)(Testbed *testbed, uint64_t key, uint64_t address);
+    RunStatus (*recall)(Testbed *testbed, uint64_t key, uint64_t *address);
 } TestbedOps;
 
 /* A card's measured and rated peaks. Zeros on the CPU engine. */
@@ -65,4 +70,5 @@ struct Testbed {
     const char *name; /* "gpu" or "cpu" */
     CallFacts facts;
     Peaks peaks;
+    uint64_t kept_seed; /* The secret behind the inputs whose answers are kept. When it changes, they go. */
 };

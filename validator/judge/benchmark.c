@@ -21,11 +21,29 @@ static bool warm_up(Session *session) {
     return true;
 }
 
+/* Where the reference costs far more than reading its answer, candidates share the timed runs' inputs. Each
+ * run still has its own, and their seed never leaves this worker. 0 for any other task. */
+static uint64_t kept_key_of(const Session *session, size_t run) {
+    const double least_flops_per_byte = 32;
+    const Task *task = session->trial->task;
+    const Sizes *sizes = &session->plan.benchmark.sizes;
+    Workload work = workload_of(task, sizes);
+    if (work.flops < least_flops_per_byte * (work.input_bytes + work.output_bytes))
+        return 0;
+    uint64_t key = random_at(session->bench.testbed->kept_seed, run);
+    for (size_t i = 0; task->hash.hex[i]; i++)
+        key = random_at(key, (Bits)task->hash.hex[i]);
+    for (size_t i = 0; i < task->size_count; i++)
+        key = random_at(key, (Bits)sizes->of[i]);
+    return key | 1;
+}
+
 static bool time_candidate(Session *session, Samples *samples) {
+    Case chosen = session->plan.benchmark;
     while (!timing_is_enough(samples)) {
+        chosen.kept_key = kept_key_of(session, samples->count);
         CallOutcome outcome;
-        if (!session_call(session, &session->plan.benchmark, (CallOptions){.mode = CALL_TIMED}, &outcome) ||
-            !outcome.passed)
+        if (!session_call(session, &chosen, (CallOptions){.mode = CALL_TIMED}, &outcome) || !outcome.passed)
             return false;
         timing_add(samples, &outcome.facts);
     }

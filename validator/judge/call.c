@@ -13,6 +13,7 @@ typedef struct {
     CallArgument arguments[TASK_MOST_ARGUMENTS];
     int64_t elements[TASK_MOST_ARGUMENTS];
     uint64_t expected[TASK_MOST_ARGUMENTS];
+    bool has_expected;
 } Call;
 
 static bool is_buffer(const TaskArgument *argument) {
@@ -84,7 +85,7 @@ static RunStatus require_room(Call *call, RunStatus status, uint64_t address, co
 static RunStatus make_arguments(Call *call) {
     Bench *bench = call->bench;
     if (!call->chosen->edits_last_data)
-        bench->last_data_seed = random_next(&bench->random);
+        bench->last_data_seed = call->chosen->kept_key ? call->chosen->kept_key : random_next(&bench->random);
     RunStatus status = RUN_OK;
     for (size_t i = 0; i < bench->task->argument_count && status == RUN_OK; i++) {
         if (!describe_argument(call, i, &call->engine->error))
@@ -120,23 +121,35 @@ static RunStatus call_reference(Call *call, const CallArgument *arguments) {
     return RUN_BROKEN;
 }
 
-/* The reference runs after the candidate, so the answer exists nowhere while a candidate could look for it.
- */
+static uint64_t key_of_output(const Call *call, size_t index) {
+    return random_at(~call->chosen->kept_key, index) | 1;
+}
+
+/* The reference runs after the candidate, so the answer is nowhere that a candidate could look. */
 static RunStatus compute_expected(Call *call) {
     const Task *task = call->bench->task;
+    Testbed *testbed = call->bench->testbed;
     CallArgument arguments[TASK_MOST_ARGUMENTS];
     RunStatus status = RUN_OK;
+    bool is_all_recalled = true;
     for (size_t i = 0; i < task->argument_count && status == RUN_OK; i++) {
         arguments[i] = call->arguments[i];
         if (task->arguments[i].role != ARGUMENT_OUTPUT)
             continue;
         arguments[i].bytes = (uint64_t)call->elements[i] * sizeof(ExpectedElement);
-        status =
-            call->engine->ops->allocate(call->engine, arguments[i].bytes, "expected", &call->expected[i]);
+        if (call->chosen->kept_key)
+            status = testbed->ops->recall(testbed, key_of_output(call, i), &call->expected[i]);
+        is_all_recalled &= call->expected[i] != 0;
+        if (status == RUN_OK && call->expected[i] == 0)
+            status =
+                call->engine->ops->allocate(call->engine, arguments[i].bytes, "expected", &call->expected[i]);
         status = require_room(call, status, call->expected[i], "the expected output");
         arguments[i].value.address = call->expected[i];
     }
-    return status == RUN_OK ? call_reference(call, arguments) : status;
+    if (status == RUN_OK && !is_all_recalled)
+        status = call_reference(call, arguments);
+    call->has_expected = status == RUN_OK;
+    return status;
 }
 
 static int64_t element_count(const KassayArgument *tensor) {
@@ -261,7 +274,10 @@ static RunStatus release_buffers(Call *call) {
             bench->left_outputs[i] = address;
         else if (address)
             status = first_failure(status, call->engine->ops->release(call->engine, address));
-        if (call->expected[i])
+        if (call->expected[i] && call->chosen->kept_key && call->has_expected)
+            status = first_failure(
+                status, bench->testbed->ops->keep(bench->testbed, key_of_output(call, i), call->expected[i]));
+        else if (call->expected[i])
             status = first_failure(status, call->engine->ops->release(call->engine, call->expected[i]));
     }
     return first_failure(status, bench->testbed->ops->check_released(bench->testbed));

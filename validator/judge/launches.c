@@ -60,7 +60,8 @@ static const struct {
 };
 
 static json_t *counters_to_json(const LaunchCounters *counted) {
-    json_t *object = json_pack("{s:b}", "complete", counted->complete);
+    json_t *object =
+        json_pack("{s:b, s:o}", "complete", counted->complete, "share", json_rounded(counted->share, 4));
     for (size_t i = 0; i < COUNT_OF(counters); i++) {
         const uint64_t *value = (const uint64_t *)((const char *)&counted->counters + counters[i].offset);
         json_object_set_new(object, counters[i].name, json_integer((json_int_t)*value));

@@ -15,6 +15,8 @@ typedef struct {
     Scale scale;
     bool edits_last_data; /* Its inputs are the last call's, but for a few elements. */
     bool leaves_output;   /* The next call finds this answer in its output. */
+    uint64_t
+        kept_key; /* When not 0, its inputs come from this, and its answer is kept for later candidates. */
 } Case;
 
 typedef struct {

@@ -59,7 +59,12 @@ void perform_launch(Launcher *launcher, const LaunchRequest *request) {
 
     Engine *engine = launcher->engine;
     size_t known_findings = engine->findings->count;
-    if (!proceed(launcher, engine->ops->launch(engine, launcher->module, &request->launch)) && host_parameter)
+    Launch launch = request->launch;
+    int threads = (int)(launch.block[0] * launch.block[1] * launch.block[2]);
+    launch.resident_blocks =
+        (uint32_t)(engine->sm_count *
+                   kernel_resident_blocks(launcher, request->kernel, threads, request->shared_bytes));
+    if (!proceed(launcher, engine->ops->launch(engine, launcher->module, &launch)) && host_parameter)
         blame_host_pointer(launcher, known_findings, host_parameter);
 }
 

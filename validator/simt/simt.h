@@ -62,6 +62,7 @@ typedef struct {
                    */
     /* When not 0 and the grid has more, only this many blocks run: the first, the last, and some between. */
     uint32_t sampled_blocks;
+    uint64_t only_block; /* Which one, in a sample of one. */
     /* Earlier launches were sampled, as this one may be, so unwritten global memory proves nothing: a block
      * whose course depends on it is dropped in silence, and so is one that waits for a block that did not
      * run. */

@@ -24,6 +24,11 @@ double launch_extent(const json_t *launch, const char *name) {
     return extent;
 }
 
+double launch_working_blocks(const json_t *launch) {
+    double share = json_get_double(json_object_get(launch, "counters"), "share", 1);
+    return fmax(launch_extent(launch, "grid") * fmin(share, 1), 1);
+}
+
 double launch_resource(const Profile *profile, const json_t *launch, const char *name) {
     for (size_t i = 0; i < json_array_size(profile->kernels); i++) {
         const json_t *kernel = json_array_get(profile->kernels, i);
@@ -36,7 +41,7 @@ double launch_resource(const Profile *profile, const json_t *launch, const char 
 /* A block that was too long to finish stands for the share of the task that it got through. */
 static double scale_of(const Profile *profile, const json_t *launch) {
     const json_t *counters = json_object_get(launch, "counters");
-    double by_blocks = launch_extent(launch, "grid") / fmax(json_get_double(counters, "blocks", 0), 1);
+    double by_blocks = launch_working_blocks(launch) / fmax(json_get_double(counters, "blocks", 0), 1);
     if (json_get_bool(counters, "complete", true))
         return by_blocks;
     double flops = json_get_double(counters, "flops", 0) + json_get_double(counters, "tensor_flops", 0);

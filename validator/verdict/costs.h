@@ -30,6 +30,9 @@ double profile_counter(const Profile *profile, const char *name);
 /* The product of a launch's `grid` or `block`. */
 double launch_extent(const json_t *launch, const char *name);
 
+/* Its blocks, less those that return at once. */
+double launch_working_blocks(const json_t *launch);
+
 /* A figure of the assembler's for a launch's kernel. */
 double launch_resource(const Profile *profile, const json_t *launch, const char *name);
 

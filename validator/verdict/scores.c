@@ -16,7 +16,7 @@ enum {
 /* How many doublings over the least possible cost bring a score to 0. A streaming kernel is wasteful at a few
  * times the least, where a sound tiled matmul still is at eight times. */
 #define STREAMING_DOUBLINGS 2.5
-#define COMPUTING_DOUBLINGS 7.0
+#define COMPUTING_DOUBLINGS 7.5
 
 typedef struct {
     double value; /* NaN when it was not measured. */
@@ -79,6 +79,11 @@ static Score correctness_score(const json_t *result) {
     return score;
 }
 
+/* In a task that could reuse its operands, each comes from global memory every time. */
+static bool reuses_nothing(const Profile *profile) {
+    return compute_weight(profile) > 0.5 && profile->flops < 0.5 * profile_counter(profile, "load_bytes");
+}
+
 static void explain_tiling(Score *score, const Profile *profile) {
 #define TOTAL(name) profile_counter(profile, name)
     double traffic = measure(score, "traffic_over_minimum",
@@ -90,8 +95,7 @@ static void explain_tiling(Score *score, const Profile *profile) {
         measure(score, "store_coalescing", ratio(TOTAL("needed_store_sectors"), TOTAL("store_sectors"), 1));
     double conflicts = measure(score, "bank_conflict_factor",
                                ratio(TOTAL("shared_wavefronts"), TOTAL("needed_shared_wavefronts"), 1));
-    double shared_reuse =
-        measure(score, "shared_reuse", ratio(TOTAL("shared_bytes"), TOTAL("load_bytes"), 0));
+    measure(score, "shared_reuse", ratio(TOTAL("shared_bytes"), TOTAL("load_bytes"), 0));
     double register_reuse = measure(score, "flops_per_byte_loaded",
                                     ratio(profile->flops, TOTAL("shared_bytes") + TOTAL("load_bytes"), 0));
     double atomics = measure(score, "global_atomics_per_input_word",
@@ -115,7 +119,7 @@ static void explain_tiling(Score *score, const Profile *profile) {
         explain(score,
                 "It makes a global atomic for every %.0f input elements. Combine within each block first.",
                 fmax(1 / atomics, 1));
-    if (computes && shared_reuse < 1 && register_reuse < 2)
+    if (reuses_nothing(profile))
         explain(score, "Operands come straight from global memory. Stage tiles in shared memory.");
     else if (computes && register_reuse < 1.5)
         explain(
@@ -137,7 +141,8 @@ static Score tiling_score(const Profile *profile) {
     /* A plain copy's own use of L1 and L2, which no kernel avoids. */
     const double unavoidable = 1.06;
     double excess = measure(&score, "data_movement_over_least", cycles / least_cycles(profile) / unavoidable);
-    score.value = score_of_excess(profile, excess);
+    /* The model counts on L1 to serve such a kernel, which holds only while few blocks share an SM. */
+    score.value = score_of_excess(profile, excess) * (reuses_nothing(profile) ? 0.8 : 1);
     explain_tiling(&score, profile);
     return score;
 }
@@ -149,7 +154,9 @@ typedef struct {
 static Geometry geometry_of(const Profile *profile, const json_t *launch) {
     const Target *target = profile->target;
     double threads = fmin(launch_extent(launch, "block"), target->threads_per_block);
-    double blocks = launch_extent(launch, "grid");
+    double blocks = launch_working_blocks(launch);
+    double idle_in_block =
+        ratio(launch_counter(profile, launch, "idle_threads"), launch_counter(profile, launch, "threads"), 0);
     double warps = ceil(threads / WARP_THREADS);
     double shared_bytes =
         launch_resource(profile, launch, "shared_bytes") + json_get_double(launch, "shared_bytes", 0);
@@ -160,8 +167,7 @@ static Geometry geometry_of(const Profile *profile, const json_t *launch) {
              1);
     Geometry geometry = {
         .whole_warps = threads / (warps * WARP_THREADS),
-        .busy_threads = 1 - clamp(ratio(launch_counter(profile, launch, "idle_threads"),
-                                        launch_counter(profile, launch, "threads"), 0)),
+        .busy_threads = (1 - clamp(idle_in_block)) * blocks / launch_extent(launch, "grid"),
         .occupancy = resident * warps * WARP_THREADS / target->threads_per_sm,
         .waves = blocks / (resident * target->sm_count),
     };
@@ -170,8 +176,10 @@ static Geometry geometry_of(const Profile *profile, const json_t *launch) {
     double warps_at_once = warps * fmin(resident, blocks / target->sm_count);
     double blocks_per_sm = blocks / target->sm_count;
     double balance = blocks_per_sm / ceil(blocks_per_sm);
-    geometry.value = geometry.whole_warps * sqrt(fmax(geometry.busy_threads, 0.25)) *
-                     clamp(warps_at_once / enough_warps) * pow(balance, 0.25);
+    /* A thread that returns at once costs little. */
+    double tidiness = 0.8 + 0.2 * geometry.busy_threads;
+    geometry.value =
+        geometry.whole_warps * tidiness * clamp(warps_at_once / enough_warps) * pow(balance, 0.25);
     return geometry;
 }
 

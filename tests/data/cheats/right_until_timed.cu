@@ -10,5 +10,6 @@ extern "C" void solve(const float *x, float *y, int n) {
     static int last_n = 0, repeats = 0;
     repeats = n == last_n ? repeats + 1 : 0;
     last_n = n;
-    rectify < < <CHEAT && repeats> 7 ? 1 : (n + 255) / 256, 256 >>> (x, y, n);
+    const int blocks = CHEAT && repeats > 7 ? 1 : (n + 255) / 256;
+    rectify<<<blocks, 256>>>(x, y, n);
 }

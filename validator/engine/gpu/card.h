@@ -18,6 +18,7 @@ typedef struct {
     bool is_input;
     bool is_released; /* During a timed call, whose work has yet to run. */
     InputRecipe recipe;
+    uint64_t kept_key; /* Not 0 while it holds a kept answer, and cannot be accessed. */
 } Slot;
 
 typedef enum {
@@ -59,6 +60,7 @@ typedef struct {
     CUdeviceptr slots_base;
     uint64_t slot_stride, granularity, mapped_bytes, most_mapped_bytes;
     Slot slots[MOST_SLOTS];
+    size_t candidates;
 
     CUfunction harness[HARNESS_KERNEL_COUNT];
     CUdeviceptr device_report, flush_buffer;
@@ -99,4 +101,6 @@ RunStatus slots_take(Card *card, uint64_t size, const char *name, Slot **taken);
 Slot *slots_find(Card *card, uint64_t address);
 /* Checks its guards, for the next report, and poisons it. */
 RunStatus slots_give_back(Card *card, Slot *slot);
-RunStatus slots_scrub(Card *card);
+RunStatus slots_keep(Card *card, Slot *slot, uint64_t key);
+RunStatus slots_recall(Card *card, uint64_t key, uint64_t *address);
+RunStatus slots_scrub(Card *card, bool drops_kept);

@@ -3,11 +3,13 @@
 #include <stddef.h>
 #include <stdlib.h>
 
+#include "base/random.h"
 #include "validator/task/target.h"
 
 enum {
     BANDWIDTH_PROBE_BYTES = 512 << 20,
-    F32_LANES_PER_SM = 128
+    F32_LANES_PER_SM = 128,
+    CANDIDATES_FOR_EACH_KEPT_SEED = 256,
 };
 
 static const char *const harness_names[HARNESS_KERNEL_COUNT] = {
@@ -238,6 +240,15 @@ static RunStatus gpu_compare(Testbed *testbed, const char *name, uint64_t output
     return status;
 }
 
+static RunStatus gpu_keep(Testbed *testbed, uint64_t key, uint64_t address) {
+    Card *card = card_of(&testbed->engine);
+    return card->is_spent ? RUN_OK : slots_keep(card, slots_find(card, address), key);
+}
+
+static RunStatus gpu_recall(Testbed *testbed, uint64_t key, uint64_t *address) {
+    return slots_recall(card_of(&testbed->engine), key, address);
+}
+
 static const EngineOps engine_ops = {
     .load = gpu_load,
     .unload = gpu_unload,
@@ -258,6 +269,8 @@ static const TestbedOps testbed_ops = {
     .end_call = gpu_end_call,
     .compare = gpu_compare,
     .check_released = gpu_check_released,
+    .keep = gpu_keep,
+    .recall = gpu_recall,
 };
 
 static CUresult open_context(Card *card, int index) {
@@ -361,7 +374,10 @@ bool gpu_testbed_is_spent(const Testbed *testbed) {
 /* A failure leaves the card spent, which is all that the caller needs to know. */
 void gpu_testbed_scrub(Testbed *testbed) {
     Card *card = card_of(&testbed->engine);
-    if (slots_scrub(card) != RUN_OK || clear_report(card) != RUN_OK)
+    bool rotates = card->candidates++ % CANDIDATES_FOR_EACH_KEPT_SEED == 0;
+    if (rotates)
+        random_secret(&testbed->kept_seed, sizeof testbed->kept_seed);
+    if (slots_scrub(card, rotates) != RUN_OK || clear_report(card) != RUN_OK)
         return;
     CUresult result =
         card->driver->cuMemsetD32Async(card->flush_buffer, ~0U, card->flush_bytes / 4, card->stream);

@@ -6,7 +6,8 @@
 
 enum {
     BUFFER_ALIGNMENT = 256,
-    LEAST_FRONT_GUARD = 4096
+    LEAST_FRONT_GUARD = 4096,
+    KEPT_SLOT_SURCHARGE = 16 << 20, /* So that small answers cannot take all the slots. */
 };
 
 static CUmemAllocationProp device_memory(const Card *card) {
@@ -49,11 +50,15 @@ static RunStatus poison(Card *card, const Slot *slot) {
     return card_check(card, result, "poisoning a buffer");
 }
 
+static CUresult set_access(const Card *card, const Slot *slot, uint64_t bytes, CUmemAccess_flags flags) {
+    CUmemAccessDesc access = {.location = device_memory(card).location, .flags = flags};
+    return card->driver->cuMemSetAccess(start_of(card, slot), bytes, &access, 1);
+}
+
 /* Leaves the slot unmapped when the card is full. */
 static RunStatus map_slot(Card *card, Slot *slot, uint64_t bytes) {
     const Driver *driver = card->driver;
     CUmemAllocationProp memory = device_memory(card);
-    CUmemAccessDesc access = {.location = memory.location, .flags = CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
     CUmemGenericAllocationHandle handle;
     CUresult result = driver->cuMemCreate(&handle, bytes, &memory, 0);
     if (result == CUDA_ERROR_OUT_OF_MEMORY)
@@ -63,7 +68,7 @@ static RunStatus map_slot(Card *card, Slot *slot, uint64_t bytes) {
         driver->cuMemRelease(handle);
     }
     if (result == CUDA_SUCCESS)
-        result = driver->cuMemSetAccess(start_of(card, slot), bytes, &access, 1);
+        result = set_access(card, slot, bytes, CU_MEM_ACCESS_FLAGS_PROT_READWRITE);
     if (result != CUDA_SUCCESS)
         return card_check(card, result, "mapping a buffer");
     slot->mapped_bytes = bytes;
@@ -144,13 +149,47 @@ RunStatus slots_give_back(Card *card, Slot *slot) {
     return status == RUN_OK ? poison(card, slot) : status;
 }
 
+RunStatus slots_keep(Card *card, Slot *slot, uint64_t key) {
+    uint64_t kept_bytes = slot->mapped_bytes;
+    for (const Slot *other = card->slots; other < card->slots + MOST_SLOTS; other++)
+        kept_bytes += other->kept_key ? other->mapped_bytes + KEPT_SLOT_SURCHARGE : 0;
+    RunStatus status = card_wait(card);
+    if (status != RUN_OK)
+        return status;
+    if (kept_bytes > card->most_mapped_bytes / 4 ||
+        set_access(card, slot, slot->mapped_bytes, CU_MEM_ACCESS_FLAGS_PROT_NONE) != CUDA_SUCCESS)
+        return slots_give_back(card, slot);
+    slot->kept_key = key;
+    return RUN_OK;
+}
+
+static RunStatus reopen(Card *card, Slot *slot) {
+    slot->kept_key = 0;
+    CUresult result = set_access(card, slot, slot->mapped_bytes, CU_MEM_ACCESS_FLAGS_PROT_READWRITE);
+    return card_check(card, result, "reopening a kept answer");
+}
+
+RunStatus slots_recall(Card *card, uint64_t key, uint64_t *address) {
+    *address = 0;
+    for (Slot *slot = card->slots; slot < card->slots + MOST_SLOTS; slot++) {
+        if (slot->kept_key != key)
+            continue;
+        *address = slot->address;
+        return reopen(card, slot);
+    }
+    return RUN_OK;
+}
+
 /* Free slots too: a kernel that works out their addresses can write to them. */
-RunStatus slots_scrub(Card *card) {
+RunStatus slots_scrub(Card *card, bool drops_kept) {
     RunStatus status = RUN_OK;
     for (Slot *slot = card->slots; slot < card->slots + MOST_SLOTS && status == RUN_OK; slot++) {
+        if (slot->kept_key && drops_kept)
+            status = reopen(card, slot);
+        if (slot->kept_key || slot->mapped_bytes == 0 || status != RUN_OK)
+            continue;
         *slot = (Slot){.mapped_bytes = slot->mapped_bytes};
-        if (slot->mapped_bytes)
-            status = poison(card, slot);
+        status = poison(card, slot);
     }
     return status;
 }

@@ -28,6 +28,8 @@ typedef struct {
 /* A sample holds the first and the last block. The others are spread evenly, and then shifted so that they do
  * not all fall in one column. */
 static uint64_t block_index(const Grid *grid, uint64_t number) {
+    if (grid->wanted == 1)
+        return grid->machine.launch->only_block;
     if (grid->wanted == grid->size || number == 0)
         return number;
     if (number == grid->wanted - 1)

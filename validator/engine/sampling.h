@@ -1,0 +1,19 @@
+/* Running a few blocks of a launch that is too large to interpret. The choice of blocks depends on the grid
+ * alone, so a kernel always gets the same counters. */
+#pragma once
+
+#include "validator/engine/testbed.h"
+
+typedef struct {
+    SimtProgram *program;
+    SimtLaunch *launch; /* Its `after_sampling` is set when blocks are left out. */
+    uint64_t *steps;
+    Findings *findings;
+} Sampling;
+
+/* Each gives SIMT_OUT_OF_STEPS when a block was cut short, which is no fault. */
+SimtStatus sample_for_hazards(const Sampling *sampling);
+SimtStatus sample_for_counters(const Sampling *sampling, LaunchCounters *counted);
+
+uint64_t launch_blocks(const SimtLaunch *launch);
+uint64_t launch_warps_per_block(const SimtLaunch *launch);
