@@ -15,7 +15,7 @@ typedef struct {
 
 /* Adds a cache's entries to the sweep of that name, which is made if need be. The labels replace the cache's
  * own. An interrupted cache is read as far as it goes. */
-TuningStatus cache_import(Store *store, const char *name, Text cache, CacheLabels labels, Error *error);
+TuningStatus cache_import(Store *store, const char *name, Text text, CacheLabels labels, Error *error);
 
 /* The labels choose among the sweep's sizes and devices, and are needed where it has several. */
 TuningStatus cache_export(Store *store, const char *name, CacheLabels labels, Buffer *out, Error *error);

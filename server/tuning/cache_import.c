@@ -7,6 +7,11 @@
 #include "base/json.h"
 #include "server/records/lenient_json.h"
 
+enum {
+    MOST_PARAMETERS = 128,
+    MOST_VALUES = 1024
+};
+
 /* Kernel Tuner writes the two closing braces only when it ends well. */
 static json_t *parse_cache(Text text, Error *error) {
     json_t *cache = lenient_json_parse(text, NULL, error);
@@ -103,7 +108,7 @@ static json_t *parameters_of(const json_t *cache) {
     for (size_t i = 0; i < json_array_size(names); i++) {
         const char *name = json_string_value(json_array_get(names, i));
         json_t *values = name ? json_object_get(json_object_get(cache, "tune_params"), name) : NULL;
-        if (json_is_array(values))
+        if (json_is_array(values) && json_array_size(values) <= MOST_VALUES && i < MOST_PARAMETERS)
             json_object_set(parameters, name, values);
     }
     return parameters;
@@ -115,8 +120,10 @@ static bool read_entries(const json_t *cache, json_t *parameters, json_t *shared
     json_t *entries = json_object_get(cache, "cache"), *entry;
     if (!json_is_object(entries) || json_object_size(parameters) == 0 ||
         json_object_size(parameters) != json_array_size(json_object_get(cache, "tune_params_keys")))
-        return error_set(
-            error, "a cache must have `tune_params_keys`, a list for each in `tune_params`, and `cache`");
+        return error_set(error,
+                         "a cache must have `cache`, up to %d `tune_params_keys`, and for each a list of up "
+                         "to %d values in `tune_params`",
+                         MOST_PARAMETERS, MOST_VALUES);
     if (json_object_size(entries) > ARCHIVE_MOST_MEASUREMENTS)
         return error_set(error, "the cache has more than the limit of %d entries", ARCHIVE_MOST_MEASUREMENTS);
     size_t position = 0;

@@ -158,3 +158,33 @@ interface Board {
   slowest_us: number;
   entries: BoardEntry[];
 }
+
+type Counts = Record<"total" | "passed" | "failed" | "unverified" | "pending" | "timed", number>;
+type Times = Partial<Record<"median_ms" | "min_ms" | "max_ms" | "cv_percent" | "tflops" | "gb_per_s", number>>;
+type Problem = { task?: string; sizes?: Record<string, number> };
+type Named = { id?: string; name: string };
+type Place = Named & Times & { rank: number; slowdown: number; configuration?: Record<string, unknown> };
+type Ranking = Problem & { device: string; timed: number; top: Place[] };
+
+interface Sweep extends Counts {
+  name: string;
+  task: string;
+  created_at: string;
+  imported: boolean;
+  parameters: Record<string, unknown[]>;
+  rankings: Ranking[];
+  failures: (Named & Problem & { status: string; reason?: string; message?: string })[];
+}
+
+interface Comparison {
+  passed: boolean;
+  breaches: string[];
+  paired: number;
+  sides: (Counts & { side: string; device?: string })[];
+  flips: (Problem & Named & { verdict_a: string; verdict_b: string; id_a?: string; id_b?: string })[];
+  parity: (Problem & Record<"error_a" | "error_b" | "difference", number | null>)[];
+  fastest: (Problem & Named & Times & { side: string })[];
+  overlap: (Problem & Record<"top" | "shared" | "jaccard" | "near_ties" | "best_ratio" | "mean_ratio", number>)[];
+  leaders: (Problem & Named & Record<"rank_a" | "rank_b" | "ms_a" | "ms_b", number | null> & { near_tie: boolean })[];
+  rejections: (Named & { reason: string; message?: string; count_a: number; count_b: number })[];
+}

@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 from browser import Browser
+from caches import AFTER, BEFORE, cache
 from kassay import Client
 from samples import EXAMPLES, NO_CODE, RIGHT_RELU, WRONG_RELU
 from selenium.webdriver.common.keys import Keys
@@ -220,6 +221,8 @@ def test_no_page_is_wider_than_a_phone(browser, filled):
         "tasks",
         "tasks/matmul",
         "playground",
+        "sweeps",
+        "compare?a=refusals&b=refusals",
         f"candidates/{filled.ids[MARKUP]}",
     ]:
         browser.go(route)
@@ -275,3 +278,24 @@ def test_a_vast_source_is_shown_a_part_at_a_time(browser, server):
     assert re.search(r"remaining 18,\d+ lines", browser.texts(".more")[0])
     browser.click("Show more")
     assert len(browser.texts(".line")) == 2 * shown
+
+
+def test_a_sweep_leads_to_its_cache_and_to_a_comparison(browser, start_server):
+    server = start_server()
+    browser.open(server, "sweeps")
+    browser.see("No sweeps yet")
+    for name, times in {"before": BEFORE, "after": AFTER}.items():
+        server.post(f"/v1/sweeps/{name}/cache", cache(times, device=MARKUP))
+    browser.go("sweeps")
+    browser.click("before")
+    browser.see(f"x=1024 on {MARKUP}", "h2")
+    assert browser.texts("[aria-label^=x] td:nth-child(2)") == ["32", "64", "128", "256", "512"]
+    browser.see("InvalidConfig", "[aria-label=Failures]")
+    browser.click("Kernel Tuner cache")
+    saved = browser.downloads / "before.json"
+    browser.until(lambda: saved.exists() and saved.read_bytes() == server.get("/v1/sweeps/before/cache").body)
+    browser.click("Compare with")
+    Select(browser.find("#filter-b")).select_by_visible_text("after")
+    browser.see("1 verdict flipped", ".notice")
+    browser.go("compare?a=before&b=after&top=2")
+    browser.see("block_size=64 vector=float4 near-tie")

@@ -154,6 +154,27 @@ def test_a_killed_sweep_resumes_without_repeating_anything(kassay, tmp_path):
     assert (standings["total"], standings["passed"], result_count()) == (6, 6, 6)
 
 
+def test_only_rankable_times_of_right_kernels_are_ranked_and_each_device_apart(kassay, tmp_path):
+    def run(*words, stdin=None):
+        return subprocess.run(
+            [kassay, *words, "--db", tmp_path / "db"], input=stdin, capture_output=True, text=True
+        )
+
+    run("tune", "--name", "timed", stdin=json.dumps(tunable(BLOCK=[32], FLOOR=[0, 1], SPARE=[1, 2, 3, 4])))
+    # Each candidate is given a time: the later, the faster. The last four are wrong.
+    with closing(sqlite3.connect(tmp_path / "db")) as connection, connection:
+        connection.execute(
+            """UPDATE results SET verdict = json_set(verdict, '$.ran_on.device', iif(number = 3, 'B', 'A'),
+               '$.benchmark', json_object('median_ms', 9 - number,
+                                          'rankable', json(iif(number = 4, 'false', 'true'))))"""
+        )
+    rankings = json.loads(run("sweep", "show", "timed").stdout)["rankings"]
+    spares = {each["device"]: [place["configuration"]["SPARE"] for place in each["top"]] for each in rankings}
+    assert spares == {"A": [2, 1], "B": [3]}
+    assert "several devices" in run("compare", "timed", "timed").stderr
+    assert json.loads(run("sweep", "export", "timed", "--device", "B").stdout)["cache"]["32,0,3"]["time"] == 6
+
+
 @pytest.mark.parametrize(
     ("example", "task", "sizes"),
     [

@@ -11,7 +11,8 @@ enum {
 
 static bool is_made_of(Text text, const char *punctuation) {
     for (size_t i = 0; i < text.size; i++)
-        if (!isalnum((unsigned char)text.data[i]) && !memchr(punctuation, text.data[i], strlen(punctuation)))
+        if (text.data[i] == '\0' ||
+            (!isalnum((unsigned char)text.data[i]) && !strchr(punctuation, text.data[i])))
             return false;
     return text.size > 0 && text.size <= MOST_DEFINE_BYTES;
 }

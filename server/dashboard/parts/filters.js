@@ -14,12 +14,13 @@ import { go } from "../lib/route.js";
  * @param {string} label
  * @param {string[]} values  "" selects the results that lack the field.
  * @param {Filtering} filtering
+ * @param {string} unchosen  The words for no choice.
  */
-export function filterMenu(name, label, values, { filters, urlWith }) {
+export function filterMenu(name, label, values, { filters, urlWith }, unchosen = "All") {
   const current = filters[name] ?? null;
   const choices = [...new Set([null, ...values, current])];
   const menu = el("select", { id: `filter-${name}` },
-    choices.map((value) => el("option", {}, value === null ? "All" : value || UNNAMED)));
+    choices.map((value) => el("option", {}, value === null ? unchosen : value || UNNAMED)));
   menu.selectedIndex = choices.indexOf(current);
   menu.addEventListener("change", () => go(urlWith({ [name]: choices[menu.selectedIndex] })));
   return el("label", { class: "field" }, label, menu);
