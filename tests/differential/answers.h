@@ -18,9 +18,16 @@ bool answers_from_card(Arena *arena, const Probes *probes, Answers *answers, Err
 bool answers_save(const Probes *probes, const Answers *answers, const char *path, Error *error);
 bool answers_load(Arena *arena, const Probes *probes, const char *path, Answers *answers, Error *error);
 
-/* Both print what differs, and give the number of probes that do or that an H100 should have answered. */
-size_t answers_compare(const Probes *probes, const Answers *answers);
-size_t answers_compare_digest(const Probes *probes, Text digest);
+/* Counts of probes. One without an answer still fails if the interpreter cannot run it. */
+typedef struct {
+    size_t agreed, failed;
+    size_t unanswered;
+    size_t too_new; /* Unanswered because sm_90a lacks the form. */
+} Tally;
+
+/* Both print the probes that fail or are unanswered. */
+Tally answers_compare(const Probes *probes, const Answers *answers);
+Tally answers_compare_digest(const Probes *probes, Text digest);
 
 /* A line for each probe: a hash of its results, or a sample of them if it is approximate. */
 void answers_print_digest(const Probes *probes, const Answers *answers, FILE *file);

@@ -1,5 +1,5 @@
-/* When two results count as the same. They are bit-equal, except that all NaNs of a float type are one, that
- * an approximate instruction has its error, and that a few operands have no defined result. */
+/* When two results count as the same. They are bit-equal, except that all NaNs of a float type are one, and
+ * that an approximate instruction or a matrix product has its error. */
 #include "tests/differential/answers.h"
 
 #include <inttypes.h>
@@ -104,22 +104,29 @@ static bool all_agree(const Probe *probe, const uint64_t *card, const uint64_t *
     return differences == 0;
 }
 
-/* A form that an H100 lacks need not be answered, but must run. */
-static bool may_be_unanswered(const Probe *probe) {
-    if (probe->target == NULL)
-        printf("%s has no answer from a card\n", probe->name);
-    return probe->target != NULL;
+static void count_unanswered(Tally *tally, const Probe *probe) {
+    if (probe->target) {
+        tally->too_new++;
+        return;
+    }
+    printf("%s has no answer from a card\n", probe->name);
+    tally->unanswered++;
 }
 
-size_t answers_compare(const Probes *probes, const Answers *answers) {
-    size_t failures = 0;
+Tally answers_compare(const Probes *probes, const Answers *answers) {
+    Tally tally = {0};
     for (size_t i = 0; i < probes->count; i++) {
         SCOPED_ARENA(arena);
         Probe *probe = probes->items[i];
         const uint64_t *ours = interpret(&arena, probes, probe), *card = answers->results[i];
-        failures += !(ours && (card ? all_agree(probe, card, ours, 1) : may_be_unanswered(probe)));
+        if (ours && card == NULL)
+            count_unanswered(&tally, probe);
+        else if (ours && all_agree(probe, card, ours, 1))
+            tally.agreed++;
+        else
+            tally.failed++;
     }
-    return failures;
+    return tally;
 }
 
 static uint32_t hash_of(const Probe *probe, const uint64_t *results) {
@@ -166,8 +173,9 @@ static bool fits_digest(const Probe *probe, const char *numbers, const uint64_t 
     return is_same;
 }
 
-size_t answers_compare_digest(const Probes *probes, Text digest) {
-    size_t failures = 0, from = 0;
+Tally answers_compare_digest(const Probes *probes, Text digest) {
+    Tally tally = {0};
+    size_t from = 0;
     for (size_t i = 0; i < probes->count; i++) {
         SCOPED_ARENA(arena);
         Probe *probe = probes->items[i];
@@ -176,10 +184,12 @@ size_t answers_compare_digest(const Probes *probes, Text digest) {
         at = at < digest.size ? at : text_find(digest, 0, key);
         from = at < digest.size ? at : from;
         const uint64_t *ours = interpret(&arena, probes, probe);
-        if (ours && at < digest.size)
-            failures += !fits_digest(probe, digest.data + at + strlen(key) - 1, ours);
+        if (ours && at >= digest.size)
+            count_unanswered(&tally, probe);
+        else if (ours && fits_digest(probe, digest.data + at + strlen(key) - 1, ours))
+            tally.agreed++;
         else
-            failures += !(ours && may_be_unanswered(probe));
+            tally.failed++;
     }
-    return failures;
+    return tally;
 }

@@ -12,10 +12,10 @@ enum {
 
 static const char usage[] =
     "usage: differential DATA_FOLDER COMMAND\n"
-    "  recorded        compare with DATA_FOLDER/h100.txt\n"
+    "  recorded        compare with DATA_FOLDER/h200.txt\n"
     "  card [ARCHIVE]  compare with this machine's card, and save its answers\n"
     "  replay ARCHIVE  compare with saved answers\n"
-    "  digest ARCHIVE  print saved answers in the form of h100.txt\n"
+    "  digest ARCHIVE  print saved answers in the form of h200.txt\n"
     "  ptx TARGET      print the kernels that need this target, or those for sm_90a\n";
 
 static int fail(const Error *error) {
@@ -23,34 +23,17 @@ static int fail(const Error *error) {
     return EXIT_FAILURE;
 }
 
-static int conclude(const Probes *probes, size_t failures) {
-    size_t newer = 0;
-    for (size_t i = 0; i < probes->count; i++)
-        newer += probes->items[i]->target != NULL;
-    printf("%zu probes, of which %zu need an SM12x card to be compared; %zu failed\n", probes->count, newer,
-           failures);
-    return failures ? EXIT_FAILURE : EXIT_SUCCESS;
-}
-
-/* With nothing to compare them with, the probes must at least run. */
-static int check_unrecorded(const Probes *probes, const Error *cause) {
-    for (size_t i = 0; i < probes->count; i++) {
-        SCOPED_ARENA(arena);
-        Error error;
-        if (probe_interpret(&arena, probes, probes->items[i], &error) == NULL) {
-            error_format_context(&error, "%s", probes->items[i]->name);
-            return fail(&error);
-        }
-    }
-    printf("SKIPPED: %zu probes ran, and were compared with nothing: %s\n", probes->count, cause->message);
-    return EXIT_SKIPPED;
+static int conclude(const Probes *probes, Tally tally) {
+    printf("%zu probes: %zu agree, %zu fail, %zu have no answer, and %zu more need an SM12x card\n",
+           probes->count, tally.agreed, tally.failed, tally.unanswered, tally.too_new);
+    return tally.failed == 0 && tally.agreed > 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 static int check_recorded(Arena *arena, const Probes *probes, const char *folder) {
     Error error;
     Text digest;
-    if (!file_read(arena, arena_format(arena, "%s/h100.txt", folder), MOST_DIGEST_BYTES, &digest, &error))
-        return check_unrecorded(probes, &error);
+    if (!file_read(arena, arena_format(arena, "%s/h200.txt", folder), MOST_DIGEST_BYTES, &digest, &error))
+        return fail(&error);
     return conclude(probes, answers_compare_digest(probes, digest));
 }
 
@@ -64,7 +47,9 @@ static int check_card(Arena *arena, const Probes *probes, const char *archive) {
     printf("%s\n", answers.card);
     if (archive && !answers_save(probes, &answers, archive, &error))
         return fail(&error);
-    return conclude(probes, answers_compare(probes, &answers));
+    Tally tally = answers_compare(probes, &answers);
+    int status = conclude(probes, tally);
+    return tally.unanswered ? EXIT_FAILURE : status; /* The card was asked, so it refused them. */
 }
 
 static int use_archive(Arena *arena, const Probes *probes, const char *archive, bool wants_digest) {

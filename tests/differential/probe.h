@@ -20,7 +20,7 @@ typedef enum {
 typedef struct {
     const char *name;
     const char *mnemonic;
-    const char *target; /* NULL when an H100 has it. */
+    const char *target; /* NULL when sm_90a has it. */
     const char *body;   /* PTX that computes out0... from in0... */
     bool is_from_table;
     size_t cases;

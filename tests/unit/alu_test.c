@@ -1,4 +1,4 @@
-/* What the differential test cannot show: the decoder's promises, and the forms that an H100 lacks, whose
+/* What the differential test cannot show: the decoder's promises, and the forms that Hopper lacks, whose
  * expected values here follow from the PTX ISA's definitions. */
 #include "tests/support/testing.h"
 
@@ -93,7 +93,7 @@ static void decoding_tells_cost_and_flow(void **state) {
     assert_true(op->flow == ALU_FLOW_WARP && op->unit == ALU_TENSOR && op->flops == 64);
 }
 
-static void forms_that_an_h100_lacks_follow_the_isa(void **state) {
+static void forms_that_hopper_lacks_follow_the_isa(void **state) {
     (void)state;
     static const struct {
         const char *instruction;
@@ -226,7 +226,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(unknown_forms_are_not_guessed),
         cmocka_unit_test(decoding_tells_cost_and_flow),
-        cmocka_unit_test(forms_that_an_h100_lacks_follow_the_isa),
+        cmocka_unit_test(forms_that_hopper_lacks_follow_the_isa),
         cmocka_unit_test(narrow_floats_have_their_places_in_a_byte),
         cmocka_unit_test(block_scales_come_from_the_chosen_lanes_and_bytes),
         cmocka_unit_test(branch_free_conversions_match_the_general_ones),

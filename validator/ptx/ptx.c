@@ -40,8 +40,8 @@ uint64_t ptx_constant_bits(const PtxOperand *constant, bool is_float, int bits) 
     bool is_integer = constant->kind == PTX_INTEGER;
     if (bits == 32 && (constant->kind == PTX_FLOAT64 || (is_float && is_integer)))
         to.single = is_integer ? (float)(int64_t)from.bits : (float)from.real;
-    else if (bits == 64 && (constant->kind == PTX_FLOAT32 || (is_float && is_integer)))
-        to.real = is_integer ? (double)(int64_t)from.bits : (double)from.single;
+    else if (bits == 64 && is_float && is_integer)
+        to.real = (double)(int64_t)from.bits;
     else
         to = from;
     return to.bits;

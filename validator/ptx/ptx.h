@@ -126,7 +126,8 @@ bool ptx_has_modifier(const PtxInstruction *instruction, const char *modifier);
 /* Where a kernel's parameter lies in the launch's parameter bytes. `parameter_count` gives their total. */
 size_t ptx_parameter_offset(const PtxFunction *kernel, size_t parameter);
 
-/* A constant's bits as an operand of this type: a real takes the width, and an integer becomes a float. */
+/* A constant's bits as an operand of this type: a double is narrowed, and an integer becomes a float. A
+ * single is not widened: ptxas takes its bits for a double's lower word. */
 uint64_t ptx_constant_bits(const PtxOperand *constant, bool is_float, int bits);
 
 /* A function's or a variable's name as its source spelled it, without namespaces and parameters. */

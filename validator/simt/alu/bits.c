@@ -84,8 +84,9 @@ LANE_INLINE uint64_t inserted_64(uint64_t field, uint64_t into, uint32_t start, 
     return (left_64(field, start) & mask) | (into & ~mask);
 }
 
+/* A card reads 8 bits of a 32-bit field's start and length, and all of a 64-bit field's. */
 LANEWISE(insert_field_32, u32, inserted_32(A(u32), B(u32), C(u32) & 0xFF, D(u32) & 0xFF))
-LANEWISE(insert_field_64, u64, inserted_64(A(u64), B(u64), C(u32) & 0xFF, D(u32) & 0xFF))
+LANEWISE(insert_field_64, u64, inserted_64(A(u64), B(u64), C(u32), D(u32)))
 LANEWISE(extract_field_u32, u32, right_32(A(u32), B(u32) & 0xFF) & (left_32(1, C(u32) & 0xFF) - 1))
 
 /* Bit 4a + 2b + c of the table is the result for those three bits. */
@@ -165,8 +166,9 @@ static uint64_t reverse(AluLane *lane) {
 }
 
 static uint64_t extract_field(AluLane *lane) {
-    uint64_t start = lane->b & 0xFF;
-    int length = (int)at_most(lane->c & 0xFF, 64);
+    uint32_t bits_read = width(lane) == 64 ? UINT32_MAX : 0xFF;
+    uint64_t start = lane->b & bits_read;
+    int length = (int)at_most(lane->c & bits_read, 64);
     uint64_t shifted = is_signed(lane) ? right_signed_64(lane->a, start) : right_64(lane->a, start);
     return length ? extend(shifted, length, is_signed(lane)) : 0;
 }
@@ -174,6 +176,8 @@ static uint64_t extract_field(AluLane *lane) {
 /* The position of the c-th set bit of a, counting from position b in the direction of c's sign. */
 static uint64_t find_nth_set(AluLane *lane) {
     int64_t offset = (int32_t)lane->c, step = offset < 0 ? -1 : 1, remaining = offset * step;
+    if (offset == INT32_MIN) /* It has no negation, and a card answers 0. */
+        return 0;
     if (offset == 0)
         return lane->b < 32 && lane->a >> lane->b & 1 ? lane->b : UINT32_MAX;
     for (uint64_t position = lane->b; position < 32; position += (uint64_t)step)

@@ -25,11 +25,22 @@ LANE_BY_LANE(f64_of_s64, f64, (double)A(i64))
 LANE_BY_LANE(f32_of_u64, f32, (float)A(u64))
 LANE_BY_LANE(f64_of_u64, f64, (double)A(u64))
 LANEWISE(f16_of_f64, u32, f16_from_float(float_rounded_to_odd(A(f64))))
-LANEWISE(tf32_of_f32, u32, choose(isnan(A(f32)), 0x7FFFE000, (A(u32) + 0x1000) & 0xFFFFE000))
 LANEWISE(f16_of_f32, u32, f16_from_float(A(f32)))
 LANEWISE(bf16_of_f32, u32, bf16_from_float(A(f32)))
 LANEWISE(f16_pair_of_f32, u32, f16_from_float(A(f32)) << 16 | f16_from_float(B(f32)))
 LANEWISE(bf16_pair_of_f32, u32, bf16_from_float(A(f32)) << 16 | bf16_from_float(B(f32)))
+
+/* A card only cuts a NaN short, so one whose payload is all in the low bits becomes infinite. */
+LANE_INLINE uint32_t tf32_rounded_away(uint32_t bits) {
+    return choose(isnan(float_of_bits(bits)), bits, bits + 0x1000) & 0xFFFFE000;
+}
+
+LANE_INLINE uint32_t finite_tf32(uint32_t bits) {
+    return choose((bits & 0x7FFFFFFF) == 0x7F800000, bits - 0x2000, bits);
+}
+
+LANEWISE(tf32_of_f32, u32, tf32_rounded_away(A(u32)))
+LANEWISE(finite_tf32_of_f32, u32, finite_tf32(tf32_rounded_away(A(u32))))
 
 LANEWISE(nearest_f32, u32, f32_from_float(nearbyintf(A(f32))))
 LANEWISE(truncated_f32, u32, f32_from_float(truncf(A(f32))))
@@ -83,7 +94,8 @@ static AluMode mode_for(const AluLane *lane, const AluType *type) {
 static double source(const AluLane *lane, uint64_t bits, int element) {
     const AluType *from = lane->mode->types[1];
     double value = float_decode(from->format, bits >> (element * from->bits / from->elements));
-    if (has(lane, ALU_FTZ) && from->format == &FLOAT_F32)
+    /* On the way to f16 a card ignores ftz, which shows only when it rounds away from zero. */
+    if (has(lane, ALU_FTZ) && from->format == &FLOAT_F32 && lane->mode->types[0]->format != &FLOAT_F16)
         value = float_flush(from->format, value);
     if (!has(lane, ALU_INTEGRAL))
         return value;
@@ -208,7 +220,7 @@ const AluForm alu_conversion_forms[] = {
     {"cvt", "sat? f64 f16", "T = S", COST_CONVERT, LANE(float_of_float)},
     {"cvt", "f64 bf16", "T = S", COST_CONVERT, LANE(float_of_float)},
 
-    {"cvt", ROUNDING " ftz? sat? f32 f64", "T = S", COST_CONVERT, WARP(f32_of_f64)},
+    {"cvt", ROUNDING " ftz? sat? f32 f64", "T = S", COST_CONVERT, WARP(f32_of_f64), .doubling = {1}},
     {"cvt", "rn f16 f32", "T = S", COST_CONVERT, WARP(f16_of_f32)},
     {"cvt", "rn f16 f64", "T = S", COST_CONVERT, WARP(f16_of_f64)},
     {"cvt", "rna tf32 f32", "T = S", COST_CONVERT, WARP(tf32_of_f32)},
@@ -223,7 +235,7 @@ const AluForm alu_conversion_forms[] = {
     {"cvt", ROUNDING "? f16 bf16", "T = S", COST_CONVERT, LANE(float_of_float)},
     {"cvt", "rn|rz relu? satfinite? f16|bf16 f32", "T = S", COST_CONVERT, LANE(float_of_float)},
     {"cvt", "rn|rz relu? satfinite? f16x2|bf16x2 f32", "T = S S", COST_CONVERT, LANE(pair_of_floats)},
-    {"cvt", "rna satfinite tf32 f32", "T = S", COST_CONVERT, LANE(float_of_float)},
+    {"cvt", "rna satfinite tf32 f32", "T = S", COST_CONVERT, WARP(finite_tf32_of_f32)},
     {"cvt", "rn|rz relu? tf32 f32", "T = S", COST_CONVERT, LANE(float_of_float)},
     {"cvt", "rn|rz relu? satfinite tf32 f32", "T = S", COST_CONVERT, LANE(float_of_float),
      .target = "sm_120a"},

@@ -108,6 +108,9 @@ struct AluForm {
     AluFunction *portable, *avx2;
     AluLaneFunction *lane;
     bool rounds_itself; /* A function of a warp that has its one rounding mode built in. */
+    /* For an f32 result that can round up to the least normal number: the power of two by which to scale each
+     * input so that the result doubles. ftz needs it. */
+    int8_t doubling[ALU_LANE_INPUTS];
     const char *target; /* One that has the form, when sm_90a does not. */
 };
 

@@ -1,6 +1,7 @@
 /* Every layout is made of tiles of eight lines. A line belongs to four neighbouring lanes, each of which has
  * a run of elements that are next to each other. Lines are rows of A and C, and columns of B. The PTX ISA
- * states this for mma. For wmma it leaves the layout open, and this is the one that cards are known to use. */
+ * states this for mma. For wmma it leaves the layout open, and this is the one that cards are known to use.
+ */
 #include "validator/simt/alu/fragments.h"
 
 #include <assert.h>

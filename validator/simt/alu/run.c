@@ -54,15 +54,22 @@ double alu_float_input(const AluLane *lane, const AluType *type, uint64_t bits, 
     return has(lane, ALU_FTZ) ? float_flush(type->format, value) : value;
 }
 
+/* A card flushes what is below the least normal number once it is rounded to the format's full precision,
+ * which is finer than a subnormal's. Twice such a value is normal, and so rounds in that way. */
+static bool is_tiny(const FloatFormat *format, double value, Rounding rounding) {
+    double doubled = float_decode(format, float_encode(format, 2 * value, rounding, false));
+    return float_flush(format, doubled / 2) == 0;
+}
+
 uint64_t alu_float_result(const AluLane *lane, const AluType *type, double value, int element) {
     const FloatFormat *format = type->format;
     if (has(lane, ALU_SAT))
         value = clamp_to_unit(value);
     if (has(lane, ALU_RELU) && value <= 0)
         value = 0;
+    if (has(lane, ALU_FTZ) && is_tiny(format, value, lane->mode->rounding))
+        value = copysign(0, value);
     uint64_t bits = float_encode(format, value, lane->mode->rounding, has(lane, ALU_SATFINITE));
-    if (has(lane, ALU_FTZ))
-        bits = float_encode(format, float_flush(format, float_decode(format, bits)), ROUND_TO_ZERO, false);
     return bits << (element * type->bits / type->elements);
 }
 
@@ -88,27 +95,63 @@ static bool has_directed_rounding(const AluMode *mode) {
            !(mode->flags & ALU_INTEGRAL);
 }
 
+static void run_plain(const AluOp *op, Row *const *outputs, const Row *const *inputs, int lanes) {
+    (has_directed_rounding(mode_of(op)) ? run_rounded : mode_of(op)->plain)(op, outputs, inputs, lanes);
+}
+
+LANE_INLINE bool is_least_normal(uint32_t bits) {
+    return (bits & 0x7FFFFFFF) == 0x00800000;
+}
+
+/* Flushes the results that only a subnormal's coarser rounding made normal, as is_tiny does. */
+static void flush_rounded_up(const AluOp *op, Row *result, const Row *const *inputs, int lanes) {
+    const AluMode *mode = mode_of(op);
+    Row scaled[ALU_LANE_INPUTS], doubled;
+    const Row *rows[ALU_LANE_INPUTS];
+    for (size_t i = 0; i < op->input_count; i++) {
+        rows[i] = &scaled[i];
+        EACH_LANE {
+            if (mode->input_types[i]->bits == 64)
+                scaled[i].f64[lane] = ldexp(inputs[i]->f64[lane], mode->form->doubling[i]);
+            else
+                scaled[i].f32[lane] = ldexpf(inputs[i]->f32[lane], mode->form->doubling[i]);
+        }
+    }
+    run_plain(op, (Row *[]){&doubled}, rows, lanes);
+    for (int lane = 0; lane < lanes; lane++)
+        if (is_least_normal(result->u32[lane]) && fabsf(doubled.f32[lane]) < 0x1p-125F)
+            result->u32[lane] &= 0x80000000;
+}
+
 WARP_FUNCTION(run_adjusted) {
     const AluMode *mode = mode_of(op);
     Row copies[ALU_LANE_INPUTS];
     const Row *adjusted[ALU_LANE_INPUTS];
     for (size_t i = 0; i < op->input_count; i++) {
         const Row *input = adjusted[i] = inputs[i];
-        if (!(mode->flags & ALU_FTZ) || mode->input_types[i]->format != &FLOAT_F32)
+        if (!(mode->flags & ALU_FTZ))
             continue;
-        EACH_LANE {
-            copies[i].u32[lane] = flushed(input->u32[lane]);
+        if (mode->input_types[i]->format == &FLOAT_F32) {
+            EACH_LANE {
+                copies[i].u32[lane] = flushed(input->u32[lane]);
+            }
+        } else {
+            copies[i] = *input; /* The output may be the same row, and the inputs may be needed again. */
         }
         adjusted[i] = &copies[i];
     }
-    (has_directed_rounding(mode) ? run_rounded : mode->plain)(op, outputs, adjusted, lanes);
+    run_plain(op, outputs, adjusted, lanes);
     Row *output = outputs[0];
     if (mode->output_types[0]->format != &FLOAT_F32)
         return;
     if (mode->flags & ALU_FTZ) {
+        uint32_t borderline = 0;
         EACH_LANE {
             output->u32[lane] = flushed(output->u32[lane]);
+            borderline |= is_least_normal(output->u32[lane]);
         }
+        if (borderline && mode->form->doubling[0])
+            flush_rounded_up(op, output, adjusted, lanes);
     }
     if (mode->flags & ALU_SAT) {
         EACH_LANE {
