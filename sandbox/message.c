@@ -88,6 +88,14 @@ MessageStatus message_send(int socket, const Message *message, double deadline_m
     return status;
 }
 
+void message_frame(Buffer *frame, const json_t *body) {
+    SCOPED_BUFFER(json);
+    json_append(&json, body);
+    Header header = {.json_bytes = saturated(json.size)};
+    buffer_append(frame, (Text){(const char *)&header, sizeof header});
+    buffer_append(frame, buffer_text(&json));
+}
+
 static MessageStatus receive_part(int socket, Arena *arena, size_t size, Text *part, double deadline_ms,
                                   Error *error) {
     char *bytes = arena_new(arena, size + 1, 1);

@@ -8,6 +8,7 @@
 #include <math.h>
 
 #include "base/arena.h"
+#include "base/buffer.h"
 #include "base/error.h"
 
 enum {
@@ -31,6 +32,9 @@ typedef enum {
 } MessageStatus;
 
 MessageStatus message_send(int socket, const Message *message, double deadline_ms, Error *error);
+
+/* Appends the bytes that message_send would send for a body without blobs. */
+void message_frame(Buffer *frame, const json_t *body);
 
 /* The blobs, each followed by a NUL, live in `arena`. The caller owns the body, which is NULL after a
  * failure. */

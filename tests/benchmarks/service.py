@@ -21,10 +21,13 @@ class Service:
         self.process = process
         self.address = address
 
-    def request(self, path, body=None):
+    def read(self, path, body=None):
         with contextlib.closing(http.client.HTTPConnection(self.address)) as connection:
             connection.request("POST" if body else "GET", path, body, {"Content-Type": "application/json"})
-            return json.load(connection.getresponse())
+            return connection.getresponse().read()
+
+    def request(self, path, body=None):
+        return json.loads(self.read(path, body))
 
     def validate(self, record):
         """The result, and the milliseconds from the POST to its arrival."""

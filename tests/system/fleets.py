@@ -69,13 +69,16 @@ class Client:
         self.lines.close()
         self.socket.close()
 
-    def publish(self, subject: str, body: Any = None, reply: str = "") -> None:
-        data = b"" if body is None else json.dumps(body).encode()
+    def publish(self, subject: str, body: Any = b"", reply: str = "") -> None:
+        data = body if isinstance(body, bytes) else json.dumps(body).encode()
         self.socket.sendall(f"PUB {subject} {reply} {len(data)}\r\n".encode() + data + b"\r\n")
 
-    def request(self, subject: str, body: Any = None) -> tuple[str, str, bytes]:
-        """The subject, the reply subject and the body of the message that comes back."""
+    def request(self, subject: str, body: Any = b"") -> tuple[str, str, bytes]:
         self.publish(subject, body, self.inbox)
+        return self.receive()
+
+    def receive(self) -> tuple[str, str, bytes]:
+        """The next message's subject, reply subject and body."""
         while (words := self.lines.readline().decode().split())[0] != "MSG":
             if words[0] == "PING":
                 self.socket.sendall(b"PONG\r\n")

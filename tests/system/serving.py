@@ -43,6 +43,14 @@ def wait_until(condition: Callable[[], object]) -> None:
         time.sleep(0.02)
 
 
+def descendants(pid: int) -> list[int]:
+    children: list[int] = []
+    for thread in Path(f"/proc/{pid}/task").glob("*"):
+        with contextlib.suppress(OSError):
+            children += map(int, (thread / "children").read_text().split())
+    return children + [found for child in children for found in descendants(child)]
+
+
 class Server:
     def __init__(self, kassay: Path, folder: Path, flags: Iterable[object]) -> None:
         self.database = folder / "kassay.db"

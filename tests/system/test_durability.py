@@ -14,7 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from serving import query, wait_until
+from serving import descendants, query, wait_until
 from small_records import NO_CODE, RELU, RIGHT, refusals
 
 DATABASES = Path(__file__).parents[1] / "data/databases"
@@ -47,14 +47,6 @@ def test_kills_lose_nothing_and_repeat_nothing(start_server, tmp_path):
     assert query(database, "SELECT DISTINCT tier FROM summary") == [("reject",)]
     assert query(database, "SELECT count(*) FROM results") == [(sum(acknowledged.values()),)]
     assert query(database, "PRAGMA integrity_check") == [("ok",)]
-
-
-def descendants(pid):
-    children = []
-    for thread in Path(f"/proc/{pid}/task").glob("*"):
-        with contextlib.suppress(OSError):
-            children += map(int, (thread / "children").read_text().split())
-    return children + [found for child in children for found in descendants(child)]
 
 
 def test_killing_the_workers_changes_no_verdict(start_server):

@@ -8,6 +8,7 @@ import shutil
 import subprocess
 import threading
 import time
+from pathlib import Path
 
 import pytest
 from fleets import Broker, Client, Worker
@@ -266,3 +267,17 @@ def test_passwords_and_certificates_pass_through(fleet, tmp_path):
     fleet.add_workers(1)
     assert server.validate(NO_CODE)["tier"] == "reject"
     assert "sesame" not in server.log()
+
+
+def test_the_deployed_permissions_are_enough_for_a_worker(fleet, tmp_path, monkeypatch):
+    deployed = (Path(__file__).parents[2] / "deploy/nats.conf").read_text()
+    (tmp_path / "nats.conf").write_text("max_payload: 65536\n" + deployed[deployed.index("authorization") :])
+    monkeypatch.setenv("SERVER_PASSWORD", "one")
+    monkeypatch.setenv("WORKER_PASSWORD", "two")
+    fleet.start_broker("-c", tmp_path / "nats.conf")
+    server = fleet.serve("--queue", fleet.broker.url.replace("//", "//server:one@"))
+    (worker,) = fleet.add_workers(1, "--queue", fleet.broker.url.replace("//", "//worker:two@"))
+    assert server.validate({**RIGHT, "response": RELU.replace("extern", 10_000 * "// Text.\n" + "extern")})[
+        "correct"
+    ]
+    assert "broker_error" not in worker.log_path.read_text()

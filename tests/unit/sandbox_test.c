@@ -92,7 +92,7 @@ static bool succeeds(const Scene *scene, Probe *probe, int role) {
     if (child == 0) {
         Error error;
         if (role != UNCONFINED &&
-            !(confine_role_files(role, &scene->toolkit, "", &error) && confine_role_calls(role, &error)))
+            !(confine_role_files(role, &scene->toolkit, "", &error) && confine_role_calls(role, -1, &error)))
             _exit(1);
         _exit(probe(scene) ? PROBE_SUCCEEDED : PROBE_REFUSED);
     }

@@ -22,6 +22,10 @@ enum {
 
 #define PLACEHOLDER_KERNEL "__kassay_no_kernel"
 
+/* These stand in for the log of a ptxas that met a limit. */
+#define OUT_OF_TIME "its limit of CPU time"
+#define OUT_OF_ROOM "its limit of 64 MiB of machine code and data"
+
 /* ptxas gets these as its standard input, output and error. */
 enum {
     FILE_PTX,
@@ -111,6 +115,14 @@ static bool run_with_files(Arena *arena, const Toolkit *toolkit, Text ptx, const
         !spawn_and_wait(arguments, files, &status, error) ||
         !read_from_start(arena, files[FILE_LOG], LARGEST_LOG, log, error))
         return false;
+    if (WIFSIGNALED(status) && WTERMSIG(status) == SIGXCPU) {
+        *log = text_of(OUT_OF_TIME);
+        return true;
+    }
+    if (WEXITSTATUS(status) == 0 && lseek(files[FILE_CUBIN], 0, SEEK_END) > LARGEST_CUBIN) {
+        *log = text_of(OUT_OF_ROOM);
+        return true;
+    }
     if (WIFSIGNALED(status))
         return error_set(error, "ptxas was ended by signal %d", WTERMSIG(status));
     return WEXITSTATUS(status) != 0 || read_from_start(arena, files[FILE_CUBIN], LARGEST_CUBIN, cubin, error);
@@ -215,6 +227,13 @@ static bool is_failure_of_ptxas(Text message) {
 
 /* "ptxas FILE, line 12; error   : MESSAGE", or the same without a place, or with "fatal". */
 static bool report_refusals(Arena *arena, Text ptx, Text log, Findings *findings, Error *error) {
+    bool lacks_memory = after(log, " fatal   : Memory allocation").size > 0;
+    if (lacks_memory || text_is(log, OUT_OF_TIME) || text_is(log, OUT_OF_ROOM)) {
+        findings_unsupported(
+            findings, GAP_LIMIT, 0, "Unroll less, and keep large arrays in allocated memory.",
+            "assembling needs more than %s", lacks_memory ? "its limit of memory" : log.data);
+        return true;
+    }
     int reported = 0;
     Text rest = log, line;
     while (reported < MOST_ERRORS && text_next_line(&rest, &line)) {

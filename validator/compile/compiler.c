@@ -138,6 +138,21 @@ static bool compile_draft(Job *job, NvrtcOutput *output, Error *error) {
     return nvrtc_library_compile(compiler->nvrtc, job->arena, &input, output, error);
 }
 
+/* NVRTC words this like any other error, but with more memory the source might compile. */
+static bool report_lack_of_memory(const Diagnostics *diagnostics, Findings *findings) {
+    for (const Diagnostic *item = diagnostics->items; item < diagnostics->items + diagnostics->count;
+         item++) {
+        Text message = text_of(item->message);
+        if (item->is_error && (text_starts_with(message, "out of memory") ||
+                               text_starts_with(message, "unable to obtain mapped memory"))) {
+            findings_unsupported(findings, GAP_LIMIT, item->line, "Use fewer templates and macros.",
+                                 "compiling needs more than its limit of memory");
+            return true;
+        }
+    }
+    return false;
+}
+
 /* Leaves `ptx` empty when a finding says why. */
 static bool compile_to_ptx(Job *job, Text *ptx, Findings *findings, Error *error) {
     for (int attempt = 1;; attempt++) {
@@ -148,6 +163,8 @@ static bool compile_to_ptx(Job *job, Text *ptx, Findings *findings, Error *error
         if (ptx->size > 0)
             return true;
         Diagnostics diagnostics = diagnostics_parse(job->arena, output.log, job->compiler->headers.folder);
+        if (report_lack_of_memory(&diagnostics, findings))
+            return true;
         if (attempt == MOST_ATTEMPTS || !repair_source(&job->draft, &diagnostics))
             return blame_errors(&job->compiler->headers, &job->draft, &diagnostics, findings) ||
                    error_set(error, "NVRTC failed without an error: %.*s", TEXT_ARGS(output.log));

@@ -148,7 +148,9 @@ static bool examine_or_recall(Validation *validation, Error *error) {
 }
 
 bool validation_examine(Validation *validation, bool afresh, Error *error) {
-    if (findings_first_error(&validation->findings) || unit_text(validation, "source").size == 0)
+    const Finding *gap = findings_first_gap(&validation->findings);
+    if (findings_first_error(&validation->findings) || (gap && gap->gap == GAP_LIMIT) ||
+        unit_text(validation, "source").size == 0)
         return true;
     if (!(afresh ? examine_now(validation, true, error) : examine_or_recall(validation, error)))
         return false;

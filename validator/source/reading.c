@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "validator/source/check/api.h"
+#include "validator/source/check/bulk.h"
 #include "validator/source/check/syntax.h"
 #include "validator/source/entry/entry.h"
 #include "validator/source/entry/writer.h"
@@ -113,6 +114,8 @@ static void run_syntax_stage(Reader *reader) {
     if (!findings_stop(reader->findings))
         check_syntax(&reader->outline.code, extraction->ends_response && extraction->python.size == 0,
                      reader->findings);
+    if (!findings_stop(reader->findings))
+        check_bulk(&reader->outline.code, reader->findings);
 }
 
 /* A program may check its kernel against cuBLAS. Its main is not run for a task, so it can be emptied. */

@@ -3,6 +3,7 @@
 #include <glob.h>
 
 #include "sandbox/confine.h"
+#include "validator/workers/exhaustion.h"
 
 #define GIB (1ULL << 30)
 
@@ -74,6 +75,8 @@ bool confine_role_files(Role role, const Toolkit *toolkit, const char *compiler_
     return confine_files(rules.items, rules.count, error);
 }
 
-bool confine_role_calls(Role role, Error *error) {
+bool confine_role_calls(Role role, int socket, Error *error) {
+    if (role == ROLE_TRANSLATE || role == ROLE_SPACES || role == ROLE_ASSEMBLE)
+        exhaustion_watch(socket, limits[role].memory_bytes);
     return confine_calls(limits[role].allowances, limits[role].memory_bytes, error);
 }

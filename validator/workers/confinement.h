@@ -6,4 +6,4 @@
 
 /* The two steps of sandbox/confine.h. `compiler_folder` holds the precompiled headers. */
 bool confine_role_files(Role role, const Toolkit *toolkit, const char *compiler_folder, Error *error);
-bool confine_role_calls(Role role, Error *error);
+bool confine_role_calls(Role role, int socket, Error *error);

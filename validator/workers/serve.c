@@ -40,7 +40,7 @@ static json_t *describe_machine(Driver *driver) {
     return machine ? machine : json_pack("{s:o}", "no_cards", json_from_string(cause.message));
 }
 
-static bool confine_worker(Home *home, Role role, unsigned variant, Error *error) {
+static bool confine_worker(Home *home, Role role, unsigned variant, int socket, Error *error) {
     Workshop *workshop = &home->workshop;
     if (role == ROLE_PROBE)
         workshop->machine = variant ? describe_machine(&workshop->driver) : json_object();
@@ -50,7 +50,7 @@ static bool confine_worker(Home *home, Role role, unsigned variant, Error *error
         return false;
     if (role == ROLE_GPU)
         workshop->card = gpu_testbed_new(&workshop->driver, (int)variant, error);
-    return (role != ROLE_GPU || workshop->card) && confine_role_calls(role, error);
+    return (role != ROLE_GPU || workshop->card) && confine_role_calls(role, socket, error);
 }
 
 static bool answer_request(Home *home, Role role, int socket) {
@@ -88,7 +88,7 @@ static void work(void *context, int role_and_variant, int socket) {
     Home *home = context;
     Role role = role_and_variant % ROLE_COUNT;
     if (!home->is_set_up ||
-        !confine_worker(home, role, (unsigned)role_and_variant / ROLE_COUNT, &home->error)) {
+        !confine_worker(home, role, (unsigned)role_and_variant / ROLE_COUNT, socket, &home->error)) {
         refuse(socket, &home->error);
         return;
     }
