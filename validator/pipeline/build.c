@@ -54,6 +54,8 @@ bool build_for_target(const Crew *crew, Arena *arena, const BuildOrder *order, B
     start_assembler(&assembly, crew, build->device_ptx, order->target);
     if (order->card && order->card != order->target)
         start_assembler(&build->card_assembly, crew, build->device_ptx, order->card);
+    if (order->when_translated)
+        order->when_translated(order->context, build);
     Message answer;
     if (order->checks_spaces && !finish_for_blobs(&spaces, arena, &answer, findings, error))
         return false;

@@ -3,7 +3,12 @@
 
 #include "validator/pipeline/crew.h"
 
+typedef struct Build Build;
+
 typedef struct {
+    /* When not NULL, it is called as soon as there is PTX, for work that need not wait for the assembler. */
+    void (*when_translated)(void *context, const Build *build);
+    void *context;
     const json_t *reading; /* A reader's answer, or any object with its `unit` and `bundle`. */
     const Target *target;
     const Target *card; /* NULL without a GPU. */
@@ -11,14 +16,14 @@ typedef struct {
 } BuildOrder;
 
 /* The texts live in the arena that it was built in. */
-typedef struct {
+struct Build {
     Text host_ptx, device_ptx;
     Text cubin; /* For the target. Empty when a finding says why. */
     json_t *kernels;
     /* For the card. Empty when the card lacks something that the kernels use. */
     Text card_host_ptx, card_cubin;
     Errand card_assembly;
-} Build;
+};
 
 /* Builds for the target, and begins to build for the card. */
 bool build_for_target(const Crew *crew, Arena *arena, const BuildOrder *order, Build *build,

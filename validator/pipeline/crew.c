@@ -69,6 +69,8 @@ void errand_start(Errand *errand, const Crew *crew, Role role, unsigned variant,
 bool errand_receive(Errand *errand, Arena *arena, Message *answer, Findings *findings, Error *error) {
     *answer = (Message){0};
     const char *activity = duties[errand->role].activity;
+    if (errand->status == MESSAGE_OK && errand->worker.nursery == NULL)
+        return error_set(error, "a worker was never started");
     /* An answer that waited while others were fetched is not late. */
     double deadline_ms = fmax(errand->deadline_ms, clock_ms() + 1000);
     if (errand->status == MESSAGE_OK)

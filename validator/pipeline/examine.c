@@ -54,8 +54,8 @@ static json_t *sweep_of(const Validation *validation) {
 }
 
 /* Configurations often differ in a macro that changes no code. Those are run and timed once. */
-static bool execute_once(Validation *validation, const BuildOrder *order, Build *build, uint64_t seed,
-                         Findings *findings, Error *error) {
+static bool execute_once(Validation *validation, const BuildOrder *order, Build *build, Findings *findings,
+                         Error *error) {
     Memo *memo = validation->validator->examinations;
     json_t *detail = json_pack("[O?, s, s, o]", sweep_of(validation), sha256_of(build->host_ptx).hex,
                                sha256_of(build->device_ptx).hex, sizes_to_json(&validation->pinned));
@@ -67,15 +67,15 @@ static bool execute_once(Validation *validation, const BuildOrder *order, Build 
         json_object_set_new(validation->examination, "cached", json_true());
         return true;
     }
-    bool executed = validation_execute(validation, order, build, seed, findings, error);
+    bool executed = validation_execute(validation, order, build, findings, error);
     json_object_set_new(validation->examination, "findings", findings_to_json(findings));
     kept = (Message){.body = validation->examination};
     memo_put(memo, &key, executed && is_worth_keeping(findings) ? &kept : NULL);
     return executed;
 }
 
-static bool build_and_execute(Validation *validation, uint64_t seed, bool afresh, Build *build,
-                              Findings *findings, Error *error) {
+static bool build_and_execute(Validation *validation, bool afresh, Build *build, Findings *findings,
+                              Error *error) {
     const Validator *validator = validation->validator;
     bool is_guess = json_get_bool(validation->reading, "is_guess", false);
     bool can_run = unit_text(validation, "entry").size > 0 && !findings_stop(&validation->findings);
@@ -85,6 +85,8 @@ static bool build_and_execute(Validation *validation, uint64_t seed, bool afresh
         .card = can_run && validation->task && validator->cards ? cards_kind(validator->cards) : NULL,
         .checks_spaces = true,
     };
+    order.when_translated = order.card ? validation_start_screen : NULL;
+    order.context = validation;
     Findings built = {.arena = validation->arena, .stage = STAGE_COMPILE_EXECUTE};
     if (!build_for_target(&validator->crew, validation->arena, &order, build, &built, error))
         return false;
@@ -93,7 +95,7 @@ static bool build_and_execute(Validation *validation, uint64_t seed, bool afresh
         return true;
     Findings ran = {.arena = validation->arena, .stage = STAGE_COMPILE_EXECUTE};
     bool may_share = validation->defines && !afresh;
-    if (!(may_share ? execute_once : validation_execute)(validation, &order, build, seed, &ran, error))
+    if (!(may_share ? execute_once : validation_execute)(validation, &order, build, &ran, error))
         return false;
     add_excused(findings, &ran, is_guess ? is_any : NULL);
     return true;
@@ -102,12 +104,11 @@ static bool build_and_execute(Validation *validation, uint64_t seed, bool afresh
 static bool examine_now(Validation *validation, bool afresh, Error *error) {
     double start_ms = clock_ms();
     json_t *examination = validation->examination = json_object();
-    uint64_t seed;
-    random_secret(&seed, sizeof seed);
-    json_object_set_new(examination, "seed", json_sprintf("%016" PRIx64, seed));
+    random_secret(&validation->seed, sizeof validation->seed);
+    json_object_set_new(examination, "seed", json_sprintf("%016" PRIx64, validation->seed));
     Findings findings = {.arena = validation->arena, .stage = STAGE_COMPILE_EXECUTE};
     Build build = {0};
-    bool examined = build_and_execute(validation, seed, afresh, &build, &findings, error);
+    bool examined = build_and_execute(validation, afresh, &build, &findings, error);
     validation->ptx = build.device_ptx;
 
     double benchmark_ms = json_get_double(examination, "benchmark_ms", 0);
@@ -117,6 +118,7 @@ static bool examine_now(Validation *validation, bool afresh, Error *error) {
     json_object_set(examination, "kernels", build.kernels);
     json_object_set_new(examination, "ptx", hash_or_null(build.device_ptx));
     json_object_set_new(examination, "cubin", hash_or_null(build.cubin));
+    errand_cancel(&validation->screen);
     build_release(&build);
     return examined;
 }

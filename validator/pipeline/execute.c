@@ -16,9 +16,8 @@ enum {
 typedef struct {
     Validation *validation;
     const Crew *crew;
-    Build *build;
+    const Build *build;
     Build reference;
-    uint64_t seed;
     Findings *findings;
     json_t *report, *profile; /* Judges' reports: of the engine that decided, and of the sample. */
     bool on_gpu;
@@ -29,7 +28,7 @@ static Trial trial_of(const Execution *execution, unsigned parts, bool on_gpu) {
     Trial trial = {
         .task = validation->task,
         .pinned = validation->pinned,
-        .seed = execution->seed,
+        .seed = validation->seed,
         .parts = parts,
         .decides = (parts & JUDGE_LARGE) != 0,
         .candidate = build_program(execution->build, validation->target, on_gpu),
@@ -141,24 +140,35 @@ static bool decide_on_gpu(Execution *execution, Error *error) {
     return true;
 }
 
-static bool run_task(Execution *execution, const BuildOrder *order, Error *error) {
+/* The screen starts before the kernels' registers and shared memory are known. It can only miss a launch that
+ * they forbid, which the card's run then finds. */
+void validation_start_screen(void *context, const Build *build) {
+    Validation *validation = context;
+    Execution execution = {.validation = validation, .crew = &validation->validator->crew, .build = build};
+    Error ignored; /* validation_execute meets it again. */
+    if (validation_task_code(validation, "reference", &execution.reference, &ignored))
+        start_cpu(&validation->screen, &execution, JUDGE_SMALL, SCREENING_STEPS);
+    build_release(&execution.reference);
+}
+
+static bool run_task(Execution *execution, Error *error) {
     Validation *validation = execution->validation;
     SCOPED_ERRAND(profile);
-    SCOPED_ERRAND(screen);
     start_cpu(&profile, execution, JUDGE_PROFILE, 0);
     if (!validation_task_code(validation, "reference", &execution->reference, error))
         return false;
-    if (order->card)
-        start_cpu(&screen, execution, JUDGE_SMALL, SCREENING_STEPS);
-    if (!build_finish_for_card(execution->crew, validation->arena, order, execution->build, error))
-        return false;
-    if (execution->build->card_cubin.size == 0) {
-        errand_cancel(&screen);
+    if (execution->build->card_cubin.size == 0)
         return decide_on_cpu(execution, error) && finish_profile(&profile, execution, error);
-    }
-    if (!finish_checks(&screen, execution, false, error) || !finish_profile(&profile, execution, error))
+    if (!finish_checks(&validation->screen, execution, false, error))
         return false;
-    return findings_first_error(execution->findings) || decide_on_gpu(execution, error);
+    /* Where pinned sizes left no small case, the sample is the only screen. Otherwise the card need not wait.
+     */
+    bool was_screened = json_array_size(json_object_get(execution->report, "cases")) > 0;
+    if (!was_screened && !finish_profile(&profile, execution, error))
+        return false;
+    if (!findings_first_error(execution->findings) && !decide_on_gpu(execution, error))
+        return false;
+    return !was_screened || finish_profile(&profile, execution, error);
 }
 
 static bool run_whole_program(Execution *execution, Error *error) {
@@ -244,17 +254,17 @@ static void write_examination(Execution *execution) {
     }
 }
 
-bool validation_execute(Validation *validation, const BuildOrder *order, Build *build, uint64_t seed,
-                        Findings *findings, Error *error) {
+bool validation_execute(Validation *validation, const BuildOrder *order, Build *build, Findings *findings,
+                        Error *error) {
+    if (!build_finish_for_card(&validation->validator->crew, validation->arena, order, build, error))
+        return false;
     Execution execution = {
         .validation = validation,
         .crew = &validation->validator->crew,
         .build = build,
-        .seed = seed,
         .findings = findings,
     };
-    bool executed =
-        validation->task ? run_task(&execution, order, error) : run_whole_program(&execution, error);
+    bool executed = validation->task ? run_task(&execution, error) : run_whole_program(&execution, error);
     if (executed)
         write_examination(&execution);
     build_release(&execution.reference);

@@ -41,6 +41,8 @@ typedef struct {
      * `compile_execute_ms` and `benchmark_ms`. NULL when the response never got that far. */
     json_t *examination;
     Text ptx;
+    uint64_t seed;
+    Errand screen;
 } Validation;
 
 /* record.c: finds the record's task, target and sizes. */
@@ -54,8 +56,11 @@ bool validation_examine(Validation *validation, bool afresh, Error *error);
 
 /* execute.c: runs a build on the engines, and sets `engine`, `ran_on`, `coverage`, `cases`, `launches`,
  * `work`, `benchmark` and `benchmark_ms` in `examination`. */
-bool validation_execute(Validation *validation, const BuildOrder *order, Build *build, uint64_t seed,
-                        Findings *findings, Error *error);
+bool validation_execute(Validation *validation, const BuildOrder *order, Build *build, Findings *findings,
+                        Error *error);
+
+/* execute.c: a BuildOrder's `when_translated`, whose context is the validation. Starts its `screen`. */
+void validation_start_screen(void *context, const Build *build);
 
 /* task_code.c: `function` is "reference" or "solve". The build must be released. */
 bool validation_task_code(Validation *validation, const char *function, Build *build, Error *error);

@@ -13,6 +13,8 @@
 #define SECTOR_BYTES 32.0
 #define CYCLES_PER_LOADED_LINE 1.5
 #define CYCLES_PER_STORED_SECTOR 2.0
+#define CYCLES_PER_WASTED_LOADED_SECTOR 0.9
+#define CYCLES_PER_WASTED_STORED_SECTOR 3.0 /* L2 must merge each partial sector. */
 #define CYCLES_PER_LOCAL_REQUEST 2.0
 #define CYCLES_PER_SHARED_ATOMIC 2.0
 #define CYCLES_PER_BARRIER 1.0
@@ -77,11 +79,17 @@ Costs launch_costs(const Profile *profile, const json_t *launch) {
     double spill_share = spill_bytes / 4 / fmax(launch_resource(profile, launch, "registers"), 1);
     double issued = COUNTED("instructions") - COUNTED("move_instructions");
     double local_requests = COUNTED("local_requests") + 0.1 * fmin(spill_share, 4) * issued;
+    double loads =
+        CYCLES_PER_LOADED_LINE * COUNTED("load_lines") +
+        CYCLES_PER_WASTED_LOADED_SECTOR * (COUNTED("load_sectors") - COUNTED("needed_load_sectors"));
+    double stores =
+        CYCLES_PER_STORED_SECTOR * COUNTED("store_sectors") +
+        CYCLES_PER_WASTED_STORED_SECTOR * (COUNTED("store_sectors") - COUNTED("needed_store_sectors"));
     return (Costs){
-        .on_chip = CYCLES_PER_LOADED_LINE * COUNTED("load_lines") + COUNTED("shared_wavefronts") +
-                   COUNTED("shuffles") + CYCLES_PER_LOCAL_REQUEST * local_requests +
+        .on_chip = loads + COUNTED("shared_wavefronts") + COUNTED("shuffles") +
+                   CYCLES_PER_LOCAL_REQUEST * local_requests +
                    CYCLES_PER_SHARED_ATOMIC * COUNTED("shared_atomics"),
-        .l2 = COUNTED("block_load_sectors") + CYCLES_PER_STORED_SECTOR * COUNTED("store_sectors") +
+        .l2 = COUNTED("block_load_sectors") + stores +
               cycles_per_global_atomic(profile) * COUNTED("global_atomic_lanes"),
         /* Within one launch, L2 serves what several blocks share. */
         .dram = fmin(block_bytes, profile->input_bytes + profile->output_bytes) / DRAM_BYTES_PER_CYCLE,

@@ -258,7 +258,9 @@ static Score architecture_score(const Profile *profile) {
                            ratio(profile_counter(profile, "active_lanes"),
                                  profile_counter(profile, "instructions"), WARP_THREADS));
     double habits = 1 - 0.08 * (1 - wide) - 0.04 * computes * (1 - async);
-    score.value = score_of_excess(profile, excess) * habits / (1 + spills / 512);
+    /* The assembler merges some of the instructions that were counted, but none of the float64 ones. */
+    double merged = pow(excess, 0.7 + 0.3 * float64);
+    score.value = score_of_excess(profile, merged) * habits / (1 + spills / 512);
 
     if (profile->gains_from_tensor_cores && tensor < 0.5)
         explain(&score, "The task gains from tensor cores, and they are not used. Use mma.sync or wmma.");
