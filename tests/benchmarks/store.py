@@ -1,12 +1,15 @@
 #!/usr/bin/env python3
-"""Times the server's own work: filtered pages and statistics over a million results, and taking records in.
+"""Times the server's own work: pages, statistics and exports of a million results, and taking records in.
 
 The results of tests/data/labelled.jsonl are spread over more models, runs, tasks and days with SQL. Each
-copy has its own rows in every table that a filter reads, and shares its original's verdict.
+copy has its own rows in every table that a filter reads, and shares its original's verdict. Its
+prompt and response are cut to 200 characters, to keep the database near a gigabyte.
 """
 
 import argparse
+import contextlib
 import json
+import os
 import os
 import sqlite3
 import statistics
@@ -39,6 +42,15 @@ QUERIES = [
     "stats?by=model",
     "stats?by=model,task",
     "stats?by=day&tier=gold",
+    "leaderboard?task=matmul",
+    "leaderboard?by=model",
+]
+
+EXPORTS = [
+    ("results.jsonl", "--as results"),
+    ("sft.parquet", "--as sft"),
+    ("pairs.csv", "--as preference --test-share 0.1"),
+    ("best.jsonl", "--as kernelbot --dedupe normalised"),
 ]
 
 
@@ -70,6 +82,35 @@ def time_queries(server: Server, sha256: str) -> None:
         print(f"{statistics.median(times):8.1f} ms, {cpu:4.0f} ms of CPU  {query}")
 
 
+def peak_megabytes(process: int) -> dict[int, float]:
+    """Of the process and of its children, which are Parquet's converter."""
+    peaks = {}
+    with contextlib.suppress(OSError, IndexError):
+        children = Path(f"/proc/{process}/task/{process}/children").read_text().split()
+        for each in [process, *map(int, children)]:
+            peaks[each] = int(Path(f"/proc/{each}/status").read_text().split("VmHWM:")[1].split()[0]) * 1024e-6
+    return peaks
+
+
+def time_exports(kassay: Path, database: Path, folder: Path) -> None:
+    for name, flags in EXPORTS:
+        start = time.perf_counter()
+        command = [kassay, "export", "--db", database, "--out", folder / name, *flags.split()]
+        environment = {**os.environ, "KASSAY_PYTHON": sys.executable}
+        export = subprocess.Popen(command, stdout=subprocess.DEVNULL, env=environment)
+        peaks = {}
+        while export.poll() is None:
+            peaks |= peak_megabytes(export.pid)
+            time.sleep(0.02)
+        assert export.returncode == 0
+        files = json.loads((folder / f"{name}.manifest.json").read_text())["files"]
+        rows = sum(file.get("rows", 0) for file in files)
+        memory = " + ".join(f"{peak:.0f}" for peak in peaks.values())
+        print(f"{time.perf_counter() - start:8.1f} s, {memory} MB at most, {rows} rows  {flags} --out {name}")
+        for file in files:
+            (folder / file["name"]).unlink()
+
+
 def time_intake(server: Server, count: int) -> None:
     body = json_lines({"id": i, "task": "relu", "response": f"{i} " + "word " * 800} for i in range(count))
     start = time.perf_counter()
@@ -95,6 +136,7 @@ def main() -> None:
             time_intake(server, 20_000)
         finally:
             server.stop()
+        time_exports(arguments.kassay, database, Path(folder))
 
 
 if __name__ == "__main__":

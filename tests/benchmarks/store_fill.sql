@@ -16,21 +16,29 @@ FROM counting WHERE i < 2000;
 -- Each outcome under 5 names for its task, on 4 devices.
 INSERT INTO outcomes (outcome, facts)
 SELECT 1000 + 20 * outcome + i,
-       json_set(facts, '$.task', task || iif(i % 5, '_' || (i % 5), ''), '$.device', 'card-' || (i / 5))
+       json_set(facts, '$.task', task || iif(i % 5, '_' || (i % 5), ''), '$.device', 'card-' || (i / 5),
+                '$.sizes', json('{"n": 1024}'))
 FROM outcomes, counting WHERE i < 20;
 
 CREATE TEMP TABLE copies AS
 SELECT i, i + 1000 AS number, 1 + abs(random()) % (SELECT count(*) FROM candidates) AS original FROM counting;
 UPDATE candidates SET created_at = 1000 * unixepoch('2026-01-01');
 
-INSERT INTO candidates (number, origin, outcome, created_at, round, problem, score, speedup, result)
+INSERT INTO candidates (number, origin, outcome, created_at, round, problem, score, speedup, median_ms, result)
 SELECT copies.number, 1000 + abs(random()) % 2000, 1000 + 20 * outcome + i % 20, created_at + 2500 * i,
-       i % 10 = 0, problem + i % 5, score, 3 * score, result
-FROM copies CROSS JOIN candidates ON candidates.number = original;
+       i % 10 = 0, problem + i % 5, score, 3 * score, iif(correct, 0.1 + i % 997 / 997.0, NULL), result
+FROM copies CROSS JOIN candidates ON candidates.number = original CROSS JOIN outcomes USING (outcome);
+
+CREATE TEMP TABLE shortened (number INTEGER PRIMARY KEY, response_sha256, labels, record);
+INSERT INTO shortened
+SELECT number, response_sha256, labels,
+       json_object('prompt', substr(coalesce(json_extract(record, '$.prompt'), 'Write a kernel.'), 1, 200),
+                   'response', substr(json_extract(record, '$.response'), 1, 200))
+FROM records;
 
 INSERT INTO records (number, id, response_sha256, labels, record)
-SELECT copies.number, printf('copy_%020d', i), response_sha256, labels, '{}'
-FROM copies CROSS JOIN records ON records.number = original;
+SELECT copies.number, printf('copy_%020d', i), response_sha256, labels, record
+FROM copies CROSS JOIN shortened ON shortened.number = original;
 
 INSERT INTO hashes SELECT abs(random()) >> 3 AS prefix, number FROM copies ORDER BY prefix;
 COMMIT;
