@@ -7,6 +7,9 @@
 #define KASSAY_REAL(index) (__kassay_arguments[index].real)
 #define KASSAY_EXTENT(index, axis) (__kassay_arguments[index].shape[axis])
 #define KASSAY_ELEMENTS(index) (__kassay_elements(__kassay_arguments[index]))
+#define KASSAY_COPY(to, from, element_bytes)                                                                 \
+    cudaMemcpy(KASSAY_BUFFER(to, void), KASSAY_BUFFER(from, void), KASSAY_ELEMENTS(to) * (element_bytes),    \
+               cudaMemcpyDeviceToDevice)
 #define KASSAY_TENSOR(index) (::kassay::tensor(__kassay_arguments[index]))
 #define KASSAY_DELIVER(...) ::kassay::deliver(__VA_ARGS__)
 #define KASSAY_REQUIRE(condition) TORCH_CHECK(condition, "a check of the sizes in forward fails")

@@ -4,10 +4,10 @@
 #include <string.h>
 
 #include "base/json.h"
-#include "server/datasets/device_code.h"
 #include "server/records/record.h"
 #include "server/store/chains.h"
 #include "server/store/query.h"
+#include "validator/source/device_code.h"
 
 static void set_text(Row *row, const char *column, Text text) {
     json_object_set_new(row->values, column, json_from_text(text));

@@ -7,6 +7,7 @@
 #include "base/json.h"
 #include "server/records/chat.h"
 #include "server/records/lenient_json.h"
+#include "validator/task/decompilation.h"
 
 typedef enum {
     FIELD_TEXT,      /* A string, or messages that chat.c reads. */
@@ -230,6 +231,23 @@ static void join_alpaca_input(const json_t *object, json_t *fields) {
     json_object_set_new(fields, "prompt", lenient_json_string(buffer_text(&prompt)));
 }
 
+/* A row whose `input` is PTX asks for its decompilation. PTX that gives no task leaves the record without
+ * one. */
+static void adopt_ptx_input(json_t *fields) {
+    Text ptx = json_get_text(fields, "input");
+    if (text_find(ptx, 0, ".entry") == ptx.size || json_object_get(fields, "task"))
+        return;
+    if (json_object_get(fields, "prompt") == NULL)
+        json_object_set(fields, "prompt", json_object_get(fields, "input"));
+    Error problem;
+    json_t *task = decompilation_task(ptx, json_object_get(fields, "launch"), &problem);
+    if (task)
+        json_object_set_new(fields, "task", task);
+    else if (json_object_get(fields, "meta") == NULL)
+        json_object_set_new(fields, "meta",
+                            json_pack("{so}", "ptx_refused", json_from_string(problem.message)));
+}
+
 static bool refuse_without_response(json_t *object, Error *error) {
     SCOPED_BUFFER(names);
     const char *name;
@@ -275,6 +293,7 @@ static bool make_records(const Shaping *shaping, json_t *object, bool is_table_r
     if (!name_fields(shaping, object, is_table_row, fields, error))
         return false;
     join_alpaca_input(object, fields);
+    adopt_ptx_input(fields);
     if (shaping->is_response_optional && !chat_is_present(fields) && !json_object_get(fields, "response"))
         json_object_set_new(fields, "response", json_string(""));
     if (!chat_unfold(fields, entry, error))

@@ -10,7 +10,6 @@ import argparse
 import contextlib
 import json
 import os
-import os
 import sqlite3
 import statistics
 import subprocess
@@ -49,8 +48,7 @@ QUERIES = [
 EXPORTS = [
     ("results.jsonl", "--as results"),
     ("sft.parquet", "--as sft"),
-    ("pairs.csv", "--as preference --test-share 0.1"),
-    ("best.jsonl", "--as kernelbot --dedupe normalised"),
+    ("pairs.csv", "--as preference --dedupe normalised --test-share 0.1"),
 ]
 
 
@@ -88,7 +86,9 @@ def peak_megabytes(process: int) -> dict[int, float]:
     with contextlib.suppress(OSError, IndexError):
         children = Path(f"/proc/{process}/task/{process}/children").read_text().split()
         for each in [process, *map(int, children)]:
-            peaks[each] = int(Path(f"/proc/{each}/status").read_text().split("VmHWM:")[1].split()[0]) * 1024e-6
+            peaks[each] = (
+                int(Path(f"/proc/{each}/status").read_text().split("VmHWM:")[1].split()[0]) * 1024e-6
+            )
     return peaks
 
 

@@ -53,12 +53,16 @@ TIMES = [
 def add_times(database):
     with closing(sqlite3.connect(database)) as connection, connection:
         for name, card, size, microseconds in TIMES:
-            query = "SELECT number, facts FROM records JOIN candidates USING (number) JOIN outcomes USING (outcome)"
-            number, facts = connection.execute(f"{query} WHERE record_id = ?", [name]).fetchone()
+            number, facts = connection.execute(
+                "SELECT number, facts FROM records JOIN candidates USING (number) "
+                "JOIN outcomes USING (outcome) WHERE record_id = ?",
+                [name],
+            ).fetchone()
             timed = json.dumps({**json.loads(facts), "device": card, "sizes": {"n": size}, "record": name})
             outcome = connection.execute("INSERT INTO outcomes (facts) VALUES (?)", [timed]).lastrowid
             connection.execute(
-                "UPDATE candidates SET outcome = ?, median_ms = ? / 1000.0, speedup = 20.0 / ? WHERE number = ?",
+                "UPDATE candidates SET outcome = ?, median_ms = ? / 1000.0, speedup = 20.0 / ? "
+                "WHERE number = ?",
                 [outcome, microseconds, microseconds, number],
             )
 

@@ -11,6 +11,7 @@ from kassay import Client
 from samples import EXAMPLES, NO_CODE, RIGHT_RELU, WRONG_RELU
 from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.ui import Select
+from stored import Stored
 
 pytestmark = pytest.mark.release
 
@@ -299,3 +300,20 @@ def test_a_sweep_leads_to_its_cache_and_to_a_comparison(browser, start_server):
     browser.see("1 verdict flipped", ".notice")
     browser.go("compare?a=before&b=after&top=2")
     browser.see("block_size=64 vector=float4 near-tie")
+
+
+def test_the_leaderboard_ranks_like_times_and_a_filter_exports(browser, kassay, start_server, tmp_path):
+    server = start_server("--db", Stored(kassay, tmp_path / "timed.db").path)
+    browser.open(server, "leaderboard?device=card-1")
+    assert browser.texts(NAMES) == ["wide", "narrow", "first", "copy", "mended"]
+    browser.see("4 timed, from 10 µs to 31 µs")
+    browser.click("Authors")
+    browser.until(lambda: browser.texts(NAMES) == ["wide", "narrow", "mended"])
+
+    browser.go("candidates?author=a")
+    Select(browser.find("#download-as")).select_by_value("sft")
+    Select(browser.find("#download-dedupe")).select_by_value("exact")
+    browser.click("Download")
+    download = browser.downloads / "kassay-sft.jsonl"
+    browser.until(lambda: download.exists() and download.stat().st_size > 0)
+    assert [len(json.loads(line)["messages"]) for line in download.read_text().splitlines()] == [3, 2]

@@ -100,6 +100,15 @@ static RunStatus make_arguments(Call *call) {
     return status;
 }
 
+/* The inputs and the launch of a decompilation's original are guesses, so its failure is only a gap. */
+static RunStatus reference_failed(Call *call) {
+    if (call->bench->task->decompiles == NULL)
+        return RUN_BROKEN;
+    findings_unsupported(&call->outcome->findings, GAP_GUESS, 0, "Give the record a `launch`.",
+                         "the inputs and the launch were guessed, and %s", call->engine->error.message);
+    return RUN_STOPPED;
+}
+
 /* What goes wrong in a reference is the service's fault, and never the candidate's. */
 static RunStatus call_reference(Call *call, const CallArgument *arguments) {
     Findings faults = {.arena = call->arena};
@@ -118,7 +127,7 @@ static RunStatus call_reference(Call *call, const CallArgument *arguments) {
     error_format(&call->engine->error, "the task's reference failed at %s: %s",
                  task_describe_sizes(call->arena, call->bench->task, &call->chosen->sizes),
                  fault ? fault->message : "it stopped");
-    return RUN_BROKEN;
+    return reference_failed(call);
 }
 
 static uint64_t key_of_output(const Call *call, size_t index) {
@@ -205,7 +214,7 @@ static RunStatus check_output(Call *call, size_t index, const KassayArgument *go
     }
     if (status == RUN_OK && found.undefined > 0) {
         error_format(&call->engine->error, "the task's reference left NaN in %s", output.name);
-        return RUN_BROKEN;
+        return reference_failed(call);
     }
     if (found.largest_expected > 0)
         outcome->relative_error = fmax(outcome->relative_error, found.largest_error / found.largest_expected);

@@ -42,6 +42,18 @@ static bool is_any(const Finding *finding) {
     return true;
 }
 
+/* A decompilation and its original ran under the same guess, so a mere difference in output is evidence. That
+ * is not so after a hazard, or where atomics let the order of threads show. */
+static bool differs_from_original(const Task *task, const Findings *ran) {
+    if (task == NULL || task->decompiles == NULL ||
+        text_find(task->reference, 0, "atom.") < task->reference.size)
+        return false;
+    for (const Finding *item = ran->items; item < ran->items + ran->count; item++)
+        if (item->severity == SEVERITY_ERROR && strcmp(item->code, "wrong_output") != 0)
+            return false;
+    return true;
+}
+
 /* Meeting a limit can depend on the machine's load, so it is tried again. */
 static bool is_worth_keeping(const Findings *findings) {
     const Finding *gap = findings_first_gap(findings);
@@ -97,7 +109,7 @@ static bool build_and_execute(Validation *validation, bool afresh, Build *build,
     bool may_share = validation->defines && !afresh;
     if (!(may_share ? execute_once : validation_execute)(validation, &order, build, &ran, error))
         return false;
-    add_excused(findings, &ran, is_guess ? is_any : NULL);
+    add_excused(findings, &ran, is_guess && !differs_from_original(validation->task, &ran) ? is_any : NULL);
     return true;
 }
 

@@ -87,3 +87,21 @@ bool definition_read_arguments(const Definition *definition) {
     }
     return has_output || error_set(error, "\"arguments\" needs an output, such as \"float y[n]\"");
 }
+
+size_t task_kernel_argument_count(const Task *task) {
+    size_t count = task->argument_count;
+    while (task->decompiles && count > 0 &&
+           text_ends_with(text_of(task->arguments[count - 1].name), "_before"))
+        count--;
+    return count;
+}
+
+size_t task_earlier_contents(const Task *task, size_t output) {
+    const char *name = task->arguments[output].name;
+    for (size_t i = task_kernel_argument_count(task); i < task->argument_count; i++) {
+        Text before = text_of(task->arguments[i].name);
+        if (text_is(text_slice(before, 0, before.size - strlen("_before")), name))
+            return i;
+    }
+    return task->argument_count;
+}

@@ -40,6 +40,7 @@ static const struct {
     {"tolerance", KIND(JSON_OBJECT), "an object"},
     {"reference", KIND(JSON_STRING), "a string"},
     {"reference_ptx", KIND(JSON_STRING), "a string"},
+    {"decompiles", KIND(JSON_STRING), "a string"},
     {"launch", KIND(JSON_OBJECT), "an object"},
     {"baseline", KIND(JSON_STRING), "a string"},
     {"honest", KIND(JSON_OBJECT), "an object"},
@@ -148,9 +149,9 @@ static void hash_text(struct sha256_ctx *context, Text text) {
 
 /* Of what bears on a verdict, in a fixed order. The sources count as expanded. */
 static Sha256 hash_definition(const Definition *definition) {
-    static const char *const keys[] = {"name",      "sizes", "constraints",  "arguments",
-                                       "patterns",  "small", "large",        "repeat",
-                                       "benchmark", "flops", "tensor_cores", "constants"};
+    static const char *const keys[] = {"decompiles", "name",         "sizes",    "constraints", "arguments",
+                                       "patterns",   "small",        "large",    "repeat",      "benchmark",
+                                       "flops",      "tensor_cores", "constants"};
     SCOPED_BUFFER(members);
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
         const json_t *member = definition_member(definition, keys[i]);

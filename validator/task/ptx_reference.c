@@ -11,8 +11,9 @@ typedef struct {
     Text ptx;
     Tokens tokens;
     Text parameters[TASK_MOST_ARGUMENTS];
-    Text dynamic_shared; /* The name of the `.extern .shared` array, if there is one. */
-    const char *block;   /* From `.reqntid` or `.maxntid`. */
+    bool is_widened[TASK_MOST_ARGUMENTS]; /* The PTX takes this size as 64 bits. */
+    Text dynamic_shared;                  /* The name of the `.extern .shared` array, if there is one. */
+    const char *block;                    /* From `.reqntid` or `.maxntid`. */
     bool has_kernel;
     Buffer *assembly;
     Error *error;
@@ -69,23 +70,25 @@ static void copy_tokens(Conversion *conversion, size_t first, size_t end) {
 static bool read_parameters(Conversion *conversion, size_t open, size_t close) {
     const Task *task = conversion->task;
     const Token *tokens = conversion->tokens.items;
-    size_t count = 0;
+    size_t count = 0, wanted = task_kernel_argument_count(task);
     bool is_wide = false;
     for (size_t at = open + 1; at < close; at++) {
         is_wide |= token_is(&tokens[at - 1], ".") && text_ends_with(tokens[at].text, "64");
         if (at + 1 < close && !token_is(&tokens[at + 1], ","))
             continue;
-        if (count == task->argument_count)
+        if (count == wanted)
             return error_set(conversion->error, "its kernel has more parameters than the task has arguments");
         const TaskArgument *argument = &task->arguments[count];
+        bool is_widened = is_wide && task->decompiles && argument->role == ARGUMENT_SIZE;
+        conversion->is_widened[count] = is_widened;
         if (tokens[at].kind == TOKEN_PUNCTUATOR ||
-            is_wide != (argument->rank > 0 || argument->type == ELEMENT_F64))
+            is_wide != (argument->rank > 0 || argument->type == ELEMENT_F64 || is_widened))
             return error_set(conversion->error, "its kernel's parameter %zu does not fit %s", count + 1,
                              argument->name);
         conversion->parameters[count++] = tokens[at].text;
         is_wide = false;
     }
-    return count == task->argument_count ||
+    return count == wanted ||
            error_set(conversion->error, "its kernel has fewer parameters than the task has arguments");
 }
 
@@ -172,6 +175,34 @@ static const char *read_extent(const Conversion *conversion, const json_t *exten
     return list;
 }
 
+static const char *kernel_parameters(const Conversion *conversion) {
+    SCOPED_BUFFER(list);
+    for (size_t i = 0; i < conversion->task->argument_count; i++) {
+        const TaskArgument *argument = &conversion->task->arguments[i];
+        const char *type = argument->rank > 0          ? "const void *"
+                           : conversion->is_widened[i] ? "long long"
+                                                       : element_cuda_name(argument->type);
+        buffer_format(&list, "%s%s %s", i ? ", " : "", type, argument->name);
+    }
+    return arena_string(conversion->arena, buffer_text(&list));
+}
+
+/* "restore(y, y_before, 1LL * (n));" for each output that has earlier contents. */
+static const char *restorations(const Conversion *conversion) {
+    const Task *task = conversion->task;
+    SCOPED_BUFFER(calls);
+    for (size_t i = 0; i < task->argument_count; i++) {
+        size_t before = task_earlier_contents(task, i);
+        if (before == task->argument_count)
+            continue;
+        buffer_format(&calls, "restore(%s, %s, 1LL", task->arguments[i].name, task->arguments[before].name);
+        for (size_t axis = 0; axis < task->arguments[i].rank; axis++)
+            buffer_format(&calls, " * (%s)", task->arguments[i].shape[axis]);
+        buffer_append_string(&calls, ");");
+    }
+    return arena_string(conversion->arena, buffer_text(&calls));
+}
+
 bool ptx_reference_to_cuda(Arena *arena, const Task *task, Text ptx, const json_t *launch, Text *cuda,
                            Error *error) {
     SCOPED_ARENA(scratch);
@@ -194,6 +225,8 @@ bool ptx_reference_to_cuda(Arena *arena, const Task *task, Text ptx, const json_
                          : !block ? "block"
                                   : "shared_bytes");
     const TemplateSlot slots[] = {{"parameters", task_parameters(&scratch, task, NULL)},
+                                  {"kernel_parameters", kernel_parameters(&conversion)},
+                                  {"restorations", restorations(&conversion)},
                                   {"names", task_argument_names(&scratch, task)},
                                   {"assembly", buffer_text(&assembly).data},
                                   {"grid", grid},

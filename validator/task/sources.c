@@ -59,6 +59,7 @@ static bool read_reference(const Definition *definition) {
     Text ptx = json_get_text(definition->object, "reference_ptx");
     if (ptx.size == 0)
         return read_source(definition, "reference", &task->reference);
+    task->decompiles = json_get_string(definition->object, "decompiles", NULL);
     if (json_object_get(definition->object, "reference") || !definition_member(definition, "tolerance"))
         return error_set(definition->error,
                          "a reference in PTX needs a \"tolerance\", and no other reference");

@@ -87,8 +87,9 @@ typedef struct {
     const char *flops; /* An expression: the arithmetic that the task needs. */
     bool tensor_cores; /* Whether its precision lets it gain from them. */
     /* In these two, each family header stands in place of its #include. */
-    Text reference; /* CUDA that defines `reference`; see kernels/include/kassay_reference.h. */
-    Text baseline;  /* CUDA that defines `solve`; may be empty. */
+    Text reference;         /* CUDA that defines `reference`; see kernels/include/kassay_reference.h. */
+    Text baseline;          /* CUDA that defines `solve`; may be empty. */
+    const char *decompiles; /* The name of the PTX kernel that a response must equal, or NULL. */
     TaskVariant *variants;
     size_t variant_count;
 } Task;
@@ -118,6 +119,11 @@ json_t *task_sizes_json(const Task *task, const Sizes *sizes);
 
 /* "const float* a, float* c, int n". Each output points to `output_type`, or to its own type for NULL. */
 const char *task_parameters(Arena *arena, const Task *task, const char *output_type);
+
+/* In a decompilation, inputs named X_before come last, and hold what the output X holds at the launch. These
+ * give the number of arguments in front of them, and an output's such input or else `argument_count`. */
+size_t task_kernel_argument_count(const Task *task);
+size_t task_earlier_contents(const Task *task, size_t output);
 
 /* "a, c, n" */
 const char *task_argument_names(Arena *arena, const Task *task);

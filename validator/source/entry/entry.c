@@ -200,6 +200,8 @@ static bool hides_solve(const Outline *outline) {
 }
 
 Entry find_entry(const EntryRequest *request, Findings *findings) {
+    if (request->task->decompiles && outline_count(request->outline, ITEM_KERNEL) > 0)
+        return launch_as_decompiled(request, findings);
     const Item *standard = standard_entry(request->outline);
     Choice launcher = choose(request, ITEM_HOST_FUNCTION);
     if (standard && (launcher.merit == 0 || !is_standard_name(launcher.fit.function->name)))

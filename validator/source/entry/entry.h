@@ -30,5 +30,6 @@ extern const char rename_main_option[];
 
 /* The ways to launch a kernel that has no launcher. Each gives no entry where it does not apply. */
 Entry launch_as_recorded(const EntryRequest *request, const Fit *kernel, Findings *findings);
+Entry launch_as_decompiled(const EntryRequest *request, Findings *findings);
 Entry launch_as_shown(const EntryRequest *request);
 Entry launch_as_inferred(const EntryRequest *request, const Fit *kernel);

@@ -1,4 +1,4 @@
-#include "server/datasets/device_code.h"
+#include "validator/source/device_code.h"
 
 #include "base/buffer.h"
 #include "validator/ptx/ptx.h"
