@@ -4,7 +4,7 @@
 #define FILTERS 4
 #define UNROLL_CHANNELS 1
 
-constexpr int UNROLL = UNROLL_CHANNELS; // nvcc expands no macro in a pragma.
+constexpr int UNROLL = UNROLL_CHANNELS; // Not every preprocessor expands a macro in a pragma.
 
 __global__ void convolve(const float *__restrict__ x, const float *__restrict__ weights, float *y,
                          int channels, int filters, int height, int width, int window) {

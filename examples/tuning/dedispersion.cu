@@ -4,7 +4,7 @@
 #define SAMPLES_PER_THREAD 4
 #define UNROLL_CHANNELS 4
 
-constexpr int UNROLL = UNROLL_CHANNELS; // nvcc expands no macro in a pragma.
+constexpr int UNROLL = UNROLL_CHANNELS; // Not every preprocessor expands a macro in a pragma.
 
 __global__ void dedisperse(const unsigned char *__restrict__ x, const int *__restrict__ delays, float *y,
                            int trials, int channels, int samples, int pitch) {

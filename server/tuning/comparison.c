@@ -137,6 +137,9 @@ static void add_flips(json_t *comparison, const Side *sides) {
         json_array_append_new(flips, flip);
     }
     json_object_update_new(comparison, json_pack("{sI so}", "paired", paired, "flips", flips));
+    for (size_t side = 0; side < SIDE_COUNT; side++)
+        json_object_set_new(json_array_get(json_object_get(comparison, "sides"), side), "unpaired",
+                            json_integer((json_int_t)json_array_size(sides[side].measurements) - paired));
 }
 
 static void count_in(json_t *row, size_t side) {

@@ -14,6 +14,7 @@ static const ReportColumn side_columns[] = {
     {"failed", "Failed", CELL_COUNT},
     {"unverified", "Unverified", CELL_COUNT},
     {"timed", "Timed", CELL_COUNT},
+    {"unpaired", "Unpaired", CELL_COUNT},
     {0},
 };
 

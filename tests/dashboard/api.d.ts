@@ -107,7 +107,7 @@ interface Tally {
   findings: { code: string; count: number }[];
 }
 
-type GroupKey = "model" | "task" | "run" | "day" | "hour" | "minute";
+type GroupKey = "model" | "task" | "run" | "device" | "day" | "hour" | "minute";
 type Group = Tally & Partial<Record<GroupKey, string | null>>;
 
 interface Stats {

@@ -52,6 +52,10 @@ def test_flips_and_rejections(filled):
     assert counts == {"InvalidConfig": (1, 1), "RuntimeFailedConfig": (0, 1)}
 
 
+def test_what_only_one_side_has_is_counted(filled):
+    assert [side["unpaired"] for side in filled.get("/v1/compare?a=before&b=apart").json()["sides"]] == [6, 1]
+
+
 def test_models_and_runs_are_paired_by_record(filled):
     report = filled.get("/v1/compare?a=model=small,task=relu&b=of-large").json()
     assert report["paired"] == 3

@@ -98,6 +98,14 @@ def test_a_larger_budget_extends_the_same_draw_up_to_the_whole_space(server):
     assert drawn("drawn", "budget=99") == whole
 
 
+def test_a_cancelled_sweep_goes_on_when_it_is_posted_again(server):
+    record = tunable(BLOCK=[32, 64, 96], FLOOR=[0])
+    batch = server.post("/v1/sweeps?name=stopped", record).json()["batch"]
+    assert server.post(f"/v1/batches/{batch}/cancel").status == 200
+    standings, _ = sweep(server, "stopped", record)
+    assert (standings["total"], standings["passed"]) == (3, 3)
+
+
 def test_a_plain_check_leaves_tune_alone_and_applies_defines(server):
     assert server.validate({**tunable(FLOOR=[1]), "sizes": SIZES[0]})["correct"] is True
     record = {"task": "relu", "response": RELU.replace("#define FLOOR 0", ""), "defines": {"FLOOR": 1}}

@@ -33,7 +33,7 @@ async function fetchChoices(signal) {
 function drawOutcome({ passed, breaches, paired, flips, sides }) {
   return [
     el("p", { class: "notice", "data-tone": passed ? "passed" : "error" },
-      passed ? "A and B agree." : breaches.join(" ")),
+      passed ? "Passed: A and B differ by no more than the limits allow." : breaches.join(" ")),
     el("div", { class: "stats" },
       sides.map((side) => stat({
         label: `Passed in ${side.side}`, value: `${count(side.passed)} of ${count(side.total)}`, detail: side.device,
