@@ -115,6 +115,7 @@ static bool plan(Export *dataset, const Filter *filter, Error *error) {
     RosterNeeds needs = {
         .needs_sources =
             follows_links || options->dedupe != DEDUPE_NONE || options->kind->pairing == PAIRING_PREFERENCE,
+        .needs_whole_responses = options->kind != dataset_kind("results"),
         .needs_relatives = follows_links || options->kind->pairing == PAIRING_REPAIR,
     };
     if (!roster_open(&dataset->roster, dataset->store, filter, needs, dataset->progress, error))

@@ -30,6 +30,8 @@ static void add_entry(Roster *roster, int64_t number, sqlite3_stmt *row, const c
     SqlValue merit = integer_at(row, 5);
     if (dropped == NULL && merit.type == SQLITE_NULL)
         dropped = "no_verdict";
+    if (dropped == NULL && sqlite3_column_int(row, 11))
+        dropped = "has_defines";
     sql_run(&roster->scratch, "INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0)",
             sql_integer(number), sql_string(dropped), integer_at(row, 0), integer_at(row, 1),
             sql_text(sql_column_text(row, 2)), sql_text(sql_column_text(row, 3)),
@@ -52,7 +54,8 @@ static bool add_matches(Roster *roster, Selection *selection, RosterNeeds needs,
             continue;
         Connection *connection = store_begin_read(selection->store);
         sqlite3_stmt *row = sql_rows_with(connection, query,
-                                          SQL_VALUES(sql_integer(number), sql_integer(needs.needs_sources)));
+                                          SQL_VALUES(sql_integer(number), sql_integer(needs.needs_sources),
+                                                     sql_integer(needs.needs_whole_responses)));
         if (sql_next(connection, row))
             add_entry(roster, number, row, dropped);
         if (!store_end(selection->store, connection, error))

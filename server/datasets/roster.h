@@ -14,8 +14,9 @@ typedef struct {
 } Roster;
 
 typedef struct {
-    bool needs_sources;   /* Their hashes, for which each verdict must be parsed. */
-    bool needs_relatives; /* Also what the filter leaves out, as entries that are dropped already. */
+    bool needs_sources;         /* Their hashes, for which each verdict must be parsed. */
+    bool needs_relatives;       /* Also what the filter leaves out, as entries that are dropped already. */
+    bool needs_whole_responses; /* Drops those that were judged with a record's `defines`, as in a sweep. */
 } RosterNeeds;
 
 /* The caller closes the roster, even on failure. A zeroed one may be closed too. */

@@ -61,6 +61,15 @@ def test_keep_and_dedupe(stored, export, tmp_path):
     assert manifest["dropped"] == {"duplicate": 2, "no_prompt": 1}
 
 
+def test_a_response_that_was_judged_with_defines_is_not_taught(kassay, tmp_path):
+    tuned = Stored(
+        kassay, tmp_path / "a.db", [relu("x", RELU.replace("0.0f", "FLOOR"), defines={"FLOOR": "0.0f"})]
+    )
+    assert tuned.lines("list")[0]["correct"]
+    summary = tuned.run("export", "--as", "sft", "--out", tmp_path / "a.jsonl")
+    assert summary == "a.jsonl: 0 rows\nleft out as has_defines: 1\n"
+
+
 def test_a_repair_has_the_first_prompt_and_the_feedback(stored, export):
     [row] = export("repair", "--where", "round=1")
     [broken] = stored.lines("list", "--where", "record_id=broken")

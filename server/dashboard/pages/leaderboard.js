@@ -22,7 +22,10 @@ function time(microseconds) {
  * @param {Filtering} filtering
  */
 function drawBoard(board, { urlWith }) {
-  /** A name leads to all of its submissions to this task. @param {"author" | "model"} key */
+  /**
+   * A name leads to all of its submissions to this task.
+   * @param {"author" | "model"} key
+   */
   const entrant = (key) => (/** @type {BoardEntry} */ entry) => entry[key] &&
     el("a", { href: urlWith({ task: board.task, [key]: entry[key], by: null, limit: LONG_BOARD }) }, entry[key]);
   const entries = table([
@@ -59,7 +62,8 @@ async function render({ query, signal }) {
     limit ? "Show the top 10" : `Show the top ${LONG_BOARD}`);
   const nothing = el("section", { class: "card" },
     empty("Nothing here has a time that may be ranked. Only correct kernels are timed, and only on a GPU."));
-  return page({ title: "Leaderboard", subtitle: "Times compare only on one device, at the same sizes", actions: length },
+  const subtitle = "Times compare only on one device, at the same sizes";
+  return page({ title: "Leaderboard", subtitle, actions: length },
     el("div", { class: "row" }, entrants, filterChips(["task", "device"], filtering)),
     el("div", { class: "row fields" },
       filterMenu("task", "Task", valuesOf(groups, "task"), filtering),

@@ -46,14 +46,17 @@ export function downloadControls(filters) {
   const dedupe = menu("dedupe", "Duplicates", DEDUPES);
   const format = menu("format", "Format", FORMATS);
   const button = el("button", { type: "button", id: "download" }, "Download");
+  /** @param {boolean} isBusy */
+  function showBusy(isBusy) {
+    button.disabled = isBusy;
+    fill(button, isBusy ? "Downloading…" : "Download");
+  }
   button.addEventListener("click", async () => {
-    button.disabled = true;
-    fill(button, "Downloading…");
+    showBusy(true);
     fill(problem);
     await download(filters, { as: kind.value, dedupe: dedupe.value, format: format.value })
       .catch((error) => fill(problem, failure(error)));
-    fill(button, "Download");
-    button.disabled = false;
+    showBusy(false);
   });
   return [problem, kind, dedupe, format, button];
 }
