@@ -136,6 +136,31 @@ KERNEL(overwrites_before_the_barrier) {
     out[T] = value;
 }
 
+//// race 1 64
+KERNEL(overwrites_what_a_later_load_through_one_register_read) {
+    __shared__ int tile[256];
+    for (int i = T; i < 256; i += 64)
+        tile[i] = i;
+    __syncthreads();
+    int value = T < 32 ? tile[T] + tile[T + 64] + tile[T + 128] : 0;
+    if (T >= in[32])
+        tile[T + 96] = -1; // <-
+    out[T] = value;
+}
+
+//// none 1 32
+KERNEL(changes_an_address_register_between_loads) {
+    __shared__ int tile[64];
+    tile[T] = T;
+    tile[T + 32] = T + 32;
+    __syncthreads();
+    unsigned address = SHARED(tile + T), first, second;
+    asm volatile("ld.shared.u32 %1, [%0]; add.u32 %0, %0, 128; ld.shared.u32 %2, [%0];"
+                 : "+r"(address), "=r"(first), "=r"(second)::"memory");
+    assert(second == first + 32);
+    out[T] = second;
+}
+
 //// none 2 64
 KERNEL(two_buffers_need_one_barrier) {
     __shared__ int tiles[2][64];

@@ -65,6 +65,7 @@ struct Op {
     bool needs_whole_warp; /* As the matrix instructions do. */
     bool is_private;       /* No other thread can tell that it ran. */
     bool result_is_read;
+    bool repeats_base; /* A shared load whose address register is as an earlier one of its segment saw it. */
     int line;
     const void *detail;
     const PtxOperand *labels; /* Where a branch goes. */

@@ -254,6 +254,7 @@ Code *decode_function(SimtProgram *program, const PtxFunction *function) {
     code->frame_bytes = program->functions[function->index].frame_bytes;
     code->constants = make_constants(&decoder);
     cut_segments(&decoder, code, ops);
+    find_repeated_bases(&decoder, code, ops);
     allocate_registers(&decoder, code, ops);
     return code;
 }

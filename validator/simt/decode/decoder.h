@@ -60,4 +60,5 @@ bool add_address(Decoder *decoder, Op *op, const PtxOperand *operand, PtxSpace s
 
 /* `ops` has one for each instruction and then a return. */
 void cut_segments(Decoder *decoder, Code *code, Op *ops);
+void find_repeated_bases(Decoder *decoder, const Code *code, Op *ops); /* While slots name registers. */
 void allocate_registers(Decoder *decoder, Code *code, Op *ops);

@@ -81,6 +81,24 @@ static void assign_op(Allocator *allocator, Op *op) {
     }
 }
 
+void find_repeated_bases(Decoder *decoder, const Code *code, Op *ops) {
+    /* For each register, the segment in which a load has used it since it was last written. */
+    const Segment **used_in =
+        ARENA_ARRAY(decoder->scratch, const Segment *, decoder->function->register_count + 1);
+    for (const Segment *segment = code->segments; segment < code->segments + code->segment_count; segment++) {
+        for (Op *op = &ops[segment->ops - ops], *end = op + segment->op_count; op < end; op++) {
+            bool has_shape = op->run == run_shared_load || op->run == run_shared_word_load;
+            if (has_shape && !op->is_guarded && op->inputs[0].bank == BANK_FRAME) {
+                op->repeats_base = used_in[op->inputs[0].index] == segment;
+                used_in[op->inputs[0].index] = segment;
+            }
+            for (size_t i = 0; i < op->output_count; i++)
+                if (op->outputs[i].bank == BANK_FRAME)
+                    used_in[op->outputs[i].index] = NULL;
+        }
+    }
+}
+
 void allocate_registers(Decoder *decoder, Code *code, Op *ops) {
     const PtxFunction *function = decoder->function;
     Allocator allocator = {

@@ -25,7 +25,7 @@ DecodeFunction decode_load, decode_store, decode_convert_address, decode_test_sp
 OpFunction run_load, run_store;
 
 /* shared_load.c */
-OpFunction run_shared_load;
+OpFunction run_shared_load, run_shared_word_load;
 
 /* host_memory.c */
 OpFunction run_host_load, run_host_store;

@@ -38,6 +38,7 @@ LANE_LOOPS static void learn_shape(LoadShape *restrict shape, const Row *restric
     shape->halves_agree = uneven == 0;
     shape->halves_count = uncounted == 0 && size == WORD_BYTES;
     shape->pattern.key = 0;
+    shape->log_serial = 0;
 }
 
 INLINED bool has_shape(const LoadShape *shape, const Row *base, int bits) {
@@ -47,13 +48,18 @@ INLINED bool has_shape(const LoadShape *shape, const Row *base, int bits) {
     return changes == 0;
 }
 
-INLINED LoadShape *shape_of(Machine *machine, Slot slot, uint32_t size) {
-    LoadShape *shape = &machine->workspace->shapes[(2 * slot.index + slot.bank) % REMEMBERED_SHAPES];
-    const Row *base = slot_row(machine, slot);
+INLINED LoadShape *shape_of(Machine *machine, const Op *op, uint32_t size) {
+    Slot slot = op->inputs[0];
+    uint32_t owner = STORED_BANKS * slot.index + slot.bank;
+    LoadShape *shape = &machine->workspace->shapes[owner % REMEMBERED_SHAPES];
     Lanes lanes = machine->lanes;
-    if (shape->lanes != lanes || shape->size != size ||
-        !(slot.bits == 32 ? has_shape(shape, base, 32) : has_shape(shape, base, 64)))
+    bool may_fit = shape->lanes == lanes && shape->size == size;
+    if (may_fit && op->repeats_base && shape->owner == owner)
+        return shape;
+    const Row *base = slot_row(machine, slot);
+    if (!may_fit || !(slot.bits == 32 ? has_shape(shape, base, 32) : has_shape(shape, base, 64)))
         learn_shape(shape, base, slot.bits, lanes, size);
+    shape->owner = owner;
     return shape;
 }
 
@@ -84,16 +90,18 @@ INLINED bool copy_words(Row *restrict row, const uint8_t *restrict bytes, const 
                         uint32_t bias) {
     const uint8_t *low = bytes + (uint32_t)(shape->bases[0] + bias),
                   *high = bytes + (uint32_t)(shape->bases[HALF_WARP] + bias);
-    uint32_t poisoned = 0;
+    uint32_t highest = 0;
     for (size_t lane = 0; lane < HALF_WARP; lane++) {
         memcpy(&row->u32[lane], low + lane * WORD_BYTES, WORD_BYTES);
         memcpy(&row->u32[HALF_WARP + lane], high + lane * WORD_BYTES, WORD_BYTES);
-        poisoned |= (row->u32[lane] == UINT32_MAX) | (row->u32[HALF_WARP + lane] == UINT32_MAX);
+        highest = row->u32[lane] > highest ? row->u32[lane] : highest;
+        highest = row->u32[HALF_WARP + lane] > highest ? row->u32[HALF_WARP + lane] : highest;
     }
-    return poisoned != 0;
+    return highest == UINT32_MAX;
 }
 
-static bool has_marks(const SharedArea *area, const LoadShape *shape, uint32_t bias) {
+__attribute__((noinline)) static bool has_marks(const SharedArea *area, const LoadShape *shape,
+                                                uint32_t bias) {
     uint64_t any = 0;
     for (uint32_t skip = 0; skip < shape->size; skip += sizeof any) {
         for (uint32_t lane = 0; lane < WARP_LANES; lane++) {
@@ -128,23 +136,33 @@ INLINED bool gather_outputs(Machine *machine, const Op *op, const SharedArea *ar
     return true;
 }
 
-INLINED void log_read(Machine *machine, const Op *op, SharedArea *area, const LoadShape *restrict shape,
-                      uint32_t bias) {
+__attribute__((noinline)) static void log_bases(Machine *machine, LoadShape *shape) {
+    Workspace *workspace = machine->workspace;
+    if (machine->log_count == 0) {
+        workspace->log_serial++;
+        machine->log_bases_count = 0;
+    }
+    if (machine->log_bases_count == workspace->log_bases_capacity)
+        workspace->log_bases =
+            machine_grow(machine, workspace->log_bases, &workspace->log_bases_capacity, sizeof(LoggedBases));
+    shape->log_serial = workspace->log_serial;
+    shape->logged_bases = (uint32_t)machine->log_bases_count++;
+    memcpy(workspace->log_bases[shape->logged_bases].of_lane, shape->bases, sizeof shape->bases);
+}
+
+INLINED void log_read(Machine *machine, const Op *op, SharedArea *area, LoadShape *shape, uint32_t bias) {
     Workspace *workspace = machine->workspace;
     if (machine->log_count == workspace->log_capacity)
         races_make_room_in_log(machine);
-    LoggedRead *restrict read = &workspace->log[machine->log_count++];
-    for (uint32_t lane = 0; lane < WARP_LANES; lane++)
-        read->offsets[lane] = shape->bases[lane] + bias;
-    read->area = area;
-    read->stamp = stamp_now(machine, op, false);
-    read->lanes = shape->lanes;
-    read->size = shape->size;
+    if (machine->log_count == 0 || shape->log_serial != workspace->log_serial)
+        log_bases(machine, shape);
+    workspace->log[machine->log_count++] = (LoggedRead){
+        area, shape->logged_bases, bias, stamp_now(machine, op, false), shape->lanes, shape->size};
 }
 
 INLINED bool load_quickly(Machine *machine, const Op *op, uint32_t elements, uint32_t element) {
     uint32_t size = elements * element;
-    LoadShape *shape = shape_of(machine, op->inputs[0], size);
+    LoadShape *shape = shape_of(machine, op, size);
     size_t slot = (shape->lowest + (uint32_t)op->offset) >> SHARED_SLOT_BITS;
     uint32_t bias = (uint32_t)op->offset - shared_slot_address(slot), first = shape->lowest + bias;
     uint64_t last = (uint64_t)first + (shape->highest - shape->lowest);
@@ -167,16 +185,22 @@ INLINED bool load_quickly(Machine *machine, const Op *op, uint32_t elements, uin
     return true;
 }
 
-LANE_LOOPS void run_shared_load(Machine *machine, const Op *op) {
+INLINED void load(Machine *machine, const Op *op, uint32_t elements, uint32_t element) {
     if (machine->warp->is_tainted)
         taint_check(machine, op, op->inputs[0], "decides an address");
-    bool is_one_word = op->elements == 1 && op->type.bits == 32;
-    if (!(is_one_word ? load_quickly(machine, op, 1, WORD_BYTES)
-                      : load_quickly(machine, op, op->elements, op->type.bits / 8))) {
+    if (!load_quickly(machine, op, elements, element)) {
         run_load(machine, op);
         return;
     }
     machine->warp->busy |= machine->lanes;
     if (machine->warp->is_tainted)
         taint_clear_outputs(machine, op);
+}
+
+LANE_LOOPS void run_shared_load(Machine *machine, const Op *op) {
+    load(machine, op, op->elements, op->type.bits / 8);
+}
+
+LANE_LOOPS void run_shared_word_load(Machine *machine, const Op *op) {
+    load(machine, op, 1, WORD_BYTES);
 }

@@ -143,7 +143,9 @@ static OpFunction *choose_load(const Decoder *decoder, const Op *op) {
     for (size_t i = 0; i < op->output_count; i++)
         is_simple &= decoder->outputs[i].bits == op->type.bits ||
                      (decoder->outputs[i].bits == 32 && op->type.bits == 16 && op->type.kind != 's');
-    return is_simple && op->space == PTX_SHARED ? run_shared_load : run_load;
+    if (!is_simple || op->space != PTX_SHARED)
+        return run_load;
+    return op->elements == 1 && op->type.bits == 32 ? run_shared_word_load : run_shared_load;
 }
 
 bool decode_load(Decoder *decoder, Op *op) {

@@ -133,11 +133,16 @@ typedef struct {
     uint32_t start, record;
 } Turn;
 
-/* A warp's read of shared memory that is not yet in the words' histories. */
 typedef struct {
-    uint32_t offsets[WARP_LANES];
+    uint32_t of_lane[WARP_LANES];
+} LoggedBases;
+
+/* A warp's read of shared memory that is not yet in the words' histories. The reads of an unrolled loop share
+ * their bases, which keeps the log in the cache. */
+typedef struct {
     SharedArea *area;
-    Stamp stamp; /* Of lane 0. */
+    uint32_t bases, bias; /* A lane's offset is its base, from this item of `log_bases`, plus the bias. */
+    Stamp stamp;          /* Of lane 0. */
     Lanes lanes;
     uint32_t size;
 } LoggedRead;
@@ -154,6 +159,9 @@ typedef struct {
     Lanes lanes;
     uint32_t size;
     uint32_t lowest, highest;
+    uint32_t owner;        /* The register that last had it. */
+    uint32_t logged_bases; /* Where the log has the bases, if `log_serial` is the log's. */
+    uint64_t log_serial;
     bool is_aligned;     /* If the lowest is. */
     bool halves_agree;   /* In each half of the warp, all lanes have one address. */
     bool halves_count;   /* In each half, lanes have consecutive words. */
@@ -172,7 +180,9 @@ typedef struct Workspace {
     BlockRecord *records;
     Turn *turns;
     LoggedRead *log;
-    size_t record_capacity, turn_capacity, log_capacity;
+    LoggedBases *log_bases;
+    size_t record_capacity, turn_capacity, log_capacity, log_bases_capacity;
+    uint64_t log_serial; /* It advances when an empty log gets a read. */
     BankPattern *patterns;
     LoadShape shapes[REMEMBERED_SHAPES];
     uint64_t host_stack; /* A region that no call is using, or 0. */
@@ -205,7 +215,7 @@ struct Machine {
 
     /* The logical time of races, which advances whenever threads synchronise. */
     uint32_t time, turn_start;
-    size_t record_count, turn_count, log_count;
+    size_t record_count, turn_count, log_count, log_bases_count;
 
     /* Signs of progress and of waiting, for the scheduler. */
     uint64_t changes; /* Stores that changed memory, and calls of the outside. */

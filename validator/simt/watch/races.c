@@ -118,8 +118,9 @@ void races_flush_log(Machine *machine) {
         const LoggedRead *read = &machine->workspace->log[i];
         read->area->logged_chunks = 0;
         FOR_EACH_LANE (lane, read->lanes) {
-            Stamp stamp = stamp_for_lane(read->stamp, lane, read->offsets[lane], read->size);
-            History *history = &read->area->history[read->offsets[lane] / WORD_BYTES];
+            uint32_t offset = machine->workspace->log_bases[read->bases].of_lane[lane] + read->bias;
+            Stamp stamp = stamp_for_lane(read->stamp, lane, offset, read->size);
+            History *history = &read->area->history[offset / WORD_BYTES];
             for (uint32_t word = 0; word * WORD_BYTES < read->size; word++)
                 remember_read(&history[word], stamp, 0, read->area->epoch);
         }
