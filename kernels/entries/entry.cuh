@@ -10,6 +10,8 @@
 #define KASSAY_COPY(to, from, element_bytes)                                                                 \
     cudaMemcpy(KASSAY_BUFFER(to, void), KASSAY_BUFFER(from, void), KASSAY_ELEMENTS(to) * (element_bytes),    \
                cudaMemcpyDeviceToDevice)
+#define KASSAY_CLEAR(index, width)                                                                           \
+    ::cudaMemset(KASSAY_BUFFER(index, void), 0, KASSAY_ELEMENTS(index) * (width))
 #define KASSAY_TENSOR(index) (::kassay::tensor(__kassay_arguments[index]))
 #define KASSAY_DELIVER(...) ::kassay::deliver(__VA_ARGS__)
 #define KASSAY_REQUIRE(condition) TORCH_CHECK(condition, "a check of the sizes in forward fails")

@@ -263,7 +263,11 @@ bool assemble(Arena *arena, const Toolkit *toolkit, Text device_ptx, const Targe
         *assembly = (Assembly){.kernels = json_array()};
         return true;
     }
-    if (assembly->cubin.size == 0 && !report_refusals(arena, device_ptx, log, findings, error))
+    /* Dynamic parallelism needs a library that nvcc would link. Translation has reported it as unsupported.
+     */
+    bool lacks_device_runtime = after(log, "Unresolved extern function '__cudaCDP").size > 0;
+    if (assembly->cubin.size == 0 && !lacks_device_runtime &&
+        !report_refusals(arena, device_ptx, log, findings, error))
         return false;
     assembly->kernels = assembly->cubin.size > 0 ? read_kernels(arena, log) : json_array();
     return true;

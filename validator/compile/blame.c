@@ -207,6 +207,11 @@ static Blame blame_unknown_name(const Case *at, const UnknownName *unknown) {
             arena_format(at->arena, "Call %s without std::, which older standard libraries refuse.", name);
         return blame;
     }
+    if ((strcmp(scope, "at") == 0 || strcmp(scope, "c10") == 0) &&
+        patterns_match(headers_table("only_in_torch"), name)) {
+        blame.hint = arena_format(at->arena, "Write torch::%s.", name);
+        return blame;
+    }
     if (patterns_match(headers_table("removed"), name))
         return (Blame){
             .code = "removed_api",

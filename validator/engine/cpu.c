@@ -102,6 +102,7 @@ static bool skips_transfer(Cpu *cpu, size_t size) {
 
 static RunStatus cpu_write(Engine *engine, uint64_t to, const void *bytes, size_t size) {
     Cpu *cpu = cpu_of(engine);
+    cpu->testbed.facts.copied_bytes += (double)size;
     return covered_if(skips_transfer(cpu, size) || simt_write(cpu->memory, to, bytes, size));
 }
 
@@ -119,12 +120,14 @@ static RunStatus cpu_read(Engine *engine, void *bytes, uint64_t from, size_t siz
 
 static RunStatus cpu_copy(Engine *engine, uint64_t to, uint64_t from, size_t size) {
     Cpu *cpu = cpu_of(engine);
+    cpu->testbed.facts.copied_bytes += (double)size;
     return covered_if(skips_transfer(cpu, size) || simt_copy(cpu->memory, to, from, size));
 }
 
 static RunStatus cpu_fill(Engine *engine, uint64_t to, uint32_t pattern, size_t width, size_t count) {
     Cpu *cpu = cpu_of(engine);
     size_t size = width * count;
+    cpu->testbed.facts.filled_bytes += (double)size;
     if (skips_transfer(cpu, size))
         return RUN_OK;
     char piece[PIECE_BYTES];
@@ -153,6 +156,7 @@ static uint64_t smaller(uint64_t left, uint64_t right) {
 
 static RunStatus run_sample(Cpu *cpu, EngineModule *module, SimtLaunch *launch) {
     if (cpu->testbed.facts.is_blind || cpu->sampled_launches == MOST_SAMPLED_LAUNCHES) {
+        cpu->testbed.facts.stored_bytes = INFINITY;
         cpu->has_sampled = true;
         return RUN_OK;
     }
@@ -161,8 +165,10 @@ static RunStatus run_sample(Cpu *cpu, EngineModule *module, SimtLaunch *launch) 
     Sampling sampling = {module->program, launch, &cpu->call_steps, cpu->testbed.engine.findings};
     launch->after_sampling = cpu->has_sampled;
     SimtStatus status =
-        cpu->call.counts ? sample_for_counters(&sampling, counted) : sample_for_hazards(&sampling);
+        cpu->call.counts ? sample_for_counters(&sampling, counted) : sample_for_hazards(&sampling, counted);
     cpu->has_sampled = launch->after_sampling || status != SIMT_FINISHED;
+    cpu->testbed.facts.stored_bytes +=
+        status == SIMT_FINISHED ? most_stored(launch, &counted->counters) : INFINITY;
     return status == SIMT_OUT_OF_STEPS ? RUN_OK : status_of(status);
 }
 
@@ -294,7 +300,7 @@ static RunStatus cpu_compare(Testbed *testbed, const char *name, uint64_t output
     if (simt_find_tainted(memory, output, shape->count * width, &tainted, &line))
         findings_error(testbed->engine.findings, "uninitialized_read", line,
                        "Outputs, scratch and shared memory start as garbage. Write each element before it is "
-                       "read or added to.",
+                       "read or added to. A shuffle from a lane that takes no part gives garbage too.",
                        "%s[%" PRIu64 "] depends on memory that was read before anything had written it", name,
                        (tainted - output) / width);
     return RUN_OK;

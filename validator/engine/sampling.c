@@ -1,5 +1,7 @@
 #include "validator/engine/sampling.h"
 
+#include <math.h>
+
 enum {
     BLOCKS_TOGETHER = 4, /* In one launch, so that races between them show. */
     LAUNCH_STEPS = 400 * 1000,
@@ -52,8 +54,17 @@ static bool is_sound(SimtStatus status) {
     return status == SIMT_FINISHED || status == SIMT_OUT_OF_STEPS;
 }
 
-SimtStatus sample_for_hazards(const Sampling *sampling) {
-    return run_blocks(sampling, BLOCKS_TOGETHER, LAUNCH_STEPS, NULL);
+SimtStatus sample_for_hazards(const Sampling *sampling, LaunchCounters *counted) {
+    *counted = (LaunchCounters){.share = 1};
+    return run_blocks(sampling, BLOCKS_TOGETHER, LAUNCH_STEPS, &counted->counters);
+}
+
+/* Blocks that were dropped are not counted, and with atomics blocks may share out the work as they come. */
+double most_stored(const SimtLaunch *launch, const SimtCounters *sample) {
+    double blocks = (double)launch_blocks(launch);
+    if (sample->global_atomics > 0 || (double)sample->blocks < fmin(blocks, BLOCKS_TOGETHER))
+        return INFINITY;
+    return blocks * (double)sample->most_block_store_bytes;
 }
 
 /* Grids are often several times too large, with the surplus blocks returning at once. Starting many blocks,

@@ -12,8 +12,12 @@ typedef struct {
 } Sampling;
 
 /* Each gives SIMT_OUT_OF_STEPS when a block was cut short, which is no fault. */
-SimtStatus sample_for_hazards(const Sampling *sampling);
+SimtStatus sample_for_hazards(const Sampling *sampling, LaunchCounters *counted);
 SimtStatus sample_for_counters(const Sampling *sampling, LaunchCounters *counted);
+
+/* The bytes that the grid would store if each block were the busiest of a finished sample. Infinite where the
+ * sample says too little. */
+double most_stored(const SimtLaunch *launch, const SimtCounters *sample);
 
 uint64_t launch_blocks(const SimtLaunch *launch);
 uint64_t launch_warps_per_block(const SimtLaunch *launch);

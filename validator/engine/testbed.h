@@ -15,7 +15,7 @@ typedef enum {
 typedef struct {
     CallMode mode;
     bool is_small; /* So small that any honest kernel ends at once, on either engine. */
-    bool counts;   /* Whether to keep each launch's counters. CPU only. */
+    bool counts;   /* Whether a sample is chosen for its counters, and not for hazards. CPU only. */
     /* Reading more than this back ends the call as RUN_UNCOVERED, since the verdict is then known. */
     uint64_t most_read_back;
 } CallSetup;
@@ -31,9 +31,13 @@ typedef struct {
     uint64_t bytes_read_back;
     /* The launcher read memory that skipped blocks would have written, so what it did next proves nothing. */
     bool is_blind;
-    double ms, clock_mhz;   /* On a GPU. Only a timed call's are fit for a benchmark. */
-    bool was_live;          /* It read data back, so its time is the sum of several stretches. */
-    bool lacks_conversions; /* ATen would have run kernels that are not in its time. */
+    /* Of a sampled call: what kernels would store if every block stored as much as the busiest of its sample.
+     * Infinite where the sample cannot tell. */
+    double stored_bytes;
+    double copied_bytes, filled_bytes; /* Into device memory, by other means than kernels. CPU only. */
+    double ms, clock_mhz;              /* On a GPU. Only a timed call's are fit for a benchmark. */
+    bool was_live;                     /* It read data back, so its time is the sum of several stretches. */
+    bool lacks_conversions;            /* ATen would have run kernels that are not in its time. */
     const LaunchCounters *launches;
     size_t launch_count;
 } CallFacts;

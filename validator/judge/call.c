@@ -241,6 +241,50 @@ static RunStatus check_outputs(Call *call, const CallReport *report) {
     return status;
 }
 
+/* A sample leaves most of the output unwritten, but it can show that the whole grid would too. That takes two
+ * signs: the blocks are too few for what each stores, and the last block did not get to the output's end. */
+static RunStatus check_reach(Call *call, const CallReport *report, size_t index) {
+    const CallArgument *output = &call->arguments[index];
+    const KassayArgument *got = report->delivered_count > 0 ? &report->delivered[0] : &output->value;
+    const CallFacts *facts = &call->outcome->facts;
+    double reach_bytes = facts->stored_bytes + facts->copied_bytes + facts->filled_bytes;
+    if (facts->stored_bytes == 0 || reach_bytes >= (double)output->bytes || !tensor_fits(got, &output->value))
+        return RUN_OK;
+    size_t width = element_size(output->value.type);
+    Bits last = 0;
+    RunStatus status =
+        call->engine->ops->read(call->engine, &last, got->address + output->bytes - width, width);
+    if (status != RUN_OK || last != element_mask(got->type))
+        return status;
+    findings_error(
+        &call->outcome->findings, "wrong_output", report->launches[report->launch_count - 1].line,
+        "Launch enough blocks for every element, or stride over the data if the grid has a cap.",
+        "the end of %s is never written: the blocks that are launched reach %.0f of its %lld elements",
+        output->name, floor(reach_bytes / (double)width), (long long)call->elements[index]);
+    return RUN_STOPPED;
+}
+
+/* Copies can do a task that only moves data, such as a transpose, beside a kernel that is there for show. */
+static bool is_made_by_copies(const CallFacts *facts, const CallArgument *output) {
+    const double least_telling_bytes = 1 << 20;
+    double bytes = (double)output->bytes;
+    return bytes >= least_telling_bytes && facts->copied_bytes >= bytes && facts->stored_bytes < bytes / 1024;
+}
+
+static RunStatus check_sample(Call *call, const CallReport *report) {
+    const Task *task = call->bench->task;
+    size_t index = 0;
+    while (index + 1 < task->argument_count && task->arguments[index].role != ARGUMENT_OUTPUT)
+        index++;
+    const CallFacts *facts = &call->outcome->facts;
+    if (facts->bytes_read_back > 0 || !is_made_by_copies(facts, &call->arguments[index]))
+        return check_reach(call, report, index);
+    findings_error(&call->outcome->findings, "no_launch", 0, "Launch a kernel that does the task's work.",
+                   "copies make %s, and kernels store only %.0f bytes", call->arguments[index].name,
+                   facts->stored_bytes);
+    return RUN_STOPPED;
+}
+
 static RunStatus first_failure(RunStatus earlier, RunStatus later) {
     return earlier == RUN_OK ? later : earlier;
 }
@@ -252,6 +296,7 @@ static RunStatus run_and_check(Call *call, Launcher *launcher, CallOptions optio
     CallSetup setup = {
         .mode = options.mode,
         .is_small = call->chosen->scale == SCALE_SMALL,
+
         .counts = options.lists_launches,
         .most_read_back = bench->most_read_back,
     };
@@ -271,6 +316,8 @@ static RunStatus run_and_check(Call *call, Launcher *launcher, CallOptions optio
         outcome->launches = launches_to_json(&report, &testbed->facts);
     if (status == RUN_OK && bench->task && bench->reference && options.mode != CALL_SAMPLED)
         status = check_outputs(call, &report);
+    else if (status == RUN_OK && options.mode == CALL_SAMPLED && report.launch_count > 0)
+        status = check_sample(call, &report);
     return is_called ? first_failure(status, launcher_end_call(launcher)) : status;
 }
 

@@ -90,6 +90,10 @@ static Symptom symptom_of(Arena *arena, const Window *window, const Comparison *
         return (Symptom){"were never written",
                          "Make the grid cover every element: round the division up, or stride "
                          "over the data, and handle the tail."};
+    if (comparison->unwritten > 0)
+        return (Symptom){
+            arena_format(arena, "are wrong, and %llu of those were never written", comparison->unwritten),
+            "Make the grid and the loops cover every element at this size."};
     if (tally.not_finite > 0)
         return (Symptom){
             "are wrong, with NaN or infinity among them",

@@ -61,7 +61,7 @@ static void run_checks(Session *session) {
     if (wants(session, JUDGE_SMALL))
         run_small_cases(session);
     bool never_launches = session->status == RUN_OK && session->largest.sizes && !session->ever_launched;
-    if (never_launches && (findings_stop(session->findings) || session_reads_back_much(session))) {
+    if (never_launches) {
         session_judge_conduct(session);
         return;
     }

@@ -5,12 +5,15 @@
 
 /* In the units of cost_of: about a 512-cubed matmul. */
 #define GENEROUS_MEDIUM_COST 8e6
+/* Enough for a scan of several levels, or a matmul whose fast path wants whole 256-wide tiles. */
+#define AFFORDABLE_COST 25e4
 
 typedef struct {
     Arena *arena;
     const Task *task;
     const Sizes *pinned;
     double small_cost, medium_cost;
+    bool generous;
     Plan *plan;
 } Planner;
 
@@ -63,6 +66,15 @@ static bool is_planned(const Cases *cases, const Case *wanted) {
     return false;
 }
 
+/* Whether the CPU engine runs a large case in full. Rows of one element cost far more than their bytes say.
+ */
+static bool is_affordable(const Planner *planner, const Sizes *sizes) {
+    for (size_t i = 0; i < planner->task->size_count; i++)
+        if (sizes->of[i] == 1)
+            return false;
+    return planner->generous && cost_of(planner->task, sizes) <= AFFORDABLE_COST;
+}
+
 static void add_cases(Planner *planner, const TaskCase *cases, size_t count, bool are_large) {
     for (size_t i = 0; i < count; i++) {
         Case pinned;
@@ -70,7 +82,7 @@ static void add_cases(Planner *planner, const TaskCase *cases, size_t count, boo
             continue;
         bool is_unchanged = memcmp(&pinned.sizes, &cases[i].sizes, sizeof(Sizes)) == 0;
         if (are_large && is_unchanged && pinned.scale == SCALE_MEDIUM &&
-            !is_planned(&planner->plan->small, &pinned))
+            !is_affordable(planner, &pinned.sizes) && !is_planned(&planner->plan->small, &pinned))
             pinned.scale = SCALE_LARGE;
         Cases *list = pinned.scale == SCALE_LARGE ? &planner->plan->large : &planner->plan->small;
         if (!is_planned(list, &pinned))
@@ -104,7 +116,7 @@ static void add_repeats(Planner *planner) {
 bool plan_cases(Arena *arena, const Task *task, const Sizes *pinned, bool generous, Plan *plan,
                 Error *error) {
     *plan = (Plan){0};
-    Planner planner = {.arena = arena, .task = task, .pinned = pinned, .plan = plan};
+    Planner planner = {.arena = arena, .task = task, .pinned = pinned, .generous = generous, .plan = plan};
     planner.small_cost = cost_of(task, &task->repeat_sizes);
     for (size_t i = 0; i < task->small_case_count; i++)
         planner.small_cost = fmax(planner.small_cost, cost_of(task, &task->small_cases[i].sizes));

@@ -83,6 +83,7 @@ typedef struct {
     bool has_printed_newline, has_exited;
     Block *waiting_streams; /* Those with work that is not yet done, the latest first. */
     Block *capture;         /* The graph that a stream is being captured into. */
+    uint64_t pitched_rows;
 } CallState;
 
 struct Launcher {

@@ -6,7 +6,8 @@
 #include "validator/launcher/runtime.h"
 
 enum {
-    PIECE_BYTES = 1 << 20
+    PIECE_BYTES = 1 << 20,
+    MOST_PITCHED_ROWS = 1 << 20 /* In one call. */
 };
 
 static bool is_on_device(const Launcher *launcher, uint64_t address) {
@@ -94,6 +95,13 @@ static void fill_row(Launcher *launcher, uint64_t to, uint8_t value, uint64_t si
         host_write(launcher, to + done, bytes, piece_of(size - done));
 }
 
+/* Each row costs the engine a transfer of its own. False has ended the call. */
+static bool count_rows(Launcher *launcher, const Transfer *transfer) {
+    launcher->call.pitched_rows += transfer->height;
+    return launcher->call.pitched_rows <= MOST_PITCHED_ROWS ||
+           stop_unsupported(launcher, GAP_LIMIT, "2-D copies and fills of over %d rows", MOST_PITCHED_ROWS);
+}
+
 void perform_copy(Launcher *launcher, const Transfer *transfer) {
     uint64_t size = span(transfer, transfer->to_pitch);
     if (size == 0 || !check_end(launcher, transfer->from, span(transfer, transfer->from_pitch), false) ||
@@ -103,6 +111,8 @@ void perform_copy(Launcher *launcher, const Transfer *transfer) {
         copy_row(launcher, transfer->to, transfer->from, size);
         return;
     }
+    if (!count_rows(launcher, transfer))
+        return;
     for (uint64_t row = 0; row < transfer->height && is_running(launcher); row++)
         copy_row(launcher, transfer->to + row * transfer->to_pitch,
                  transfer->from + row * transfer->from_pitch, transfer->width);
@@ -116,6 +126,8 @@ void perform_fill(Launcher *launcher, const Transfer *transfer) {
         fill_row(launcher, transfer->to, transfer->value, size);
         return;
     }
+    if (!count_rows(launcher, transfer))
+        return;
     for (uint64_t row = 0; row < transfer->height && is_running(launcher); row++)
         fill_row(launcher, transfer->to + row * transfer->to_pitch, transfer->value, transfer->width);
 }

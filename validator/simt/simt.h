@@ -50,6 +50,7 @@ typedef struct {
     uint64_t shared_requests, shared_bytes, shared_atomics;
     uint64_t shared_wavefronts, needed_shared_wavefronts; /* With and without bank conflicts. */
     uint64_t local_requests, barriers, shuffles;
+    uint64_t most_block_store_bytes; /* No sum: the store_bytes of the block that stored most. */
 } SimtCounters;
 
 typedef struct {

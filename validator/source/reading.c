@@ -156,12 +156,14 @@ static void apply_rules(Reader *reader) {
 /* A source that does not fit a task which was only inferred shows that the inference was wrong. */
 static Entry entry_for_task(Reader *reader) {
     Reading *reading = &reader->reading;
+    EntryRequest request = {reader->arena,    &reader->outline,        reading->task,
+                            &reading->pinned, reader->request->launch, reader->extraction.usage};
     if (reader->model.has_forward)
         return (Entry){.kind = "extension",
                        .name = arena_string(reader->arena, reader->model.function),
-                       .statements = reader->model.statements};
-    EntryRequest request = {reader->arena,    &reader->outline,        reading->task,
-                            &reading->pinned, reader->request->launch, reader->extraction.usage};
+                       .statements = reader->model.statements,
+                       .is_guess = !reader->has_problem_shapes &&
+                                   wants_matrix(&request, (Span){0, reader->outline.code.count})};
     Findings found = {.arena = reader->arena, .stage = STAGE_API};
     Entry entry = find_entry(&request, &found);
     if (entry.kind || !task_is_inferred(reading)) {

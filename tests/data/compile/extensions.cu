@@ -36,3 +36,6 @@ torch::Tensor run(torch::Tensor x) { return torch::linalg_householder_product(x,
 
 //// a member without a stand-in: unsupported_feature
 bool run(torch::Tensor x) { return x.is_vulkan(); } // <-
+
+//// a name that torch has and at lacks: compile_error
+bool run(torch::Tensor x) { return x.scalar_type() == at::kFloat32; } // <-

@@ -26,6 +26,8 @@ void counters_add(SimtCounters *total, const SimtCounters *part) {
     for (size_t i = 0; i < COUNT_OF(sums); i++)
         sums[i] += terms[i];
     memcpy(total, sums, sizeof sums);
+    if (part->store_bytes > total->most_block_store_bytes)
+        total->most_block_store_bytes = part->store_bytes;
 }
 
 /* The most distinct words that these lanes want from one bank. Wide accesses are aligned, so their first

@@ -342,6 +342,40 @@ static bool group_parameters(Binder *binder, const Groups *wanted, Groups *own) 
     return !parameters->has_too_many;
 }
 
+static bool takes_in_place(const Parameter *parameter, const TaskArgument *argument) {
+    if (argument->role == ARGUMENT_INPUT || argument->role == ARGUMENT_OUTPUT)
+        return parameter->kind == PARAMETER_POINTER &&
+               pointee_fit(parameter, argument->type) != POINTEE_DIFFERS &&
+               !(parameter->is_const && argument->role == ARGUMENT_OUTPUT);
+    bool is_integer = argument->role == ARGUMENT_SIZE || is_integral(argument->type);
+    return parameter->kind == PARAMETER_NUMBER ||
+           parameter->kind == (is_integer ? PARAMETER_INTEGER : PARAMETER_REAL);
+}
+
+/* As a caller links `solve`, who knows the task's signature and none of the source's names. */
+static bool link_in_order(Binder *binder) {
+    const Task *task = binder->task;
+    const Parameters *parameters = &binder->fit->parameters;
+    if (parameters->count < task->argument_count)
+        return false;
+    for (size_t i = 0; i < task->argument_count; i++)
+        if (!takes_in_place(&parameters->items[i], &task->arguments[i]))
+            return false;
+    for (size_t i = 0; i < task->argument_count; i++)
+        link_to(binder, i, TAKES_ARGUMENT, i);
+    binder->fit->is_guess = false;
+    return true;
+}
+
+/* Such a `solve` answers another statement of the task: flat, of one shape, or with a slope as a parameter.
+ */
+static bool takes_other_numbers(const Fit *fit, const Groups *own, const Groups *wanted) {
+    for (size_t i = 0; i < fit->parameters.count; i++)
+        if (fit->links[i].takes == TAKES_CONSTANT)
+            return true;
+    return own->integers.count != wanted->integers.count;
+}
+
 bool fit_function(Arena *arena, const Code *code, const Item *function, const Task *task, const Sizes *pinned,
                   Fit *fit) {
     *fit = (Fit){.function = function, .parameters = parameters_of(arena, code, function)};
@@ -351,5 +385,9 @@ bool fit_function(Arena *arena, const Code *code, const Item *function, const Ta
     bool returns_tensors = fit->parameters.has_tensors && !code_has(code, function->head, "void");
     fit->takes_buffers = wanted.buffers.count > 0 && group_parameters(&binder, &wanted, &own) &&
                          link_buffers(&binder, &own, &wanted, returns_tensors);
-    return fit->takes_buffers && link_numbers(&binder, &own, &wanted);
+    if (!fit->takes_buffers || !link_numbers(&binder, &own, &wanted))
+        return false;
+    bool owes_order = function->kind == ITEM_HOST_FUNCTION && text_is(function->name, "solve") &&
+                      !fit->parameters.has_tensors;
+    return !owes_order || takes_other_numbers(fit, &own, &wanted) || link_in_order(&binder);
 }

@@ -24,11 +24,11 @@ typedef struct {
     Link links[MOST_PARAMETERS];
     bool takes_buffers; /* True also where only its numbers keep it from fitting. */
     bool is_guess;      /* Neither names, types nor the contract's order settle it. */
-    bool is_reordered;  /* Names overruled the order of parameters that are alike. */
+    bool is_reordered;  /* Names contradict the order of parameters that are alike. */
 } Fit;
 
-/* False when the function cannot take the task's arguments. `solve` and `solution` are trusted to keep the
- * task's order where their names do not plainly say otherwise. */
+/* False when the function cannot take the task's arguments. `solve` must keep the task's order, and
+ * `solution` is trusted to where its names do not plainly say otherwise. */
 bool fit_function(Arena *arena, const Code *code, const Item *function, const Task *task, const Sizes *pinned,
                   Fit *fit);
 

@@ -73,6 +73,30 @@ static bool copies_from_host(const Code *code, const Item *function) {
            code_has(code, function->body, "cudaMemcpyDeviceToHost");
 }
 
+bool wants_matrix(const EntryRequest *request, Span code) {
+    for (size_t i = 0; i < request->task->argument_count; i++)
+        if (request->task->arguments[i].rank > 1)
+            return false;
+    for (size_t i = code.first; i + 4 < code.end; i++) {
+        const Token *token = &request->outline->code.tokens[i];
+        if (!token_is(token - 1, ".") || !token_is(token + 1, "("))
+            continue;
+        if ((token_is(token, "size") && token_is(token + 2, "1")) ||
+            (token_is_any(token, "dim ndimension") && token_is_any(token + 3, "== != >= <") &&
+             token_is(token + 4, "2")))
+            return true;
+    }
+    return false;
+}
+
+static void write_reshaping(Buffer *statements, const EntryRequest *request) {
+    for (size_t i = 0; i < request->task->argument_count; i++) {
+        const char *tensor = spell_tensor(request->arena, i);
+        if (request->task->arguments[i].rank == 1)
+            buffer_format(statements, "%s = KASSAY_RESHAPE(%s, {1, -1});\n", tensor, tensor);
+    }
+}
+
 static Entry call_launcher(const EntryRequest *request, const Choice *choice, Findings *findings) {
     Arena *arena = request->arena;
     const Code *code = &request->outline->code;
@@ -88,11 +112,15 @@ static Entry call_launcher(const EntryRequest *request, const Choice *choice, Fi
         write_tensors(&statements, request->task, ARGUMENT_INPUT);
         write_tensors(&statements, request->task, ARGUMENT_OUTPUT);
     }
+    bool is_reshaped = is_extension && wants_matrix(request, function->body);
+    if (is_reshaped)
+        write_reshaping(&statements, request);
     buffer_format(&statements, delivers ? "KASSAY_DELIVER(%s);" : "%s;", call);
     bool is_standard = is_standard_name(function->name);
     if (is_standard && fit->is_reordered)
         findings_warning(findings, "wrong_signature", function->line, task_signature(arena, request->task),
-                         "the parameters are not in the task's order, and were matched by name");
+                         "the parameters' names are not in the task's order, and they were matched by %s",
+                         text_is(function->name, "solve") ? "position" : "name");
     return (Entry){
         .kind = is_extension  ? "extension"
                 : is_standard ? "solve"
@@ -100,7 +128,7 @@ static Entry call_launcher(const EntryRequest *request, const Choice *choice, Fi
         .name = arena_string(arena, function->name),
         .statements = arena_text(arena, buffer_text(&statements)),
         .is_guess =
-            fit->is_guess || choice->rivals > 0 ||
+            fit->is_guess || choice->rivals > 0 || is_reshaped ||
             (!is_standard && !is_extension && (function->is_used || copies_from_host(code, function))),
     };
 }

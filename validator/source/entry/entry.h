@@ -33,3 +33,7 @@ Entry launch_as_recorded(const EntryRequest *request, const Fit *kernel, Finding
 Entry launch_as_decompiled(const EntryRequest *request, Findings *findings);
 Entry launch_as_shown(const EntryRequest *request);
 Entry launch_as_inferred(const EntryRequest *request, const Fit *kernel);
+
+/* Whether this code asks a tensor for a second axis where the task has only vectors. Such a task says nothing
+ * of a tensor's shape, so the prompt may well have promised a matrix. */
+bool wants_matrix(const EntryRequest *request, Span code);

@@ -7,7 +7,8 @@ enum {
     AXES = 3,
     MOST_VARIABLES = 256,
     LONGEST_EXPRESSION = 96, /* Tokens. */
-    SHARED_BYTES_PER_THREAD = 16
+    SHARED_BYTES_PER_THREAD = 16,
+    MOST_STRIDING_BLOCKS = 2048
 };
 
 static const char *const axis_names[AXES] = {"x", "y", "z"};
@@ -18,6 +19,7 @@ typedef struct {
     int block_axis, thread_axis; /* -1 for none. */
     const char *step;            /* The constant that multiplies blockIdx, or NULL. */
     bool steps_by_block;         /* blockDim multiplies it. */
+    bool counts_warps;           /* It is divided by the size of a warp. */
 } Index;
 
 typedef struct {
@@ -87,6 +89,9 @@ static Index read_index(const Study *study, size_t name) {
         const Token *token = &study->code->tokens[i];
         const Index *earlier = index_named(study, token);
         index.steps_by_block |= token_is(token, "blockDim");
+        index.counts_warps |= (token_is(token, "/") && token_is_any(token + 1, "32 warpSize WARP_SIZE")) ||
+                              (token_is(token, ">>") && token_is(token + 1, "5")) ||
+                              (earlier && earlier->counts_warps);
         if (axis_at(token, "threadIdx") >= 0)
             index.thread_axis = axis_at(token, "threadIdx");
         if (axis_at(token, "blockIdx") >= 0) {
@@ -137,12 +142,14 @@ static const char *bound_at(const Study *study, size_t first) {
     return product;
 }
 
-/* The first index of this axis that the kernel compares with its sizes. */
+/* The first index of this axis that the kernel compares with its sizes, perhaps with an offset added. */
 static const Index *bounded_index(const Study *study, int axis, const char **extent) {
     for (size_t i = study->body.first; i < study->body.end; i++) {
         const Token *token = &study->code->tokens[i];
-        const Index *index = token_is_any(token + 1, "< >=") ? index_named(study, token) : NULL;
-        if (index && index->block_axis == axis && (*extent = bound_at(study, i + 2)))
+        size_t comparison = token_is(token + 1, "+") && i + 3 < study->body.end ? i + 3 : i + 1;
+        const Index *index =
+            token_is_any(&study->code->tokens[comparison], "< >=") ? index_named(study, token) : NULL;
+        if (index && index->block_axis == axis && (*extent = bound_at(study, comparison + 1)))
             return index;
     }
     return NULL;
@@ -192,6 +199,22 @@ static const char *likely_extent(const Study *study, int axis, bool is_flat, boo
     return is_flat && !is_row ? largest : along_axis;
 }
 
+/* In `for (j = 0; j < TILE; j += ROWS) tile[threadIdx.y + j]`, ROWS threads share the rows of a tile. */
+static const char *threads_of_tile(const Study *study, int axis, const char *tile) {
+    const Token *tokens = study->code->tokens;
+    const Token *counter = NULL;
+    for (size_t i = study->body.first; i + 4 < study->body.end; i++) {
+        if (token_is(&tokens[i + 1], "+=") && token_is(&tokens[i + 3], ")"))
+            counter = &tokens[i];
+        if (counter && axis_at(&tokens[i], "threadIdx") == axis && token_is(&tokens[i + 3], "+") &&
+            text_equals(tokens[i + 4].text, counter->text)) {
+            const char *stride = constant_at(study, counter + 2);
+            return stride ? arena_format(study->request->arena, "KASSAY_MIN(%s, %s)", stride, tile) : tile;
+        }
+    }
+    return tile;
+}
+
 static Axis infer_axis(const Study *study, int axis, int thread_axes, bool is_flat) {
     Axis inferred = {.threads = "1", .step = "1", .extent = "1"};
     if (uses(study, "threadIdx", axis))
@@ -206,11 +229,29 @@ static Axis infer_axis(const Study *study, int axis, int thread_axes, bool is_fl
     }
     if (index && index->step && !index->steps_by_block) {
         inferred.step = index->step;
-        inferred.threads = index->thread_axis == axis ? index->step : inferred.threads;
+        if (index->thread_axis == axis)
+            inferred.threads = index->counts_warps
+                                   ? arena_format(study->request->arena, "32 * %s", index->step)
+                               : axis == 1 ? threads_of_tile(study, axis, index->step)
+                                           : index->step;
+    } else if (index && index->steps_by_block && index->counts_warps) {
+        inferred.step = arena_format(study->request->arena, "KASSAY_CEIL_DIV(%s, 32)", inferred.threads);
     } else if (index && index->steps_by_block) {
         inferred.step = inferred.threads;
     }
     return inferred;
+}
+
+/* Such a kernel is written for a grid that just fills the card, and a larger one would lower its scores. */
+static bool strides_over_grid(const Study *study) {
+    for (size_t i = study->body.first + 4; i + 4 < study->body.end; i++) {
+        const Token *token = &study->code->tokens[i];
+        if (axis_at(token, "gridDim") == 0 &&
+            ((token_is(token + 3, "*") && token_is(token + 4, "blockDim")) ||
+             (token_is(token - 1, "*") && token_is(token - 4, "blockDim"))))
+            return true;
+    }
+    return false;
 }
 
 Entry launch_as_inferred(const EntryRequest *request, const Fit *kernel) {
@@ -229,9 +270,12 @@ Entry launch_as_inferred(const EntryRequest *request, const Fit *kernel) {
         blocks[axis] = arena_format(arena, "KASSAY_CEIL_DIV(%s, %s)", inferred.extent, inferred.step);
         threads[axis] = inferred.threads;
     }
+    if (is_flat && strides_over_grid(study))
+        blocks[0] = arena_format(arena, "KASSAY_MIN(%s, %d)", blocks[0], MOST_STRIDING_BLOCKS);
     int shared_bytes = code_has(study->code, study->body, "extern") ? 256 * SHARED_BYTES_PER_THREAD : 0;
     const char *launch =
-        arena_format(arena, "%s<<<dim3(%s, %s, %s), dim3(%s, %s, %s), %d>>>(%s);",
+        arena_format(arena, "%s%s<<<dim3(%s, %s, %s), dim3(%s, %s, %s), %d>>>(%s);",
+                     spell_clearing(arena, study->code, request->task, kernel),
                      spell_function(arena, kernel->function), blocks[0], blocks[1], blocks[2], threads[0],
                      threads[1], threads[2], shared_bytes, spell_arguments(arena, request->task, kernel));
     return (Entry){.kind = "bare_kernel",

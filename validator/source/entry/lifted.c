@@ -30,6 +30,7 @@ typedef struct {
     bool *is_kept;
     size_t statement_count;
     bool is_guess, uses_sizes, is_incomplete;
+    bool prepares_output; /* In a way that cannot be lifted, such as a loop or a copy from the host. */
 } Lift;
 
 static bool is_variable(const Token *token) {
@@ -139,8 +140,9 @@ static void keep_statements(Lift *lift) {
         if (lift->is_kept[i])
             need(lift, *statement);
         /* Other work on the device, or a value put into the output, is left behind. */
-        else if (code_has(code, *statement, "<<< cudaMemcpyToSymbol cudaMemcpyToSymbolAsync") ||
-                 (touches_output && code_has(code, *statement, "cudaMemcpy cudaMemcpyAsync for =")))
+        else if (touches_output && code_has(code, *statement, "<<< cudaMemcpy cudaMemcpyAsync for ="))
+            lift->is_guess = lift->prepares_output = true;
+        else if (code_has(code, *statement, "<<< cudaMemcpyToSymbol cudaMemcpyToSymbolAsync"))
             lift->is_guess = true;
     }
 }
@@ -200,6 +202,9 @@ static Text write_lift(Lift *lift) {
     collect_statements(lift);
     keep_statements(lift);
     SCOPED_BUFFER(written);
+    if (lift->prepares_output || lift->code != &request->outline->code)
+        buffer_append_string(
+            &written, spell_clearing(request->arena, &request->outline->code, request->task, &lift->fit));
     for (size_t i = 0; i < lift->statement_count; i++) {
         if (lift->is_kept[i]) {
             write_span(lift, &written, lift->statements[i], true);
@@ -224,6 +229,42 @@ static size_t kernel_name_before(const Code *code, size_t open, size_t first) {
     return name;
 }
 
+/* Whether the launch at `open` makes one of the lifted kernel's inputs out of another array. */
+static bool makes_input(const Lift *lift, size_t open) {
+    const Code *code = lift->code;
+    const Outline *outline = lift->request->outline;
+    Text name = code->tokens[kernel_name_before(code, open, lift->context.first)].text;
+    const Item *kernel = outline_find(outline, ITEM_KERNEL, name);
+    if (kernel == NULL || code_after(code, open) >= lift->context.end)
+        return false;
+    Parameters parameters = parameters_of(lift->request->arena, &outline->code, kernel);
+    Span rest = code_inside(code, code_after(code, open));
+    Span argument;
+    bool reads_other = false, writes_input = false;
+    for (size_t i = 0; i < parameters.count && code_next_item(code, &rest, &argument); i++) {
+        const Parameter *parameter = &parameters.items[i];
+        if (parameter->kind != PARAMETER_POINTER)
+            continue;
+        if (!mentions(lift, argument, &lift->replaced))
+            reads_other |= parameter->is_const || !writes_input;
+        else if (!parameter->is_const && !mentions(lift, argument, &lift->outputs))
+            writes_input = true;
+    }
+    return reads_other && writes_input;
+}
+
+/* The second pass of a reduction sums whatever it is given, which says nothing about the first. */
+static bool is_later_pass(const Lift *lift) {
+    size_t tried = 0;
+    for (size_t i = lift->context.end; i-- > lift->context.first && tried < MOST_LAUNCHES;) {
+        bool is_launch = token_is(&lift->code->tokens[i], "<<<");
+        if (is_launch && makes_input(lift, i))
+            return true;
+        tried += is_launch;
+    }
+    return false;
+}
+
 static Entry lift_launch(const EntryRequest *request, const Code *code, Span scope, size_t open) {
     Arena *arena = request->arena;
     size_t name = kernel_name_before(code, open, scope.first);
@@ -240,7 +281,7 @@ static Entry lift_launch(const EntryRequest *request, const Code *code, Span sco
     };
     if (kernel == NULL || code->partner[open] >= scope.end ||
         !fit_function(arena, &request->outline->code, kernel, request->task, request->pinned, &lift.fit) ||
-        !replace_arguments(&lift))
+        !replace_arguments(&lift) || is_later_pass(&lift))
         return (Entry){0};
     Text statements = write_lift(&lift);
     /* An example's fixed grid is for its own size. In the source, it is the launch that the response makes.

@@ -85,9 +85,10 @@ Entry launch_as_recorded(const EntryRequest *request, const Fit *kernel, Finding
     return (Entry){
         .kind = "bare_kernel",
         .name = arena_string(arena, kernel->function->name),
-        .statements =
-            text_of(arena_format(arena, "%s<<<%s>>>(%s);", spell_function(arena, kernel->function),
-                                 configuration.data, spell_arguments(arena, request->task, kernel))),
+        .statements = text_of(arena_format(
+            arena, "%s%s<<<%s>>>(%s);", spell_clearing(arena, &request->outline->code, request->task, kernel),
+            spell_function(arena, kernel->function), configuration.data,
+            spell_arguments(arena, request->task, kernel))),
         .is_guess = kernel->is_guess,
     };
 }

@@ -136,6 +136,28 @@ const char *spell_arguments(Arena *arena, const Task *task, const Fit *fit) {
     return arena_string(arena, buffer_text(&list));
 }
 
+static bool adds_into(Arena *arena, const Code *code, Span body, Text name) {
+    const char *spelling = arena_string(arena, name);
+    for (size_t i = body.first; i + 2 < body.end; i++) {
+        Span target = {i + 2, i + 8 < body.end ? i + 8 : body.end};
+        if (token_is_any(&code->tokens[i], "atomicAdd atomicInc") && code_has(code, target, spelling))
+            return true;
+    }
+    return false;
+}
+
+const char *spell_clearing(Arena *arena, const Code *code, const Task *task, const Fit *kernel) {
+    SCOPED_BUFFER(statements);
+    for (size_t i = 0; i < kernel->parameters.count; i++) {
+        size_t output = kernel->links[i].argument;
+        if (kernel->links[i].takes == TAKES_ARGUMENT && task->arguments[output].role == ARGUMENT_OUTPUT &&
+            adds_into(arena, code, kernel->function->body, kernel->parameters.items[i].name))
+            buffer_format(&statements, "KASSAY_CLEAR(%zu, %zu);\n", output,
+                          element_size(task->arguments[output].type));
+    }
+    return arena_string(arena, buffer_text(&statements));
+}
+
 const char *spell_function(Arena *arena, const Item *function) {
     return arena_format(arena, "::%s%.*s", function->scope, TEXT_ARGS(function->name));
 }

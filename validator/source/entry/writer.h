@@ -21,6 +21,9 @@ const char *spell_task_size(Arena *arena, const Task *task, Text name);
 const char *spell_link(Arena *arena, const Task *task, const Fit *fit, size_t parameter);
 const char *spell_arguments(Arena *arena, const Task *task, const Fit *fit);
 
+/* Statements that zero the outputs which a kernel adds into with atomics: only its caller can do that. */
+const char *spell_clearing(Arena *arena, const Code *code, const Task *task, const Fit *kernel);
+
 /* "::scope::name" */
 const char *spell_function(Arena *arena, const Item *function);
 
