@@ -13,7 +13,8 @@
 #include "server/log.h"
 
 enum {
-    ANSWERS_AT_ONCE = 32
+    COLLECTORS = 4, /* Most of an answer's cost is parsing it, which can go on beside the store's writes. */
+    ANSWERS_AT_ONCE = 16
 };
 
 typedef struct Flight {
@@ -31,7 +32,7 @@ struct Flights {
     Broker *broker;
     const Policy *policy;
     int deadline_seconds;
-    pthread_t collector;
+    pthread_t collectors[COLLECTORS];
     atomic_bool is_closed, needs_layout;
     bool was_connected;
     pthread_mutex_t lock;
@@ -235,15 +236,17 @@ Flights *flights_new(Broker *broker, const Policy *policy, int deadline_seconds,
                          .was_connected = true,
                          .lock = PTHREAD_MUTEX_INITIALIZER};
     TAILQ_INIT(&flights->out);
-    if (pthread_create(&flights->collector, NULL, collect, flights) != 0)
-        _exit(EXIT_OUT_OF_MEMORY);
+    for (int i = 0; i < COLLECTORS; i++)
+        if (pthread_create(&flights->collectors[i], NULL, collect, flights) != 0)
+            _exit(EXIT_OUT_OF_MEMORY);
     return flights;
 }
 
 void flights_close(Flights *flights) {
     if (atomic_exchange(&flights->is_closed, true))
         return;
-    pthread_join(flights->collector, NULL);
+    for (int i = 0; i < COLLECTORS; i++)
+        pthread_join(flights->collectors[i], NULL);
     for (;;) {
         pthread_mutex_lock(&flights->lock);
         Ticket ticket = TAILQ_EMPTY(&flights->out) ? (Ticket){0} : TAILQ_FIRST(&flights->out)->ticket;

@@ -12,7 +12,7 @@ typedef struct Flights Flights;
  * gets neither when the server stops first. */
 typedef void Landing(void *context, Verdict *verdict, const Error *fault);
 
-/* Claims the broker, and starts a thread that collects answers. */
+/* Claims the broker, and starts the threads that collect answers. */
 Flights *flights_new(Broker *broker, const Policy *policy, int deadline_seconds, Error *error);
 void flights_free(Flights *flights);
 

@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
 """How many records a fleet's server takes in, and how many results it stores, in a second. A stand-in worker
-answers every order at once with one real result, so that the server and the broker are all that is measured."""
+answers every order at once with one real result, so that only the server and the broker are measured."""
 
 import argparse
 import json

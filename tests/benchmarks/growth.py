@@ -2,6 +2,8 @@
 """Whether time and memory grow linearly: each kind of input at a usual size, and at ten times that."""
 
 import argparse
+import contextlib
+import ctypes
 import json
 import os
 import subprocess
@@ -12,6 +14,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parents[1] / "system"))
 from small_records import RELU, RIGHT, refusals  # noqa: E402
 
+PR_SET_CHILD_SUBREAPER = 36
 PROSE = "Each thread takes one element, so the loads of a warp are coalesced.\n"
 KERNEL = "__global__ void scale_{0}(float* y, int n) {{ if (threadIdx.x < n) y[threadIdx.x] *= {0}.5f; }}\n"
 
@@ -37,13 +40,19 @@ def cost(kassay, records):
         process = subprocess.Popen([kassay, "check", "--jobs", "1", file.name], stdout=subprocess.DEVNULL)
         _, status, usage = os.wait4(process.pid, 0)
     assert status == 0
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+    usages = [usage]
+    with contextlib.suppress(ChildProcessError):
+        while True:
+            usages.append(os.wait3(0)[2])
+    return sum(use.ru_utime + use.ru_stime for use in usages), max(use.ru_maxrss for use in usages) / 1024
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kassay", default="build/kassay")
     kassay = parser.parse_args().kassay
+    # The last workers outlive their nursery, and count only if this process collects them.
+    ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     for name, usual, make in INPUTS:
         for size in (1, usual, 10 * usual):
             seconds, megabytes = cost(kassay, make(size))

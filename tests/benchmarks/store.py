@@ -48,7 +48,8 @@ QUERIES = [
 EXPORTS = [
     ("results.jsonl", "--as results"),
     ("sft.parquet", "--as sft"),
-    ("pairs.csv", "--as preference --dedupe normalised --test-share 0.1"),
+    ("pairs.csv", "--as preference --test-share 0.1"),
+    ("best.csv", "--as preference --dedupe normalised --test-share 0.1"),
 ]
 
 

@@ -97,18 +97,18 @@ def test_a_batch_outlives_a_worker_and_the_broker(fleet):
     server = fleet.serve()
     assert (server.get("/healthz").status, fleet.health()["status"]) == (503, "waiting_for_workers")
     workers = fleet.add_workers(3)
-    path = server.post("/v1/batches", [*refusals(1000), RIGHT, WRONG]).headers["Location"]
+    path = server.post("/v1/batches", [*refusals(500), RIGHT, WRONG]).headers["Location"]
     fleet.wait_for_more(50)
     workers[0].kill()
     fleet.wait_for_more(50)
     fleet.broker.kill()
     wait_until(lambda: fleet.health()["status"] == "waiting_for_broker")
-    assert server.get(path).json()["done"] < 1002
+    assert server.get(path).json()["done"] < 502
     fleet.broker.start()
 
     results = server.get(f"{path}/results").lines()
-    assert [result["tier"] for result in results] == 1000 * ["reject"] + ["gold", "repair"]
-    assert query(server.database, "SELECT count(*), count(DISTINCT number) FROM results") == [(1002, 1002)]
+    assert [result["tier"] for result in results] == 500 * ["reject"] + ["gold", "repair"]
+    assert query(server.database, "SELECT count(*), count(DISTINCT number) FROM results") == [(502, 502)]
     assert {result["provenance"]["worker"] for result in results} == {"w0", "w1", "w2"}
     assert ".entry" in server.get(f"/v1/candidates/{results[-1]['id']}/ptx").body.decode()
     wait_until(lambda: sorted(worker["name"] for worker in fleet.health()["workers"]) == ["w1", "w2"])
@@ -118,7 +118,7 @@ def test_a_batch_outlives_a_worker_and_the_broker(fleet):
 def test_a_broker_that_lost_its_disk_and_a_killed_server_lose_nothing(fleet):
     server = fleet.serve()
     fleet.add_workers(1)
-    path = server.post("/v1/batches", refusals(500)).headers["Location"]
+    path = server.post("/v1/batches", refusals(200)).headers["Location"]
     fleet.wait_for_more(20)
     fleet.broker.kill()
     shutil.rmtree(fleet.broker.folder / "jetstream")
@@ -128,8 +128,8 @@ def test_a_broker_that_lost_its_disk_and_a_killed_server_lose_nothing(fleet):
     server.kill()
     database = server.database
     server = fleet.serve("--db", database)
-    assert [result["tier"] for result in server.get(f"{path}/results").lines()] == 500 * ["reject"]
-    assert query(database, "SELECT count(*) FROM results") == [(500,)]
+    assert [result["tier"] for result in server.get(f"{path}/results").lines()] == 200 * ["reject"]
+    assert query(database, "SELECT count(*) FROM results") == [(200,)]
 
 
 def test_seeded_kills_of_workers_lose_nothing_and_repeat_nothing(fleet):

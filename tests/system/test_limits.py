@@ -1,4 +1,4 @@
-"""A source that would exhaust a compiler is `unverified` at its first try, and names the limit that it met."""
+"""A source that would exhaust a compiler is `unverified` at its first try, and names the limit."""
 
 import resource
 from pathlib import Path

@@ -162,7 +162,7 @@ static Geometry geometry_of(const Profile *profile, const json_t *launch) {
         launch_resource(profile, launch, "shared_bytes") + json_get_double(launch, "shared_bytes", 0);
     double resident =
         fmax(target_resident_blocks(target, (int)threads,
-                                    (int)fmin(launch_resource(profile, launch, "registers"), 255),
+                                    (int)fmin(fmax(launch_resource(profile, launch, "registers"), 0), 255),
                                     (size_t)fmin(fmax(shared_bytes, 0), target->shared_per_sm)),
              1);
     Geometry geometry = {
