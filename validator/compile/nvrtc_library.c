@@ -7,13 +7,19 @@
 
 #include "validator/compile/nvrtc_scratch.h"
 
-#define NVRTC_FUNCTIONS(X)                                                                                   \
-    X(nvrtcCompileProgram)                                                                                   \
-    X(nvrtcCreateProgram)                                                                                    \
-    X(nvrtcDestroyProgram)                                                                                   \
-    X(nvrtcGetErrorString)                                                                                   \
-    X(nvrtcGetPTX) X(nvrtcGetPTXSize) X(nvrtcGetProgramLog) X(nvrtcGetProgramLogSize) X(nvrtcSetPCHHeapSize) \
-        X(nvrtcVersion)
+/* clang-format off */
+#define NVRTC_FUNCTIONS(X) \
+    X(nvrtcCompileProgram) \
+    X(nvrtcCreateProgram) \
+    X(nvrtcDestroyProgram) \
+    X(nvrtcGetErrorString) \
+    X(nvrtcGetPTX) \
+    X(nvrtcGetPTXSize) \
+    X(nvrtcGetProgramLog) \
+    X(nvrtcGetProgramLogSize) \
+    X(nvrtcSetPCHHeapSize) \
+    X(nvrtcVersion)
+/* clang-format on */
 
 struct NvrtcLibrary {
 #define DECLARE(name) __typeof__(name) *(name);

@@ -316,7 +316,7 @@ static RunStatus run_and_check(Call *call, Launcher *launcher, CallOptions optio
         outcome->launches = launches_to_json(&report, &testbed->facts);
     if (status == RUN_OK && bench->task && bench->reference && options.mode != CALL_SAMPLED)
         status = check_outputs(call, &report);
-    else if (status == RUN_OK && options.mode == CALL_SAMPLED && report.launch_count > 0)
+    else if (status == RUN_OK && bench->task && options.mode == CALL_SAMPLED && report.launch_count > 0)
         status = check_sample(call, &report);
     return is_called ? first_failure(status, launcher_end_call(launcher)) : status;
 }
