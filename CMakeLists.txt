@@ -55,6 +55,13 @@ target_link_libraries(kassay_main PUBLIC kassay_server)
 add_executable(kassay)
 target_link_libraries(kassay PRIVATE kassay_main)
 
+# Python loads this to fork and confine its workers. It is given libseccomp there, and has no sanitizer's runtime.
+add_library(kassay_nursery MODULE validator/pytorch/nursery/main.c sandbox/nursery_serve.c sandbox/confine_calls.c
+            sandbox/confine_files.c base/arena.c base/buffer.c base/error.c base/file.c base/memory.c base/text.c)
+target_compile_options(kassay_nursery PRIVATE -fno-sanitize=all -fvisibility=hidden)
+target_link_options(kassay_nursery PRIVATE -fno-sanitize=all -s)
+target_include_directories(kassay_nursery SYSTEM PRIVATE ${jansson_INCLUDE_DIRS} ${libseccomp_INCLUDE_DIRS})
+
 include(cmake/assets.cmake)
 include(cmake/install.cmake)
 

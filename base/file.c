@@ -2,6 +2,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <ftw.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #include "base/buffer.h"
@@ -47,4 +49,16 @@ bool file_write(const char *path, Text contents, Error *error) {
     if (close(descriptor) != 0 && was_written)
         was_written = error_set_errno(error, "cannot write");
     return was_written || error_prefix(error, "%s", path);
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place) {
+    (void)status;
+    (void)kind;
+    (void)place;
+    remove(path);
+    return 0;
+}
+
+void file_remove_folder(const char *path) {
+    nftw(path, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
 }

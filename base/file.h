@@ -11,3 +11,6 @@ bool file_read_descriptor(Arena *arena, int descriptor, size_t limit, Text *cont
 /* Creates or replaces the file. */
 bool file_write(const char *path, Text contents, Error *error);
 bool file_write_descriptor(int descriptor, Text contents, Error *error);
+
+/* Removes a folder with all that is in it, as far as it can. It follows no link. */
+void file_remove_folder(const char *path);

@@ -2,7 +2,7 @@
 
 file(GLOB_RECURSE asset_names CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
      kernels/* migrations/* schema/* validator/data/* tests/data/labelled.jsonl examples/relu.json server/dashboard/*
-     server/datasets/*.sql server/datasets/*.py server/datasets/*.md)
+     server/datasets/*.sql server/datasets/*.py server/datasets/*.md validator/pytorch/python/*)
 list(FILTER asset_names EXCLUDE REGEX "\\.c$|__pycache__")
 foreach(name IN LISTS asset_names)
     set(asset_file_${name} ${PROJECT_SOURCE_DIR}/${name})
@@ -22,6 +22,8 @@ find_file(KASSAY_HIGHLIGHT_JS NAMES highlight.min.js highlight.js PATHS /usr/sha
 embed_as(server/dashboard/vendor/chart.js ${KASSAY_CHART_JS})
 embed_as(server/dashboard/vendor/highlight.js ${KASSAY_HIGHLIGHT_JS})
 embed_as(server/dashboard/example.json ${PROJECT_SOURCE_DIR}/examples/relu.json)
+embed_as(validator/pytorch/python/nursery.so ${PROJECT_BINARY_DIR}/libkassay_nursery.so)
+add_dependencies(kassay_base kassay_nursery)
 list(SORT asset_names)
 
 set(asset_files "")

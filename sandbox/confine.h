@@ -14,6 +14,7 @@ typedef enum {
     PATH_READ,
     PATH_EXECUTE, /* And read. */
     PATH_DEVICE,  /* Read, write and ioctl, on files that exist. */
+    PATH_SCRATCH, /* Read, write, make and remove files and folders. */
 } PathAccess;
 
 /* A file, or a folder with all that is below it. One that does not exist is skipped. */
@@ -27,6 +28,7 @@ typedef enum {
     ALLOW_READING_FILES = 1 << 0,
     ALLOW_PROGRAMS = 1 << 1, /* Those that its paths let it execute, with files in memory. */
     ALLOW_DRIVER = 1 << 2,   /* What the NVIDIA driver does with a context that exists. */
+    ALLOW_SCRATCH = 1 << 3,  /* Changing files. Only Landlock says which, so it needs that. */
 } Allowance;
 
 /* Sets no_new_privs, and closes every path but these through Landlock where the kernel has it. */

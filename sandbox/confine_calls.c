@@ -43,8 +43,12 @@ static const CallGroup allowed_calls[] = {
     /* A program's start-up, and files in memory for it to read and write. */
     {ALLOW_PROGRAMS, NAMES("execve", "vfork", "wait4", "waitid", "memfd_create", "dup", "dup2", "dup3",
                            "pipe2", "ftruncate", "pwrite64", "arch_prctl", "set_tid_address", "close_range")},
+    {ALLOW_PROGRAMS, NAMES("pselect6", "rt_sigpending", "rt_sigsuspend", "getppid", "getpgrp", "getpgid")},
     {ALLOW_PROGRAMS | ALLOW_DRIVER, NAMES("open", "openat", "set_robust_list", "rseq")},
     {ALLOW_DRIVER, NAMES("ioctl", "eventfd2", "get_mempolicy", "getcpu")},
+    {ALLOW_SCRATCH,
+     NAMES("mkdir", "mkdirat", "rmdir", "unlink", "unlinkat", "rename", "renameat", "renameat2", "chdir",
+           "ftruncate", "pwrite64", "fsync", "fdatasync", "flock", "umask")},
 };
 
 /* A call that is allowed only with one argument, under a mask, equal to a value. */
@@ -72,6 +76,10 @@ static const NarrowCall narrow_calls[] = {
     {ALLOW_DRIVER, "clone", 0, CLONE_THREAD | NAMESPACE_FLAGS, CLONE_THREAD},
 };
 
+/* Python's tools give up when these fail, so they succeed and do nothing. Ninja's compilers then stay in the
+ * worker's process group, and end with it. */
+static const char *const pretended_calls[] = {"setpgid", "sched_setaffinity", "chmod", "fchmod", "fchmodat"};
+
 static bool applies(unsigned needs, unsigned allowances) {
     return needs == ALWAYS || (needs & allowances) != 0;
 }
@@ -95,6 +103,9 @@ static int add_rules(scmp_filter_ctx filter, unsigned allowances) {
     struct scmp_arg_cmp itself = {0, SCMP_CMP_EQ, (uint64_t)getpid(), 0};
     if (!failure)
         failure = seccomp_rule_add_array(filter, SCMP_ACT_ALLOW, SCMP_SYS(tgkill), 1, &itself);
+    for (size_t i = 0; (allowances & ALLOW_SCRATCH) && i < COUNT_OF(pretended_calls) && !failure; i++)
+        failure =
+            seccomp_rule_add(filter, SCMP_ACT_ERRNO(0), seccomp_syscall_resolve_name(pretended_calls[i]), 0);
     /* A filter cannot read clone3's flags. This answer makes glibc fall back to clone. */
     return failure ? failure : seccomp_rule_add(filter, SCMP_ACT_ERRNO(ENOSYS), SCMP_SYS(clone3), 0);
 }
@@ -142,6 +153,8 @@ static void erase_environment(void) {
 }
 
 bool confine_calls(unsigned allowances, uint64_t memory_bytes, Error *error) {
+    if ((allowances & ALLOW_SCRATCH) && !confine_has_landlock())
+        return error_set(error, "this kernel has no Landlock, and Python is not run without it");
     erase_environment();
     return limit_resources(memory_bytes, error) && install_filter(allowances, error);
 }

@@ -50,6 +50,10 @@ static uint64_t rights_of(PathAccess access, bool is_folder) {
         rights |= LANDLOCK_ACCESS_FS_EXECUTE;
     if (access == PATH_DEVICE)
         rights |= LANDLOCK_ACCESS_FS_WRITE_FILE | RIGHT_TRUNCATE | RIGHT_IOCTL;
+    if (access == PATH_SCRATCH)
+        rights |= LANDLOCK_ACCESS_FS_WRITE_FILE | RIGHT_TRUNCATE | RIGHT_REFER | LANDLOCK_ACCESS_FS_MAKE_REG |
+                  LANDLOCK_ACCESS_FS_MAKE_DIR | LANDLOCK_ACCESS_FS_REMOVE_FILE |
+                  LANDLOCK_ACCESS_FS_REMOVE_DIR;
     return rights;
 }
 

@@ -12,10 +12,11 @@
 
 #include "sandbox/order.h"
 
-/* What it takes to find the libraries and the cards. A worker erases these too, before it reads a candidate.
- */
-static const char *const inherited_variables[] = {"LD_LIBRARY_PATH", "CUDA_VISIBLE_DEVICES",
-                                                  "CUDA_DEVICE_ORDER"};
+/* What it takes to find the libraries, the cards and Python. A worker erases these too, before it reads a
+ * candidate. */
+static const char *const inherited_variables[] = {
+    "LD_LIBRARY_PATH", "CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER", "PATH", "HOME", "PYTHONPATH",
+};
 
 struct Nursery {
     Arena arena;

@@ -28,10 +28,12 @@ bool worker_start(Nursery *nursery, int role, Worker *worker, Error *error);
 void worker_end(Worker *worker);
 
 /* The nursery's own side. `prepare` runs in the nursery before each fork. `work` runs in the worker, with its
- * socket, and must confine it. */
+ * socket, and must confine it. `clear_up` runs in the nursery when a worker's process has gone. The first and
+ * the last may be NULL. */
 typedef struct {
     void (*prepare)(void *context, int role);
     void (*work)(void *context, int role, int socket);
+    void (*clear_up)(void *context, int process);
     void *context;
 } NurseryRoles;
 

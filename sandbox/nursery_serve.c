@@ -69,13 +69,16 @@ static void kill_child(Child *child) {
     child->killed = true;
 }
 
-static void end_child(Children *children, uint64_t worker) {
+static void end_child(Children *children, const NurseryRoles *roles, uint64_t worker) {
     for (size_t i = children->count; i-- > 0;) {
         Child *child = &children->items[i];
         if (child->worker == worker)
             kill_child(child);
-        if (child->killed && waitpid(child->process, NULL, WNOHANG) != 0)
-            *child = children->items[--children->count];
+        if (!child->killed || waitpid(child->process, NULL, WNOHANG) == 0)
+            continue;
+        if (roles->clear_up)
+            roles->clear_up(roles->context, child->process);
+        *child = children->items[--children->count];
     }
 }
 
@@ -85,7 +88,7 @@ void nursery_serve(const NurseryRoles *roles) {
     int socket;
     while (receive_order(&order, &socket)) {
         if (order.verb == ORDER_END)
-            end_child(&children, order.worker);
+            end_child(&children, roles, order.worker);
         else if (socket >= 0)
             start_child(&children, roles, &order, socket);
     }

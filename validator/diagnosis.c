@@ -112,13 +112,28 @@ static bool run_example(Validator *validator, Verdict *verdict, Error *error) {
                      json_get_string(finding, "message", "there is no finding"));
 }
 
+static void examine_lane(Diagnosis *diagnosis, Validator *validator) {
+    json_auto_t *health = validator_health(validator);
+    const json_t *lane = json_object_get(health, "pytorch");
+    Text engine = json_get_text(lane, "engine");
+    const char *detail = arena_format(diagnosis->arena, "%s, on the %.*s engine",
+                                      json_get_string(lane, "version", ""), TEXT_ARGS(engine));
+    note(diagnosis, "PyTorch",
+         text_equals(engine, json_get_text(health, "engine")) ? CONDITION_GOOD : CONDITION_LIMITED,
+         lane ? detail : "no --python, so a response with weights, PyTorch operators or Triton is unverified",
+         "Run `python3 -m venv torch && torch/bin/pip install torch numpy ninja setuptools`, and give "
+         "--python torch/bin/python.");
+}
+
 static void examine_pipeline(Diagnosis *diagnosis, const ValidatorOptions *options) {
     double start_ms = clock_ms();
     Error error;
     Validator *validator = validator_new(options, &error);
     if (validator == NULL) {
         note(diagnosis, "start", CONDITION_BROKEN, error.message,
-             "A setting may come from a flag, a KASSAY_ variable or --config. If a worker failed, check the "
+             "A setting may come from a flag, a KASSAY_ variable or --config. --python needs Python 3.10 or "
+             "later, "
+             "with `pip install torch numpy ninja setuptools`. If a worker failed, check the "
              "limits on processes and memory (ulimit -a), and try --engine cpu.");
         return;
     }
@@ -136,6 +151,7 @@ static void examine_pipeline(Diagnosis *diagnosis, const ValidatorOptions *optio
              "toolkit "
              "of `kassay-get-toolkit`.");
     }
+    examine_lane(diagnosis, validator);
     verdict_free(&verdict);
     validator_free(validator);
 }

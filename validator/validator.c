@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/json.h"
 #include "sandbox/confine.h"
@@ -59,6 +60,24 @@ static bool try_compiler(Validator *validator, Error *error) {
     return true;
 }
 
+/* First of all, since importing PyTorch takes seconds. Its nursery works in another folder. */
+static bool start_python(Validator *validator, const char *interpreter, Error *error) {
+    if (interpreter == NULL || interpreter[0] == '\0')
+        return true;
+    SCOPED_ARENA(arena);
+    char folder[PATH_MAX];
+    if (interpreter[0] != '/' && strchr(interpreter, '/') && getcwd(folder, sizeof folder))
+        interpreter = arena_format(&arena, "%s/%s", folder, interpreter);
+    return crew_start_python(&validator->crew, &validator->toolkit, interpreter, error);
+}
+
+static bool open_lane(Validator *validator, Error *error) {
+    if (validator->crew.python == NULL)
+        return true;
+    validator->lane = lane_new(&validator->crew, validator->cards, error);
+    return validator->lane != NULL || error_prefix(error, "--python");
+}
+
 static bool start(Validator *validator, const ValidatorOptions *options, Error *error) {
     if (!options->only_admits && !confine_has_seccomp())
         return error_set(error, "this kernel has no seccomp filters, and kassay runs nothing without them");
@@ -69,12 +88,14 @@ static bool start(Validator *validator, const ValidatorOptions *options, Error *
     if (options->only_admits)
         return validator->catalogue != NULL && choose_target(validator, options->target, error);
     return validator->catalogue != NULL && toolkit_find(options->cuda_root, &validator->toolkit, error) &&
+           start_python(validator, options->python, error) &&
            crew_start_others(&validator->crew, &validator->toolkit, options->tasks_directory, error) &&
            probe_machine(validator, options->engine, error) &&
            choose_target(validator, options->target, error) &&
            crew_start_compilers(&validator->crew, &validator->toolkit, validator->target, error) &&
            try_compiler(validator, error) &&
-           (validator->cards == NULL || cards_start(validator->cards, validator->target, error));
+           (validator->cards == NULL || cards_start(validator->cards, validator->target, error)) &&
+           open_lane(validator, error);
 }
 
 Validator *validator_new(const ValidatorOptions *options, Error *error) {
@@ -90,6 +111,7 @@ Validator *validator_new(const ValidatorOptions *options, Error *error) {
 void validator_free(Validator *validator) {
     if (validator == NULL)
         return;
+    lane_free(validator->lane);
     cards_free(validator->cards);
     crew_stop(&validator->crew);
     json_decref(validator->machine);
@@ -158,6 +180,11 @@ json_t *validator_health(Validator *validator) {
     json_object_set_new(health, "toolkit",
                         json_pack("{s:o, s:o}", "nvrtc", json_from_string(validator->nvrtc), "driver",
                                   json_from_string(json_get_string(validator->machine, "driver", NULL))));
+    if (validator->lane)
+        json_object_set_new(health, "pytorch",
+                            json_pack("{s:o, s:s}", "version",
+                                      json_from_string(lane_version(validator->lane)), "engine",
+                                      lane_is_on_gpu(validator->lane) ? "gpu" : "cpu"));
     if (validator->cards)
         cards_describe(validator->cards, health);
     return health;

@@ -23,7 +23,8 @@ typedef struct {
     const char *tasks_directory;
     const char *policy_path;
     const char *cuda_root;
-    int jobs; /* How many threads will call validator_run. */
+    const char *python; /* An interpreter that has PyTorch, for the second lane. */
+    int jobs;           /* How many threads will call validator_run. */
     /* It needs no toolkit, sandbox or card, and leaves validator_run to validator_delegate. */
     bool only_admits;
 } ValidatorOptions;
@@ -66,7 +67,8 @@ void validator_delegate(Validator *validator, RunFunction *run, void *context);
 bool validator_ready(Validator *validator);
 
 /* `ready`, `engine`, `target`, `devices` [{`name`, `arch`, `memory_bytes`, `state`, `busy_seconds`}],
- * `sandbox` {`seccomp`, `landlock`, `no_new_privs`}, `toolkit` {`nvrtc`, `driver`}, `worker_restarts`. */
+ * `sandbox` {`seccomp`, `landlock`, `no_new_privs`}, `toolkit` {`nvrtc`, `driver`}, `worker_restarts`, and
+ * with a Python `pytorch` {`version`, `engine`}. */
 json_t *validator_health(Validator *validator);
 
 Catalogue *validator_catalogue(Validator *validator);

@@ -19,6 +19,8 @@ const Option validator_settings[] = {
     {"policy", OPTION_STRING, "FILE", NULL, "JSON that overrides the tier and reward policy",
      .is_setting = true},
     {"cuda", OPTION_STRING, "DIR", NULL, "The CUDA toolkit (default: found)", .is_setting = true},
+    {"python", OPTION_STRING, "PATH", NULL, "A Python that has PyTorch, to judge against a prompt's Model",
+     .is_setting = true},
     {"jobs", OPTION_INTEGER, "N", NULL, "Records validated at once (default: the usable cores)",
      .is_setting = true},
     {0},
@@ -96,6 +98,7 @@ ValidatorOptions settings_validator_options(const Arguments *arguments) {
         .tasks_directory = argument_string(arguments, "tasks"),
         .policy_path = argument_string(arguments, "policy"),
         .cuda_root = argument_string(arguments, "cuda"),
+        .python = argument_string(arguments, "python"),
         .jobs = (int)(jobs < MOST_JOBS ? jobs : MOST_JOBS),
     };
 }

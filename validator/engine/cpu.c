@@ -241,19 +241,23 @@ LANE_LOOPS __attribute__((flatten)) static void fill_input(void *context, uint64
         fill_as(*recipe, recipe->type, kind, offset, bytes, size);
 }
 
-static RunStatus cpu_make_input(Testbed *testbed, const char *name, const InputRecipe *recipe,
-                                uint64_t *address) {
+uint64_t cpu_testbed_fill(Testbed *testbed, const char *name, const InputRecipe *recipe, bool read_only) {
     Cpu *cpu = cpu_of(&testbed->engine);
     InputRecipe *kept = ARENA_NEW(&cpu->arena, InputRecipe);
     *kept = *recipe;
     SimtRegion region = {
         .name = name,
         .size = recipe->count * (uint64_t)bytes_of_element(recipe->type),
-        .read_only = true,
+        .read_only = read_only,
         .fill = fill_input,
         .fill_context = kept,
     };
-    *address = simt_allocate(cpu->memory, &region);
+    return simt_allocate(cpu->memory, &region);
+}
+
+static RunStatus cpu_make_input(Testbed *testbed, const char *name, const InputRecipe *recipe,
+                                uint64_t *address) {
+    *address = cpu_testbed_fill(testbed, name, recipe, true);
     return RUN_OK;
 }
 

@@ -9,3 +9,6 @@
  * past that is a `timeout`. */
 Testbed *cpu_testbed_new(int sm_count, uint64_t steps, bool decides);
 void cpu_testbed_free(Testbed *testbed);
+
+/* A buffer whose pages are filled from the recipe as they are touched, or 0 when there is no room. */
+uint64_t cpu_testbed_fill(Testbed *testbed, const char *name, const InputRecipe *recipe, bool read_only);

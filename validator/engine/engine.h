@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #include "base/error.h"
+#include "kernels/include/kassay_tensor.h"
 #include "validator/verdict/findings.h"
 
 /* How a step of running a candidate ended. Anything but RUN_OK ends the launcher's call. */
@@ -52,6 +53,8 @@ typedef struct {
     /* Repeats the low `width` bytes of `pattern` `count` times. The width is 1, 2 or 4. */
     RunStatus (*fill)(Engine *engine, uint64_t to, uint32_t pattern, size_t width, size_t count);
     RunStatus (*launch)(Engine *engine, EngineModule *module, const Launch *launch);
+    /* Copies between tensors of any types and layouts. NULL unless PyTorch is there to do it. */
+    RunStatus (*assign)(Engine *engine, const KassayTensor *to, const KassayTensor *from);
 } EngineOps;
 
 struct Engine {

@@ -9,7 +9,7 @@
 
 enum {
     HOST_MEMORY_BYTES = 768 << 20,
-    MOST_ENTRY_ARGUMENTS = 32,
+
     CALL_STEPS = 30 * 1000 * 1000,
     PROGRAM_STEPS = 300 * 1000 * 1000,
     MOST_SERVED_CALLS = 2 * 1000 * 1000,
@@ -19,6 +19,7 @@ enum {
     OPERATIONS_FOR_EACH_ROW = 16,
     MOST_OPERATIONS = 1 << 18,
     PROGRAM_OPERATIONS = 1 << 14,
+    PYTHON_OPERATIONS = 1 << 16,
     /* On inputs of more bytes than this, host code that outruns its steps may be long and not endless. */
     SMALL_INPUT_BYTES = 1 << 18,
     HOST_COMPUTE_SHARE = 16,
@@ -31,8 +32,9 @@ typedef struct Binding {
 
 static const Service *find_service(const char *name) {
     static const Service *const tables[] = {
-        launch_services, device_services,  allocation_services, transfer_services,    kernel_services,
-        stream_services, library_services, tensor_services,     tensor_view_services, tensor_copy_services,
+        launch_services,      device_services,      allocation_services, transfer_services,
+        kernel_services,      stream_services,      library_services,    tensor_services,
+        tensor_view_services, tensor_copy_services, python_services,
     };
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         for (const Service *service = tables[i]; service->name; service++)
@@ -201,7 +203,7 @@ static void report_long_run(Launcher *launcher, uint64_t input_bytes) {
     bool has_read_inputs = launcher->call.report.bytes_read_back * HOST_COMPUTE_SHARE > input_bytes;
     if (has_read_inputs && !launcher->call.is_whole_program)
         proceed(launcher, RUN_UNCOVERED);
-    else if (launcher->call.is_whole_program || input_bytes > SMALL_INPUT_BYTES)
+    else if (launcher->call.is_whole_program || launcher->call.python || input_bytes > SMALL_INPUT_BYTES)
         stop_unsupported(launcher, GAP_LIMIT, "the host code does more work than kassay interprets");
     else
         stop_with_error(
@@ -219,8 +221,8 @@ RunStatus launcher_call(Launcher *launcher, const CallArgument *arguments, size_
     CallState *call = &launcher->call;
     launcher->status = RUN_OK;
     launcher->api = "the host code";
-    call->is_whole_program = argument_count == 0;
-    call->most_operations = operation_budget(arguments, argument_count);
+    call->is_whole_program = argument_count == 0 && call->python == NULL;
+    call->most_operations = call->python ? PYTHON_OPERATIONS : operation_budget(arguments, argument_count);
     uint64_t input_bytes = lend_arguments(launcher, arguments, argument_count);
 
     uint64_t steps = call->is_whole_program ? PROGRAM_STEPS : CALL_STEPS;

@@ -9,6 +9,10 @@
 #include "validator/engine/engine.h"
 #include "validator/task/target.h"
 
+enum {
+    MOST_ENTRY_ARGUMENTS = 32
+};
+
 typedef struct Launcher Launcher;
 
 /* All of it outlives the launcher. */
@@ -46,3 +50,21 @@ typedef struct {
 RunStatus launcher_call(Launcher *launcher, const CallArgument *arguments, size_t argument_count,
                         CallReport *report);
 RunStatus launcher_end_call(Launcher *launcher);
+
+/* Values are JSON. A real is {`real`}, as text. A tensor is {`storage`, `offset`, `type`, `sizes`,
+ * `strides`}, where `storage` counts among `storages`. */
+typedef struct {
+    const char *function;
+    const json_t *arguments, *keywords;
+    const CallArgument *storages;
+    size_t storage_count;
+    /* An empty array, which is given the result. {`list`} and {`tuple`} count the items that follow them. A
+     * tensor is its layout, with the `block` and the `block_bytes` of its storage. */
+    json_t *returned;
+} PythonCall;
+
+/* launcher_call, for an entry from kernels/entries/python.cuh. */
+RunStatus launcher_call_from_python(Launcher *launcher, const PythonCall *python, CallReport *report);
+
+/* {`address`, `type`, `sizes`, `strides`} */
+json_t *tensor_layout_to_json(const KassayTensor *tensor);

@@ -31,7 +31,7 @@ typedef struct {
 /* Each ends with a null name. */
 extern const Service library_services[], device_services[], allocation_services[], transfer_services[],
     stream_services[], kernel_services[], launch_services[], tensor_services[], tensor_view_services[],
-    tensor_copy_services[];
+    tensor_copy_services[], python_services[];
 
 typedef struct {
     const PtxFunction *function;
@@ -84,6 +84,9 @@ typedef struct {
     Block *waiting_streams; /* Those with work that is not yet done, the latest first. */
     Block *capture;         /* The graph that a stream is being captured into. */
     uint64_t pitched_rows;
+    const PythonCall *python; /* NULL unless Python is the caller. */
+    const json_t **values;    /* Those of its arguments that host code has been given a number for. */
+    size_t value_count;
 } CallState;
 
 struct Launcher {

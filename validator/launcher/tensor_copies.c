@@ -159,6 +159,15 @@ static bool convert_on_host(Launcher *launcher, const KassayTensor *to, const Ka
     return true;
 }
 
+static bool convert_elements(Launcher *launcher, const KassayTensor *to, const KassayTensor *from) {
+    Engine *engine = launcher->engine;
+    if (engine->ops->assign == NULL || !to->is_cuda || !from->is_cuda)
+        return convert_on_host(launcher, to, from);
+    return check_device_range(launcher, from->data, span_of(from), false) &&
+           check_device_range(launcher, to->data, span_of(to), true) &&
+           proceed(launcher, engine->ops->assign(engine, to, from));
+}
+
 static bool begin_work(Launcher *launcher, const KassayTensor *tensor, const char *api) {
     launcher->api = api;
     if (launcher->call.capture)
@@ -171,7 +180,7 @@ bool tensor_assign(Launcher *launcher, const KassayTensor *to, const KassayTenso
     if (to->count == 0 || !begin_work(launcher, to->is_cuda ? to : from, "the tensor's copy"))
         return is_running(launcher);
     if (to->type != from->type || !have_same_order(to, from) || !is_gapless(to))
-        return convert_on_host(launcher, to, from);
+        return convert_elements(launcher, to, from);
     perform_copy(launcher,
                  &(Transfer){.to = to->data, .from = from->data, .width = span_of(to), .height = 1});
     return is_running(launcher);

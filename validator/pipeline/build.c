@@ -41,6 +41,24 @@ static bool translate(const Crew *crew, Arena *arena, const BuildOrder *order, E
     return true;
 }
 
+static void start_assemblers(Errand *for_target, const Crew *crew, const BuildOrder *order, Build *build) {
+    start_assembler(for_target, crew, build->device_ptx, order->target);
+    if (order->card && order->card != order->target)
+        start_assembler(&build->card_assembly, crew, build->device_ptx, order->card);
+}
+
+static bool finish_assembler(Errand *assembly, Arena *arena, Build *build, Findings *findings, Error *error) {
+    Message answer;
+    if (!errand_finish(assembly, arena, &answer, findings, error))
+        return false;
+    json_t *kernels = json_object_get(answer.body, "kernels");
+    build->kernels = json_is_array(kernels) ? json_incref(kernels) : json_array();
+    json_decref(answer.body);
+    build->cubin = answer.blobs[0];
+    return build->cubin.size > 0 || findings_stop(findings) ||
+           error_set(error, "ptxas gave neither code nor a reason");
+}
+
 bool build_for_target(const Crew *crew, Arena *arena, const BuildOrder *order, Build *build,
                       Findings *findings, Error *error) {
     *build = (Build){0};
@@ -51,24 +69,13 @@ bool build_for_target(const Crew *crew, Arena *arena, const BuildOrder *order, B
         return findings_stop(findings) || error_set(error, "the compiler gave neither PTX nor a reason");
 
     SCOPED_ERRAND(assembly);
-    start_assembler(&assembly, crew, build->device_ptx, order->target);
-    if (order->card && order->card != order->target)
-        start_assembler(&build->card_assembly, crew, build->device_ptx, order->card);
+    start_assemblers(&assembly, crew, order, build);
     if (order->when_translated)
         order->when_translated(order->context, build);
     Message answer;
     if (order->checks_spaces && !finish_for_blobs(&spaces, arena, &answer, findings, error))
         return false;
-    if (findings_first_error(findings))
-        return true;
-    if (!errand_finish(&assembly, arena, &answer, findings, error))
-        return false;
-    json_t *kernels = json_object_get(answer.body, "kernels");
-    build->kernels = json_is_array(kernels) ? json_incref(kernels) : json_array();
-    json_decref(answer.body);
-    build->cubin = answer.blobs[0];
-    return build->cubin.size > 0 || findings_stop(findings) ||
-           error_set(error, "ptxas gave neither code nor a reason");
+    return findings_first_error(findings) || finish_assembler(&assembly, arena, build, findings, error);
 }
 
 /* For PTX that the card's assembler refuses, such as 256-bit loads that the compiler chose for the target. */
@@ -98,7 +105,8 @@ bool build_finish_for_card(const Crew *crew, Arena *arena, const BuildOrder *ord
     if (!finish_for_blobs(&build->card_assembly, arena, &answer, &refusals, error))
         return false;
     build->card_cubin = answer.blobs[0];
-    return build->card_cubin.size > 0 || compile_again_for_card(crew, arena, order, build, error);
+    return build->card_cubin.size > 0 || order->reading == NULL ||
+           compile_again_for_card(crew, arena, order, build, error);
 }
 
 bool build_own_code(const Crew *crew, Arena *arena, const BuildOrder *order, Build *build, Error *error) {
@@ -113,6 +121,15 @@ bool build_own_code(const Crew *crew, Arena *arena, const BuildOrder *order, Bui
         return false;
     return !order->card || build->card_cubin.size > 0 ||
            error_set(error, "it cannot be built for %s", order->card->name);
+}
+
+bool build_from_ptx(const Crew *crew, Arena *arena, const BuildOrder *order, Text device_ptx, Build *build,
+                    Findings *findings, Error *error) {
+    *build = (Build){.device_ptx = device_ptx};
+    SCOPED_ERRAND(assembly);
+    start_assemblers(&assembly, crew, order, build);
+    return finish_assembler(&assembly, arena, build, findings, error) &&
+           (findings_stop(findings) || build_finish_for_card(crew, arena, order, build, error));
 }
 
 void build_release(Build *build) {

@@ -34,6 +34,10 @@ bool build_finish_for_card(const Crew *crew, Arena *arena, const BuildOrder *ord
 /* Both steps, for the service's own code, where any finding is a fault. */
 bool build_own_code(const Crew *crew, Arena *arena, const BuildOrder *order, Build *build, Error *error);
 
+/* Both steps, for kernels that come as PTX and have no host code. The order needs no reading. */
+bool build_from_ptx(const Crew *crew, Arena *arena, const BuildOrder *order, Text device_ptx, Build *build,
+                    Findings *findings, Error *error);
+
 void build_release(Build *build);
 
 /* What one engine needs of a build. */

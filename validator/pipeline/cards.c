@@ -38,7 +38,7 @@ struct Cards {
     pthread_mutex_t lock;
     pthread_cond_t changed;
     Line urgent, ordinary;
-    int64_t restarts;
+    _Atomic int64_t restarts;
 };
 
 static void start_spare(const Cards *cards, Card *card) {
@@ -165,7 +165,7 @@ static Card *take_card(Cards *cards, bool urgent) {
 
 static void return_card(Cards *cards, Card *card, bool is_lost, double busy_ms) {
     pthread_mutex_lock(&cards->lock);
-    cards->restarts += !is_lost && card->active.worker.nursery == NULL;
+
     card->is_busy = false;
     card->is_lost = is_lost;
     card->retry_at_ms = clock_ms() + RETRY_LOST_CARD_MS;
@@ -186,11 +186,25 @@ bool cards_run(Cards *cards, const Trial *trial, bool urgent, Arena *arena, Mess
     if (has_worker) {
         errand_send(&card->active, trial_to_message(trial));
         answered = errand_receive(&card->active, arena, answer, findings, error);
-        if (json_get_bool(answer->body, "is_spent", true))
+        if (json_get_bool(answer->body, "is_spent", true)) {
             errand_cancel(&card->active);
+            cards->restarts++;
+        }
     }
     return_card(cards, card, !has_worker, clock_ms() - start_ms);
     return answered;
+}
+
+bool cards_borrow(Cards *cards, bool urgent, unsigned *index, Error *error) {
+    const Card *card = take_card(cards, urgent);
+    *index = card ? card->index : 0;
+    return card != NULL || error_set(error, "the GPU is lost");
+}
+
+void cards_hand_back(Cards *cards, unsigned index, double busy_ms) {
+    for (Card *card = cards->items; card < cards->items + cards->count; card++)
+        if (card->index == index)
+            return_card(cards, card, false, busy_ms);
 }
 
 static Card *take_lost_card(Cards *cards) {

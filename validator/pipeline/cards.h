@@ -20,6 +20,10 @@ const char *cards_name(const Cards *cards);
 bool cards_run(Cards *cards, const Trial *trial, bool urgent, Arena *arena, Message *answer,
                Findings *findings, Error *error);
 
+/* Waits for a free card, and keeps it from everyone else until it is handed back. `index` is the driver's. */
+bool cards_borrow(Cards *cards, bool urgent, unsigned *index, Error *error);
+void cards_hand_back(Cards *cards, unsigned index, double busy_ms);
+
 /* Whether any card works. Lost ones are tried again here, now and then. */
 bool cards_ready(Cards *cards);
 

@@ -1,5 +1,6 @@
 #include "validator/pipeline/crew.h"
 
+#include <poll.h>
 #include <stdlib.h>
 
 #include "base/clock.h"
@@ -17,6 +18,9 @@ static const struct {
     [ROLE_ASSEMBLE] = {"assembling", 120},
     [ROLE_CPU] = {"running on the CPU engine", 300},
     [ROLE_GPU] = {"running on the GPU", 300},
+    [ROLE_EXTENSIONS] = {"serving an extension", 300},
+    [ROLE_PYTHON] = {"starting PyTorch", 300},
+    [ROLE_PYTHON_BUILD] = {"building with PyTorch", 600},
 };
 
 static Nursery *start_nursery(const char *kind, const Toolkit *toolkit, const char *target, const char *tasks,
@@ -44,7 +48,13 @@ bool crew_start_compilers(Crew *crew, const Toolkit *toolkit, const Target *usua
     return crew->compilers != NULL;
 }
 
+bool crew_start_python(Crew *crew, const Toolkit *toolkit, const char *interpreter, Error *error) {
+    crew->python = start_nursery(NURSERY_OF_PYTHON, toolkit, "", interpreter, error);
+    return crew->python != NULL;
+}
+
 void crew_stop(Crew *crew) {
+    nursery_free(crew->python);
     nursery_free(crew->compilers);
     nursery_free(crew->others);
     *crew = (Crew){0};
@@ -57,10 +67,16 @@ void errand_send(Errand *errand, Message request) {
     json_decref(request.body);
 }
 
+static Nursery *nursery_for(const Crew *crew, Role role) {
+    if (role == ROLE_PYTHON || role == ROLE_PYTHON_BUILD)
+        return crew->python;
+    return role == ROLE_TRANSLATE || role == ROLE_SPACES ? crew->compilers : crew->others;
+}
+
 void errand_start(Errand *errand, const Crew *crew, Role role, unsigned variant, Message request) {
     *errand = (Errand){.role = role};
-    Nursery *nursery = role == ROLE_TRANSLATE || role == ROLE_SPACES ? crew->compilers : crew->others;
-    if (!worker_start(nursery, role_with_variant(role, variant), &errand->worker, &errand->error))
+    if (!worker_start(nursery_for(crew, role), role_with_variant(role, variant), &errand->worker,
+                      &errand->error))
         errand->status = MESSAGE_FAILED;
     if (request.body)
         errand_send(errand, request);
@@ -103,4 +119,9 @@ bool errand_finish(Errand *errand, Arena *arena, Message *answer, Findings *find
 
 void errand_cancel(Errand *errand) {
     worker_end(&errand->worker);
+}
+
+bool errand_has_ended(const Errand *errand) {
+    struct pollfd watched = {.fd = errand->worker.socket, .events = POLLIN};
+    return errand->worker.nursery == NULL || poll(&watched, 1, 0) > 0;
 }

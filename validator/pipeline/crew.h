@@ -8,11 +8,13 @@
 
 typedef struct {
     Nursery *compilers, *others;
+    Nursery *python; /* NULL without the PyTorch lane. */
 } Crew;
 
 /* The compilers come second, since their usual target may depend on what a probe finds. */
 bool crew_start_others(Crew *crew, const Toolkit *toolkit, const char *tasks_directory, Error *error);
 bool crew_start_compilers(Crew *crew, const Toolkit *toolkit, const Target *usual_target, Error *error);
+bool crew_start_python(Crew *crew, const Toolkit *toolkit, const char *interpreter, Error *error);
 void crew_stop(Crew *crew);
 
 typedef struct {
@@ -34,6 +36,9 @@ void errand_start(Errand *errand, const Crew *crew, Role role, unsigned variant,
  * has met one of the service's limits: that is a finding, and the answer is empty. */
 bool errand_finish(Errand *errand, Arena *arena, Message *answer, Findings *findings, Error *error);
 void errand_cancel(Errand *errand);
+
+/* Whether a worker that was left idle has gone since. */
+bool errand_has_ended(const Errand *errand);
 
 /* The same two steps, for a worker that is kept. `findings` may be NULL when being late is a fault of ours.
  */

@@ -113,6 +113,19 @@ static bool build_and_execute(Validation *validation, bool afresh, Build *build,
     return true;
 }
 
+static bool run_in_lane(Validation *validation, Findings *findings, Error *error) {
+    LaneOrder order = {
+        .python = json_get_text(validation->reading, "python"),
+        .problem = json_get_text(validation->reading, "problem"),
+        .sizes = json_object_get(validation->record, "sizes"),
+        .target = validation->target,
+        .seed = validation->seed,
+        .urgent = validation->urgent,
+    };
+    return lane_examine(validation->validator->lane, &order, validation->examination, &validation->ptx,
+                        findings, error);
+}
+
 static bool examine_now(Validation *validation, bool afresh, Error *error) {
     double start_ms = clock_ms();
     json_t *examination = validation->examination = json_object();
@@ -120,15 +133,18 @@ static bool examine_now(Validation *validation, bool afresh, Error *error) {
     json_object_set_new(examination, "seed", json_sprintf("%016" PRIx64, validation->seed));
     Findings findings = {.arena = validation->arena, .stage = STAGE_COMPILE_EXECUTE};
     Build build = {0};
-    bool examined = build_and_execute(validation, afresh, &build, &findings, error);
-    validation->ptx = build.device_ptx;
+    bool examined = validation->is_in_pytorch_lane
+                        ? run_in_lane(validation, &findings, error)
+                        : build_and_execute(validation, afresh, &build, &findings, error);
+    if (!validation->is_in_pytorch_lane)
+        validation->ptx = build.device_ptx;
 
     double benchmark_ms = json_get_double(examination, "benchmark_ms", 0);
     json_object_set_new(examination, "compile_execute_ms",
                         json_real(fmax(0, clock_ms() - start_ms - benchmark_ms)));
     json_object_set_new(examination, "findings", findings_to_json(&findings));
     json_object_set(examination, "kernels", build.kernels);
-    json_object_set_new(examination, "ptx", hash_or_null(build.device_ptx));
+    json_object_set_new(examination, "ptx", hash_or_null(validation->ptx));
     json_object_set_new(examination, "cubin", hash_or_null(build.cubin));
     errand_cancel(&validation->screen);
     build_release(&build);
@@ -137,6 +153,11 @@ static bool examine_now(Validation *validation, bool afresh, Error *error) {
 
 static Sha256 examination_key(const Validation *validation) {
     const json_t *reading = validation->reading;
+    if (validation->is_in_pytorch_lane)
+        return validation_key(validation, "pytorch",
+                              json_pack("[O, O, O?]", json_object_get(reading, "python"),
+                                        json_object_get(reading, "problem"),
+                                        json_object_get(validation->record, "sizes")));
     json_t *detail = json_pack("[O?, O?, O?, b, o]", sweep_of(validation), json_object_get(reading, "unit"),
                                json_object_get(reading, "is_guess"), findings_stop(&validation->findings),
                                sizes_to_json(&validation->pinned));
@@ -161,13 +182,55 @@ static bool examine_or_recall(Validation *validation, Error *error) {
     return examined;
 }
 
-bool validation_examine(Validation *validation, bool afresh, Error *error) {
-    const Finding *gap = findings_first_gap(&validation->findings);
-    if (findings_first_error(&validation->findings) || (gap && gap->gap == GAP_LIMIT) ||
-        unit_text(validation, "source").size == 0)
-        return true;
+static bool examine(Validation *validation, bool afresh, Error *error) {
     if (!(afresh ? examine_now(validation, true, error) : examine_or_recall(validation, error)))
         return false;
     findings_add_json(&validation->findings, json_object_get(validation->examination, "findings"));
+    return true;
+}
+
+static bool wants_pytorch_lane(const Validation *validation) {
+    return json_get_text(validation->reading, "problem").size > 0 && validation->defines == NULL &&
+           !findings_first_error(&validation->findings) &&
+           (validation->task == NULL || findings_first_gap(&validation->findings));
+}
+
+/* The lane starts from the Python, so nothing that the first lane made of the response still applies. */
+static void enter_pytorch_lane(Validation *validation) {
+    json_t *reading = validation->reading;
+    json_t *python = json_object_get(reading, "python");
+    json_object_set_new(reading, "unit", json_pack("{s:O}", "source", python));
+    json_object_set_new(reading, "normalised", json_string(sha256_of(json_get_text(reading, "python")).hex));
+    json_object_set_new(reading, "entry_kind", json_string("python"));
+    json_object_del(reading, "entry_name");
+    json_object_del(reading, "is_guess");
+    json_decref(validation->examination);
+    validation->examination = NULL;
+    validation->task = NULL;
+    validation->findings.count = 0;
+    validation->is_in_pytorch_lane = true;
+}
+
+bool validation_examine(Validation *validation, bool afresh, Error *error) {
+    const Finding *gap = findings_first_gap(&validation->findings);
+    if (findings_first_error(&validation->findings) || (gap && gap->gap == GAP_LIMIT))
+        return true;
+    bool has_lane = validation->validator->lane != NULL;
+    bool is_worth_compiling =
+        unit_text(validation, "source").size > 0 && !(has_lane && wants_pytorch_lane(validation));
+    if (is_worth_compiling && !examine(validation, afresh, error))
+        return false;
+    if (!wants_pytorch_lane(validation))
+        return true;
+    if (has_lane) {
+        enter_pytorch_lane(validation);
+        return examine(validation, afresh, error);
+    }
+    findings_add(
+        &validation->findings,
+        (Finding){
+            "needs_pytorch", SEVERITY_INFO, STAGE_API,
+            .message =
+                "kassay could judge this against the problem's Model if it were started with --python"});
     return true;
 }

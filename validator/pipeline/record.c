@@ -61,8 +61,10 @@ bool validation_admit(Validation *validation, Error *error) {
     if (!json_is_string(response))
         return error_set(error, response ? "`response` must be a string" : "the record has no `response`");
     if (json_string_length(response) > MOST_RESPONSE_BYTES ||
-        json_get_text(record, "prompt").size > MOST_RESPONSE_BYTES)
-        return error_set(error, "the `response` or the `prompt` is larger than the limit of %d bytes",
+        json_get_text(record, "prompt").size > MOST_RESPONSE_BYTES ||
+        json_get_text(record, "reference").size > MOST_RESPONSE_BYTES)
+        return error_set(error,
+                         "the `response`, `prompt` or `reference` is larger than the limit of %d bytes",
                          MOST_RESPONSE_BYTES);
     const json_t *launch = given(record, "launch");
     if (launch && !json_is_object(launch))
@@ -88,12 +90,15 @@ static void adopt_found_task(Validation *validation) {
 bool validation_read(Validation *validation, Error *error) {
     double start_ms = clock_ms();
     const json_t *record = validation->record;
+    Text reference = json_get_text(record, "reference");
     Message request = {
-        .body = json_pack("{s:O?, s:s, s:o, s:O*, s:O*}", "task",
+        .body = json_pack("{s:O?, s:s, s:o, s:O*, s:O*, s:b}", "task",
                           validation->task ? validation->task->definition : NULL, "target",
                           validation->target->name, "pinned", sizes_to_json(&validation->pinned), "launch",
-                          given(record, "launch"), "defines", validation->defines),
-        .blobs = {json_get_text(record, "response"), json_get_text(record, "prompt")},
+                          given(record, "launch"), "defines", validation->defines, "is_reference",
+                          reference.size > 0),
+        .blobs = {json_get_text(record, "response"),
+                  reference.size > 0 ? reference : json_get_text(record, "prompt")},
     };
     SCOPED_ERRAND(errand);
     errand_start(&errand, &validation->validator->crew, ROLE_READ, 0, request);

@@ -72,7 +72,8 @@ static json_t *hashes_of(const Validation *validation) {
     put(hashes, "normalised_source", string_at(validation->reading, "normalised"));
     put(hashes, "ptx", examined(validation, "ptx"));
     put(hashes, "cubin", examined(validation, "cubin"));
-    put(hashes, "task", validation->task ? json_string(validation->task->hash.hex) : NULL);
+    json_t *problem = hash_of(json_get_text(validation->reading, "problem"), validation->is_in_pytorch_lane);
+    put(hashes, "task", validation->task ? json_string(validation->task->hash.hex) : problem);
     return hashes;
 }
 
@@ -83,6 +84,8 @@ static json_t *provenance_of(const Validation *validation) {
     put(provenance, "kassay", json_string(KASSAY_VERSION));
     put(provenance, "nvrtc", json_from_string(validator->nvrtc));
     put(provenance, "driver", validator->cards ? string_at(validator->machine, "driver") : NULL);
+    if (validation->is_in_pytorch_lane)
+        put(provenance, "pytorch", json_from_string(lane_version(validator->lane)));
     put(provenance, "cached", json_boolean(json_get_bool(validation->examination, "cached", false)));
     return provenance;
 }
@@ -106,7 +109,7 @@ static void require_reason(Validation *validation) {
     findings->stage = validation->examination ? STAGE_COMPILE_EXECUTE : STAGE_API;
     if (findings_stop(findings))
         return;
-    if (validation->task == NULL)
+    if (validation->task == NULL && !validation->is_in_pytorch_lane)
         findings_unsupported(findings, GAP_NO_TASK, 0, "Name one in the record's `task`.",
                              "there is no task to check the output against");
     else if (json_object_get(validation->examination, "coverage") == NULL)
@@ -128,7 +131,7 @@ json_t *validation_result(Validation *validation) {
     put(result, "task", task ? json_from_string(task->name) : NULL);
     put(result, "task_found_by", task ? string_at(validation->reading, "task_found_by") : NULL);
     put_verdict(result, &validation->findings);
-    put(result, "lane", json_string("cuda"));
+    put(result, "lane", json_string(validation->is_in_pytorch_lane ? "pytorch" : "cuda"));
     put(result, "engine", examined(validation, "engine"));
     put(result, "target", json_string(validation->target->name));
     put(result, "ran_on", examined(validation, "ran_on"));

@@ -2,12 +2,14 @@
  *
  *     read -> build -> execute (the CPU engine, then the GPU) -> result
  *
- * Each step returns false for a fault of ours, and puts what it learns of the candidate here. */
+ * What that leaves undecided may go through the PyTorch lane. Each step returns false for a fault of ours,
+ * and puts what it learns of the candidate here. */
 #pragma once
 
 #include "validator/pipeline/build.h"
 #include "validator/pipeline/cards.h"
 #include "validator/pipeline/memo.h"
+#include "validator/pytorch/lane.h"
 #include "validator/validator.h"
 
 struct Validator {
@@ -18,6 +20,7 @@ struct Validator {
     Crew crew;
     json_t *machine; /* The probe's answer. */
     Cards *cards;    /* NULL without a GPU. */
+    Lane *lane;      /* NULL without a Python. */
     Memo *task_code; /* Built references and baselines, and the baselines' times. */
     Memo *examinations;
     char nvrtc[16];
@@ -43,6 +46,7 @@ typedef struct {
     Text ptx;
     uint64_t seed;
     Errand screen;
+    bool is_in_pytorch_lane;
 } Validation;
 
 /* record.c: finds the record's task, target and sizes. */

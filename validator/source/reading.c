@@ -98,6 +98,17 @@ static bool uses_pytorch(const Code *code) {
     return false;
 }
 
+static void find_runnable_python(Reader *reader) {
+    const Extraction *extraction = &reader->extraction;
+    Text python = extraction->python.size > 0 ? extraction->python : extraction->triton;
+    if (python.size == 0)
+        return;
+    const ReadingRequest *request = reader->request;
+    reader->reading.problem = runnable_problem(reader->arena, request->prompt, request->prompt_is_reference);
+    if (reader->reading.problem.size > 0)
+        reader->reading.python = python;
+}
+
 static void run_syntax_stage(Reader *reader) {
     Reading *reading = &reader->reading;
     const Extraction *extraction = &reader->extraction;
@@ -107,6 +118,7 @@ static void run_syntax_stage(Reader *reader) {
     reading->unit.source = text_slice(extraction->source, 0, extraction->source.size);
     if (extraction->python.size > 0)
         read_python(reader);
+    find_runnable_python(reader);
     reader->outline = outline_source(reader->arena, reading->unit.source);
     reading->unit.is_extension |= uses_pytorch(&reader->outline.code);
     if (reading->unit.source.size > 0)

@@ -11,8 +11,9 @@
 
 typedef struct {
     Text prompt, response;
-    const Task *task;     /* NULL when the record names none. */
-    Catalogue *catalogue; /* Where to look for one then. */
+    bool prompt_is_reference; /* The record's `reference` stands in for its prompt. */
+    const Task *task;         /* NULL when the record names none. */
+    Catalogue *catalogue;     /* Where to look for one then. */
     const Target *target;
     Sizes pinned;         /* 0 for a size that is free. */
     const json_t *launch; /* The record's, or NULL. */
@@ -32,6 +33,8 @@ typedef struct {
     const char *entry_name;
     bool is_guess; /* The task, the launch or the binding is our guess, which must never make a kernel wrong.
                     */
+    /* For the PyTorch lane: the response's Python and the problem's. Both are empty unless there are both. */
+    Text python, problem;
     double syntax_ms, api_ms;
 } Reading;
 

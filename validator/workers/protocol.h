@@ -1,10 +1,12 @@
 /* What each kind of worker is asked, and what it answers. Every answer has `findings`, or else `error` for a
- * fault of ours. A worker answers one request and ends; only a GPU worker goes on.
+ * fault of ours. A worker answers one request and ends; only a GPU worker goes on, and those of the PyTorch
+ * lane, whose messages validator/pytorch/trial.h lists.
  *
  *   role       request                                           answer
  *   PROBE                                                        driver, cards, no_cards
  *   READ       task, target, pinned, launch; response, prompt    a Reading
  *              task, function; the task's source                 unit
+ *              target, extension                                 an InlineBuild
  *   TRANSLATE  unit, target                                      nvrtc; host PTX, device PTX
  *   SPACES     unit, target
  *   ASSEMBLE   target; device PTX                                kernels; cubin
@@ -20,6 +22,7 @@
 #define NURSERY_WORD "--nursery"
 #define NURSERY_OF_COMPILERS "compilers"
 #define NURSERY_OF_OTHERS "others"
+#define NURSERY_OF_PYTHON "python" /* It has its interpreter in place of the tasks. */
 
 typedef enum {
     ROLE_PROBE, /* Its variant is 1 to look for cards. */
@@ -29,6 +32,9 @@ typedef enum {
     ROLE_ASSEMBLE,
     ROLE_CPU,
     ROLE_GPU, /* Its variant is the card. */
+    ROLE_EXTENSIONS,
+    ROLE_PYTHON, /* Its variant is 0 for the CPU, or else the card's number from 1. */
+    ROLE_PYTHON_BUILD,
     ROLE_COUNT,
 } Role;
 

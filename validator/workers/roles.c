@@ -5,6 +5,7 @@
 #include "validator/compile/defines.h"
 #include "validator/engine/cpu.h"
 #include "validator/engine/gpu/gpu.h"
+#include "validator/source/python/inline_build.h"
 #include "validator/source/reading.h"
 
 static void answer(Exchange *exchange, const char *key, json_t *value) {
@@ -31,6 +32,19 @@ static void answer_reading(Exchange *exchange, const Reading *reading) {
     answer(exchange, "entry_name", json_from_string(reading->entry_name));
     answer(exchange, "is_guess", json_boolean(reading->is_guess));
     answer(exchange, "api_ms", json_from_double(reading->api_ms));
+    if (reading->problem.size > 0) {
+        answer(exchange, "python", json_from_text(reading->python));
+        answer(exchange, "problem", json_from_text(reading->problem));
+    }
+}
+
+static void answer_inline_build(Exchange *exchange, const json_t *request, const Target *target) {
+    exchange->findings.stage = STAGE_API;
+    InlineBuild build = read_inline_build(exchange->arena, request, target, &exchange->findings);
+    answer(exchange, "unit", unit_to_json(&build.unit));
+    answer(exchange, "bundle", json_integer(compiler_bundle_of(&build.unit)));
+    answer(exchange, "cuda_lines", json_integer(build.cuda_lines));
+    answer(exchange, "uses_current_stream", json_boolean(build.uses_current_stream));
 }
 
 bool role_read(Workshop *workshop, Exchange *exchange, Error *error) {
@@ -38,12 +52,17 @@ bool role_read(Workshop *workshop, Exchange *exchange, Error *error) {
     ReadingRequest request = {
         .response = message->blobs[0],
         .prompt = message->blobs[1],
+        .prompt_is_reference = json_get_bool(message->body, "is_reference", false),
         .catalogue = workshop->catalogue,
         .pinned = sizes_from_json(json_object_get(message->body, "pinned")),
         .launch = json_object_get(message->body, "launch"),
     };
     if (!request_subject(exchange->arena, message->body, &request.task, &request.target, error))
         return false;
+    if (json_object_get(message->body, "extension")) {
+        answer_inline_build(exchange, json_object_get(message->body, "extension"), request.target);
+        return true;
+    }
     const char *function = json_get_string(message->body, "function", NULL);
     exchange->findings.stage = STAGE_SYNTAX;
     Reading reading = {0};
@@ -113,6 +132,13 @@ bool role_cpu(Workshop *workshop, Exchange *exchange, Error *error) {
     bool judged = answer_trial(testbed, &trial, exchange, error);
     cpu_testbed_free(testbed);
     return judged;
+}
+
+bool role_extensions(Workshop *workshop, Exchange *exchange, Error *error) {
+    if (workshop->extensions == NULL)
+        workshop->extensions = extensions_new(exchange->socket);
+    return extensions_serve(workshop->extensions, exchange->request, exchange->answer.body,
+                            &exchange->findings, error);
 }
 
 bool role_gpu(Workshop *workshop, Exchange *exchange, Error *error) {

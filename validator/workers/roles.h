@@ -3,6 +3,7 @@
 
 #include "validator/compile/compiler.h"
 #include "validator/engine/gpu/driver.h"
+#include "validator/pytorch/extensions/extensions.h"
 #include "validator/task/catalogue.h"
 #include "validator/workers/protocol.h"
 
@@ -14,10 +15,12 @@ typedef struct {
     Driver driver;
     json_t *machine; /* The probe's answer. */
     Testbed *card;
+    Extensions *extensions;
 } Workshop;
 
 typedef struct {
     Arena *arena;
+    int socket;
     const Message *request;
     Message answer; /* With an empty object as its body. */
     Findings findings;
@@ -25,4 +28,5 @@ typedef struct {
 
 typedef bool RoleFunction(Workshop *workshop, Exchange *exchange, Error *error);
 
-RoleFunction role_probe, role_read, role_translate, role_spaces, role_assemble, role_cpu, role_gpu;
+RoleFunction role_probe, role_read, role_translate, role_spaces, role_assemble, role_cpu, role_gpu,
+    role_extensions;

@@ -1,12 +1,13 @@
 /* This program as a nursery, and as each worker that the nursery forks. */
-#include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/json.h"
 #include "sandbox/nursery.h"
 #include "validator/engine/gpu/gpu.h"
+#include "validator/pytorch/interpreter.h"
 #include "validator/validator.h"
 #include "validator/workers/confinement.h"
 #include "validator/workers/roles.h"
@@ -23,15 +24,20 @@ enum {
 
 typedef struct {
     Workshop workshop;
-    char compiler_folder[PATH_MAX];
+    char folder[PATH_MAX];
     bool is_set_up; /* When it is not, every worker answers with `error`. */
     Error error;
 } Home;
 
 static RoleFunction *const role_functions[ROLE_COUNT] = {
-    [ROLE_PROBE] = role_probe,   [ROLE_READ] = role_read,         [ROLE_TRANSLATE] = role_translate,
-    [ROLE_SPACES] = role_spaces, [ROLE_ASSEMBLE] = role_assemble, [ROLE_CPU] = role_cpu,
+    [ROLE_PROBE] = role_probe,
+    [ROLE_READ] = role_read,
+    [ROLE_TRANSLATE] = role_translate,
+    [ROLE_SPACES] = role_spaces,
+    [ROLE_ASSEMBLE] = role_assemble,
+    [ROLE_CPU] = role_cpu,
     [ROLE_GPU] = role_gpu,
+    [ROLE_EXTENSIONS] = role_extensions,
 };
 
 static json_t *describe_machine(Driver *driver) {
@@ -46,7 +52,7 @@ static bool confine_worker(Home *home, Role role, unsigned variant, int socket, 
         workshop->machine = variant ? describe_machine(&workshop->driver) : json_object();
     if (role == ROLE_GPU && !driver_load(&workshop->driver, error))
         return false;
-    if (!confine_role_files(role, &workshop->toolkit, home->compiler_folder, error))
+    if (!confine_role_files(role, &workshop->toolkit, home->folder, error))
         return false;
     if (role == ROLE_GPU)
         workshop->card = gpu_testbed_new(&workshop->driver, (int)variant, error);
@@ -62,6 +68,7 @@ static bool answer_request(Home *home, Role role, int socket) {
     json_auto_t *body = json_object();
     Exchange exchange = {
         .arena = &arena,
+        .socket = socket,
         .request = &request,
         .answer = {.body = body},
         .findings = {.arena = &arena, .stage = STAGE_COMPILE_EXECUTE},
@@ -92,9 +99,12 @@ static void work(void *context, int role_and_variant, int socket) {
         refuse(socket, &home->error);
         return;
     }
-    while (answer_request(home, role, socket) && role == ROLE_GPU &&
-           !gpu_testbed_is_spent(home->workshop.card))
-        gpu_testbed_scrub(home->workshop.card);
+    while (answer_request(home, role, socket)) {
+        if (role == ROLE_GPU && !gpu_testbed_is_spent(home->workshop.card))
+            gpu_testbed_scrub(home->workshop.card);
+        else if (role != ROLE_EXTENSIONS)
+            return;
+    }
 }
 
 static void precompile_headers(void *context, int role_and_variant) {
@@ -108,26 +118,19 @@ static bool set_up(Home *home, char **argv, Error *error) {
     const Target *target = target_find(argv[ARGUMENT_TARGET]);
     if (!toolkit_find(argv[ARGUMENT_TOOLKIT], &workshop->toolkit, error))
         return false;
-    if (strcmp(argv[ARGUMENT_KIND], NURSERY_OF_COMPILERS) != 0) {
+    if (strcmp(argv[ARGUMENT_KIND], NURSERY_OF_OTHERS) == 0) {
         workshop->catalogue = catalogue_new(argv[ARGUMENT_TASKS][0] ? argv[ARGUMENT_TASKS] : NULL, error);
         return workshop->catalogue != NULL;
     }
-    snprintf(home->compiler_folder, sizeof home->compiler_folder, "%s/kassay-XXXXXX",
-             argv[ARGUMENT_TEMPORARY]);
-    if (mkdtemp(home->compiler_folder) == NULL) {
-        home->compiler_folder[0] = '\0';
+    snprintf(home->folder, sizeof home->folder, "%s/kassay-XXXXXX", argv[ARGUMENT_TEMPORARY]);
+    if (mkdtemp(home->folder) == NULL) {
+        home->folder[0] = '\0';
         return error_set_errno(error, "cannot make a folder in %s", argv[ARGUMENT_TEMPORARY]);
     }
-    workshop->compiler = compiler_new(&workshop->toolkit, target, home->compiler_folder, error);
+    if (strcmp(argv[ARGUMENT_KIND], NURSERY_OF_PYTHON) == 0)
+        return become_python(argv[ARGUMENT_TASKS], home->folder, workshop->toolkit.root, error);
+    workshop->compiler = compiler_new(&workshop->toolkit, target, home->folder, error);
     return workshop->compiler != NULL;
-}
-
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place) {
-    (void)status;
-    (void)kind;
-    (void)place;
-    remove(path);
-    return 0;
 }
 
 void validator_serve_if_worker(int argc, char **argv) {
@@ -136,7 +139,7 @@ void validator_serve_if_worker(int argc, char **argv) {
     static Home home;
     home.is_set_up = set_up(&home, argv, &home.error);
     nursery_serve(&(NurseryRoles){.prepare = precompile_headers, .work = work, .context = &home});
-    if (home.compiler_folder[0])
-        nftw(home.compiler_folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    if (home.folder[0])
+        file_remove_folder(home.folder);
     _exit(0);
 }

@@ -1,13 +1,22 @@
-/* Registration with Python. It is compiled, so that its mistakes show, and never run. */
+/* Registration with Python. It is compiled, so that its mistakes show, and does nothing unless
+ * kernels/entries/python.cuh follows it. */
 #pragma once
 
 namespace pybind11 {
 
+template <class T>
+struct arg_with_default {
+    const char *name;
+    T value;
+};
+
 struct arg {
-    explicit arg(const char * = nullptr) {}
+    const char *name;
+
+    explicit arg(const char *name = nullptr) : name(name) {}
     template <class T>
-    arg operator=(const T &) const {
-        return *this;
+    arg_with_default<T> operator=(T value) const {
+        return {name, value};
     }
 };
 struct none {};
@@ -15,9 +24,13 @@ struct gil_scoped_release {};
 template <class... Guards>
 struct call_guard {};
 
+template <class Module, class Function, class... Extras>
+void offer(Module &, const char *, Function, const Extras &...) {}
+
 struct module_ {
     template <class Function, class... Extras>
-    module_ &def(const char *, Function &&, const Extras &...) {
+    module_ &def(const char *name, Function function, const Extras &...extras) {
+        offer(*this, name, function, extras...);
         return *this;
     }
     module_ &def(const char *) {

@@ -19,16 +19,28 @@ static void undefine_clashes(Buffer *entry, const Code *code, Text ours, Names *
     }
 }
 
-Text write_entry(Arena *arena, const Code *code, Text statements) {
+static void undefine_all_clashes(Buffer *entry, const Code *code, Text template, Text more) {
+    if (code->macros.count == 0)
+        return;
     SCOPED_ARENA(scratch);
+    Names undefined = {.arena = &scratch};
+    undefine_clashes(entry, code, template, &undefined);
+    undefine_clashes(entry, code, asset_text("kernels/include/kassay_entry.h"), &undefined);
+    undefine_clashes(entry, code, more, &undefined);
+}
+
+Text write_entry_for_python(Arena *arena, const Code *code) {
+    SCOPED_BUFFER(entry);
+    Text template = asset_text("kernels/entries/python.cuh");
+    undefine_all_clashes(&entry, code, template, asset_text("kernels/include/kassay_python.h"));
+    buffer_append(&entry, template);
+    return arena_text(arena, buffer_text(&entry));
+}
+
+Text write_entry(Arena *arena, const Code *code, Text statements) {
     SCOPED_BUFFER(entry);
     Text template = asset_text(template_path);
-    Names undefined = {.arena = &scratch};
-    if (code->macros.count > 0) {
-        undefine_clashes(&entry, code, template, &undefined);
-        undefine_clashes(&entry, code, asset_text("kernels/include/kassay_entry.h"), &undefined);
-        undefine_clashes(&entry, code, text_of(statement_words), &undefined);
-    }
+    undefine_all_clashes(&entry, code, template, text_of(statement_words));
     size_t call = text_find(template, 0, placeholder);
     buffer_append(&entry, text_slice(template, 0, call));
     buffer_append(&entry, text_trim(statements));

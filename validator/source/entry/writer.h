@@ -7,6 +7,9 @@
 /* The whole text that follows the source, around these statements. */
 Text write_entry(Arena *arena, const Code *code, Text statements);
 
+/* The same for an extension that running Python calls, from kernels/entries/python.cuh. */
+Text write_entry_for_python(Arena *arena, const Code *code);
+
 /* One of the task's arguments, with the task's own type for it. */
 const char *spell_task_argument(Arena *arena, const Task *task, size_t argument);
 

@@ -18,7 +18,8 @@ typedef struct {
     Piece *pieces;
     size_t piece_count;
     Joined joined;
-    size_t kernel_python, model_python; /* The number of the last Python block with each, or 0. */
+    size_t kernel_python, triton_python,
+        model_python; /* The number of the last Python block with each, or 0. */
     const char *other_language;
     bool is_too_large;
 } Survey;
@@ -32,7 +33,10 @@ static void survey_python(Survey *survey, const Block *block, size_t number) {
         return;
     if (mentions(block, "__global__") || (mentions(block, "load_inline") && mentions(block, "#include")))
         survey->kernel_python = number;
-    if (survey->model_python == 0 && mentions(block, "class ModelNew"))
+    if (survey->triton_python == 0 && mentions(block, "triton.jit"))
+        survey->triton_python = number;
+    if (survey->model_python == 0 &&
+        (mentions(block, "class ModelNew") || mentions(block, "def custom_kernel")))
         survey->model_python = number;
 }
 
@@ -124,9 +128,8 @@ static const char *describe(Arena *arena, const Survey *survey, const Answer *an
                         answer->was_escaped ? ", unescaped" : "");
 }
 
-/* The block with the kernel's string, and those after it up to the model. */
-static Extraction take_python(Arena *arena, const Survey *survey, const Answer *answer) {
-    size_t first = survey->kernel_python;
+/* The block with the kernel, and those after it up to the model. */
+static Extraction take_python(Arena *arena, const Survey *survey, const Answer *answer, size_t first) {
     size_t last = survey->model_python > first ? survey->model_python : first;
     SCOPED_BUFFER(python);
     for (size_t number = first; number <= last; number++) {
@@ -140,7 +143,8 @@ static Extraction take_python(Arena *arena, const Survey *survey, const Answer *
     return (Extraction){
         .python = arena_text(arena, buffer_text(&python)),
         .language = "cuda",
-        .chosen = arena_format(arena, "the CUDA strings in the Python of %s",
+        .chosen = arena_format(arena, "%sthe Python of %s",
+                               first == survey->kernel_python ? "the CUDA strings in " : "",
                                describe(arena, survey, answer, numbers, last > first)),
         .ends_response = survey->blocks.items[last - 1].ends_response,
     };
@@ -167,8 +171,7 @@ static Extraction report_absence(const Survey *survey, Findings *findings) {
                              "the code is longer than %d bytes", MOST_CODE_BYTES);
     else if (survey->other_language)
         findings_unsupported(findings, GAP_LANGUAGE, 0, "Write the kernel in CUDA C++.",
-                             "the kernel is written in %s, and kassay judges only CUDA",
-                             survey->other_language);
+                             "the kernel is written in %s, and not in CUDA", survey->other_language);
     else if (last && last->block.ends_response && last->outline.code.directive_count > 0)
         report_truncated(findings, 0, "its source");
     else
@@ -193,8 +196,12 @@ Extraction extract_code(Arena *arena, Text response, Findings *findings) {
     }
     /* Blocks of CUDA beside Python that has its own copy only explain it. */
     if (survey.kernel_python > 0 && survey.joined.holding != HOLDS_SOLVE)
-        return take_python(arena, &survey, &answer);
+        return take_python(arena, &survey, &answer, survey.kernel_python);
     if (survey.joined.holding >= HOLDS_KERNEL || (survey.joined.source.size > 0 && !has_kernel(&survey)))
         return take_source(arena, &survey, &answer);
-    return report_absence(&survey, findings);
+    Extraction absent = report_absence(&survey, findings);
+    if (survey.triton_python == 0 || !text_is(text_of(absent.language), "triton"))
+        return absent;
+    Extraction taken = take_python(arena, &survey, &answer, survey.triton_python);
+    return (Extraction){.triton = taken.python, .language = absent.language, .chosen = taken.chosen};
 }

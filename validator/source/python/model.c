@@ -52,17 +52,36 @@ static bool has_model(Text text) {
     return text_find(text, 0, "class Model(") < text.size;
 }
 
-static Text last_model_in(Blocks blocks) {
+static bool can_be_run(Text text) {
+    if (has_model(text))
+        return text_find(text, 0, "def get_inputs(") < text.size;
+    return text_find(text, 0, "def ref_kernel(") < text.size &&
+           text_find(text, 0, "def generate_input(") < text.size;
+}
+
+static Text last_block_that(Blocks blocks, bool (*qualifies)(Text)) {
     for (size_t i = blocks.count; i-- > 0;)
-        if (has_model(blocks.items[i].text))
+        if (qualifies(blocks.items[i].text))
             return blocks.items[i].text;
     return text_of("");
 }
 
 /* The last Model is the problem; earlier ones are examples. */
 static Text problem_text(Arena *arena, Text prompt) {
-    Text fenced = last_model_in(fenced_blocks(arena, prompt));
-    return fenced.size > 0 ? fenced : last_model_in(plain_blocks(arena, prompt));
+    Text fenced = last_block_that(fenced_blocks(arena, prompt), has_model);
+    return fenced.size > 0 ? fenced : last_block_that(plain_blocks(arena, prompt), has_model);
+}
+
+Text runnable_problem(Arena *arena, Text prompt, bool is_bare) {
+    if (prompt.size > LONGEST_PROBLEM || !can_be_run(prompt))
+        return text_of("");
+    Blocks fenced = fenced_blocks(arena, prompt);
+    Text found = last_block_that(fenced, can_be_run);
+    if (found.size == 0)
+        found = is_bare ? prompt : last_block_that(plain_blocks(arena, prompt), can_be_run);
+    /* An example may have get_inputs where the problem itself has none. */
+    Text posed = last_block_that(fenced, has_model);
+    return posed.size == 0 || can_be_run(posed) ? found : text_of("");
 }
 
 /* Whether the one operator takes the inputs in their order, and any axis that it names is the last. */

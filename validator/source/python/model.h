@@ -16,6 +16,10 @@ typedef struct {
 /* The last `Model` of a prompt. Everything is unknown when it has none. */
 Problem read_problem(Arena *arena, Text prompt);
 
+/* The Python of a problem that can be run: a Model with get_inputs, or KernelBot's ref_kernel with
+ * generate_input. Empty when there is none. `is_bare` says that the text has no prose. */
+Text runnable_problem(Arena *arena, Text prompt, bool is_bare);
+
 typedef struct {
     Text python;
     Text given_source; /* CUDA from the response's other blocks. */

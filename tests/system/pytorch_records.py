@@ -1,0 +1,31 @@
+"""Records for the PyTorch lane, from tests/data/pytorch."""
+
+import string
+import textwrap
+
+import tomllib
+from verdicts import DATA
+
+
+def text_of(name):
+    return (DATA / "pytorch" / name).read_text()
+
+
+VARIATIONS = tomllib.loads(text_of("responses.toml"))
+USUAL = VARIATIONS.pop("usual")
+PROBLEM = text_of("problem.py")
+
+
+def response_with(**changes):
+    parts = {**USUAL, **changes}
+    for name in ("weights", "forward"):
+        parts[name] = textwrap.indent(parts[name], 8 * " ").lstrip()
+    return string.Template(text_of("response.py.in")).substitute(parts)
+
+
+def record_of(name, response, problem=PROBLEM):
+    return {
+        "id": name,
+        "prompt": f"Make this faster with a kernel of your own.\n\n```python\n{problem}```\n",
+        "response": f"Here it is.\n\n```python\n{response}```\n",
+    }

@@ -1,0 +1,1 @@
+"""The PyTorch lane's workers. ../trial.h says how the server conducts them."""

@@ -1,0 +1,144 @@
+"""Stands in for torch.utils.cpp_extension. The server compiles what is asked for, or has it really built."""
+
+import ctypes
+import difflib
+import functools
+import importlib.util
+import inspect
+import json
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import torch
+import torch.utils.cpp_extension as real
+
+from .faults import Fault, Gap
+from .kernels import Arguments, Kernels, Module
+from .link import Message
+
+Watcher = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_int, ctypes.c_size_t)
+
+
+class Extension:
+    def __init__(self, kernels: Kernels, module: Module) -> None:
+        self.__kernels, self.__module = kernels, module
+
+    def __getattr__(self, name: str) -> Callable[..., Any]:
+        if name.startswith(("__", "_Extension")):
+            raise AttributeError(name)
+        return functools.partial(self.__call, name)
+
+    def __deepcopy__(self, _: object) -> "Extension":
+        return self
+
+    def __call(self, name: str, /, *values: Any, **keywords: Any) -> Any:
+        arguments = Arguments(self.__kernels.device.place)
+        named = {key: arguments.encode(value) for key, value in keywords.items()}
+        request = {"function": name, "arguments": arguments.encode(values), "keywords": named}
+        return self.__kernels.call(self.__module, request, arguments)
+
+
+def aligned(cuda: str, python: str) -> str:
+    """Adds blank lines until each line has the number that it has in the Python, where findings are shown."""
+    lines = cuda.split("\n")
+    stripped = [[line.strip() for line in text.split("\n")] for text in (cuda, python)]
+    blocks = difflib.SequenceMatcher(None, *stripped, autojunk=False).get_matching_blocks()
+    starts = {block.a: block.b for block in blocks if block.size > 1}
+    result: list[str] = []
+    for number, line in enumerate(lines):
+        if not (result and result[-1].endswith("\\")):
+            result += [""] * (starts.get(number, 0) - len(result))
+        result.append(line)
+    return "\n".join(result)
+
+
+def listed(value: Any) -> list[str]:
+    return [value] if isinstance(value, str) else [str(item) for item in value or []]
+
+
+class Loader:
+    def __init__(self, kernels: Kernels, python: str) -> None:
+        self.kernels, self.python = kernels, python
+        self.loaded: dict[str, Any] = {}
+        self.watcher = Watcher(self._watch)
+
+    def load_inline(self, given: Message) -> Any:
+        cpp, cuda = ("\n".join(listed(given.get(key))) for key in ("cpp_sources", "cuda_sources"))
+        functions = given.get("functions")
+        return self._build(given, cpp, cuda, None if functions is None else listed(functions))
+
+    def load(self, given: Message) -> Any:
+        paths = [Path(path) for path in listed(given["sources"])]
+        if not all(path.is_file() for path in paths):
+            raise Gap("the response builds files that it does not write")
+        cuda = "\n".join(path.read_text() for path in paths if path.suffix == ".cu")
+        cpp = "\n".join(path.read_text() for path in paths if path.suffix != ".cu")
+        return self._build(given, cpp, cuda, None)
+
+    def _build(self, given: Message, cpp: str, cuda: str, functions: list[str] | None) -> Any:
+        headers = re.findall(r'#\s*include\s*"([^"]+)"', cpp + cuda)
+        if any(path.name in headers for path in Path().rglob("*")):
+            raise Gap("the extension includes a header that the response writes")
+        flags = {
+            key: listed(given.get(key)) for key in ("extra_cflags", "extra_cuda_cflags", "extra_ldflags")
+        }
+        request = {
+            "ask": "build",
+            "name": given["name"],
+            "cpp_sources": cpp,
+            "cuda_sources": aligned(cuda, self.python),
+            "functions": functions,
+            "is_python_module": bool(given.get("is_python_module", True)),
+            **flags,
+        }
+        key = json.dumps(request)
+        if key not in self.loaded:
+            answer, blob = self.kernels.link.ask(request)
+            if "library" in answer:
+                self.loaded[key] = self._import(request, blob)
+            else:
+                self.loaded[key] = Extension(self.kernels, self.kernels.add_module(answer, blob))
+        return self.loaded[key]
+
+    def _import(self, request: Message, library: bytearray) -> Any:
+        path = Path(f"extension_{len(self.loaded)}.so").absolute()
+        path.write_bytes(library)
+        ctypes.c_void_p.in_dll(ctypes.CDLL(path), "kassay_watcher").value = ctypes.cast(
+            self.watcher, ctypes.c_void_p
+        ).value
+        if not request["is_python_module"]:
+            return torch.ops.load_library(str(path))
+        specification: Any = importlib.util.spec_from_file_location(request["name"], path)
+        module = importlib.util.module_from_spec(specification)
+        specification.loader.exec_module(module)
+        return module
+
+    def _watch(self, is_after: int, shared_bytes: int) -> bool:
+        """Around each launch of a real build. Says whether it is to go ahead."""
+        kernels = self.kernels
+        if shared_bytes > kernels.most_shared_bytes:
+            message = f"a launch has {shared_bytes} bytes of shared memory, which is more than the target has"
+            kernels.fault = Fault("arch_unsupported", message, "Use smaller tiles or fewer stages.")
+        kernels.launches += not is_after
+        kernels.mark_launch()
+        return not kernels.order["drops_launches"]
+
+
+def stand_in(kernels: Kernels, python: str) -> None:
+    loader = Loader(kernels, python)
+
+    def replacement(name: str) -> Callable[..., Any]:
+        signature = inspect.signature(getattr(real, name))
+
+        def replaced(*values: Any, **keywords: Any) -> Any:
+            try:
+                given = signature.bind(*values, **keywords).arguments
+            except TypeError as error:
+                raise Fault("compile_error", f"{name} refuses its arguments: {error}") from None
+            return getattr(loader, name)(given)
+
+        return replaced
+
+    real.load_inline, real.load = replacement("load_inline"), replacement("load")
