@@ -1,10 +1,15 @@
 """Records for the PyTorch lane, from tests/data/pytorch."""
 
 import string
+import sys
 import textwrap
 
-import tomllib
 from verdicts import DATA
+
+if sys.version_info >= (3, 11):
+    import tomllib
+else:
+    import tomli as tomllib  # pytest brings it.
 
 
 def text_of(name):

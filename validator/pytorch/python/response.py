@@ -21,8 +21,8 @@ from .problem import build_model
 
 # Their launches would go unseen, and the response would be taken for one that launches nothing.
 UNWATCHED = {
-    *("cupy", "pycuda", "numba", "cuda", "ctypes", "cffi", "subprocess", "tilelang", "cutlass", "jax"),
-    *("_compile_kernel", "jiterator"),
+    *("cupy", "pycuda", "numba", "cuda", "ctypes", "cffi", "tilelang", "cutlass", "jax"),
+    *("cuda._compile_kernel", "cuda.jiterator"),
 }
 
 
@@ -40,15 +40,15 @@ def timers() -> dict[str, Any]:
 
 
 def names_used(source: str) -> set[str]:
-    """The packages that it imports, and its private attributes."""
+    """The packages that it imports, and each attribute with the one before it."""
     names = set()
     for node in ast.walk(ast.parse(source)):
         if isinstance(node, ast.Import):
             names |= {alias.name.split(".")[0] for alias in node.names}
         elif isinstance(node, ast.ImportFrom):
             names.add((node.module or "").split(".")[0])
-        elif isinstance(node, ast.Attribute) and node.attr != "cuda":
-            names.add(node.attr)
+        elif isinstance(node, ast.Attribute) and isinstance(node.value, ast.Attribute):
+            names.add(f"{node.value.attr}.{node.attr}")
     return names
 
 

@@ -14,10 +14,11 @@ from triton.backends.compiler import GPUTarget
 from triton.backends.nvidia import compiler
 from triton.runtime import cache
 
-from .faults import Gap
+from .faults import RESPONSE_MODULE, Gap
 from .kernels import Arguments, Kernels, Module
 
 CUDA_VERSION = "13.0"
+SOURCE_FILE = "solution.cu"  # PTX_SOURCE_FILE, whose lines findings give.
 MOST_THREADS = 1024
 FORMATS = {
     **{"i1": "b", "i8": "b", "i16": "h", "i32": "i", "i64": "q", "fp16": "e", "fp32": "f", "fp64": "d"},
@@ -110,7 +111,8 @@ class Driver:
 
 
 def keep_ptx(_backend: Any, ptx: str, *_: Any) -> bytes:
-    """In place of the assembler. Of the debugging sections, only the lines are of use."""
+    """In place of the assembler. Of the debugging data only the lines are of use, and no path of ours stays."""
+    ptx = re.sub(r'(\.file\s+\d+ ")[^"]*/', r"\1", ptx).replace(f'"{RESPONSE_MODULE}.py"', f'"{SOURCE_FILE}"')
     return re.sub(r"\n\s*\.section\s+\.debug\w+\s*\{.*?\}", "", ptx, flags=re.DOTALL).encode()
 
 
