@@ -3,10 +3,14 @@
 import contextlib
 import ctypes
 import functools
+import gc
+import importlib
 import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
+from types import ModuleType
+from unittest import mock
 
 from .link import Link, Message
 
@@ -57,6 +61,16 @@ def work(start: Callable[..., None], socket: int, is_builder: int, card: int, fa
     os._exit(0)
 
 
+def import_worker() -> ModuleType:
+    """A fork of a process that has started the driver cannot use it, and some modules ask it for cards."""
+    with mock.patch("torch.cuda.is_available", return_value=False):
+        worker = importlib.import_module(f"{__package__}.worker")
+        with contextlib.suppress(ImportError):
+            importlib.import_module(f"{__package__}.triton_driver")
+    gc.freeze()  # Otherwise each fork's collector would copy all of PyTorch's pages.
+    return worker
+
+
 def refuse(cause: Exception, *_: object) -> None:
     raise RuntimeError(f"{sys.executable} cannot load PyTorch: {cause}")
 
@@ -67,10 +81,7 @@ def main() -> None:
     nursery = load_nursery()
     start: Callable[..., None]
     try:
-        from . import worker
-
-        worker.preload()
-        start = functools.partial(worker.serve, functools.partial(confine, nursery))
+        start = functools.partial(import_worker().serve, functools.partial(confine, nursery))
     except Exception as cause:
         start = functools.partial(refuse, cause)
     folders = readable_folders(toolkit)

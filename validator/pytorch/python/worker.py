@@ -1,12 +1,8 @@
 """A worker's life: it gets its device ready, is confined, and only then reads its orders."""
 
-import contextlib
-import gc
-import importlib
 import os
 import tempfile
 from collections.abc import Callable
-from unittest import mock
 
 import torch
 
@@ -18,16 +14,6 @@ from .parcels import Post
 from .problem import stand_in_for_kernelbot
 from .reference import Reference
 from .response import Response
-
-
-def preload() -> None:
-    """A fork of a process that has started the driver cannot use it, and some modules ask it for cards."""
-    with mock.patch.object(torch.cuda, "is_available", return_value=False):
-        importlib.import_module("torch.utils.cpp_extension")
-        importlib.import_module("torch._dynamo")
-        with contextlib.suppress(ImportError):
-            importlib.import_module(f"{__package__}.triton_driver")
-    gc.freeze()
 
 
 def choose_card(card: int) -> None:
