@@ -1,6 +1,7 @@
 #include "sandbox/nursery.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 #include <spawn.h>
@@ -18,6 +19,15 @@ static const char *const inherited_variables[] = {
     "LD_LIBRARY_PATH", "CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER", "PATH", "HOME", "PYTHONPATH",
 };
 
+enum {
+    MOST_SPARES = 8
+};
+
+typedef struct {
+    int role;
+    Worker worker;
+} Spare;
+
 struct Nursery {
     Arena arena;
     char **arguments, **environment;
@@ -25,6 +35,7 @@ struct Nursery {
     pid_t process;
     int socket;
     uint64_t workers_started;
+    Spare spares[MOST_SPARES];
 };
 
 static int spawn_program(Nursery *nursery, int socket) {
@@ -109,6 +120,8 @@ Nursery *nursery_new(const char *const *arguments, Error *error) {
 void nursery_free(Nursery *nursery) {
     if (nursery == NULL)
         return;
+    for (size_t i = 0; i < MOST_SPARES; i++)
+        worker_end(&nursery->spares[i].worker);
     stop_process(nursery);
     pthread_mutex_destroy(&nursery->lock);
     arena_free(&nursery->arena);
@@ -153,6 +166,36 @@ bool worker_start(Nursery *nursery, int role, Worker *worker, Error *error) {
     else
         close(ends[0]);
     return started;
+}
+
+/* Puts the worker in the place of the role's spare, and gives that instead: no worker when there was none.
+ * Without a free place, the worker stays. */
+static void swap_with_spare(Nursery *nursery, int role, Worker *worker) {
+    pthread_mutex_lock(&nursery->lock);
+    for (Spare *spare = nursery->spares; spare < nursery->spares + MOST_SPARES; spare++) {
+        if (spare->worker.nursery != NULL && spare->role != role)
+            continue;
+        Worker older = spare->worker;
+        *spare = (Spare){role, *worker};
+        *worker = older;
+        break;
+    }
+    pthread_mutex_unlock(&nursery->lock);
+}
+
+bool worker_take_spare(Nursery *nursery, int role, Worker *worker, Error *error) {
+    if (!worker_start(nursery, role, worker, error))
+        return false;
+    swap_with_spare(nursery, role, worker);
+    if (!worker_has_ended(worker))
+        return true;
+    worker_end(worker);
+    return worker_start(nursery, role, worker, error);
+}
+
+bool worker_has_ended(const Worker *worker) {
+    struct pollfd watched = {.fd = worker->socket, .events = POLLIN};
+    return worker->nursery == NULL || poll(&watched, 1, 0) > 0;
 }
 
 void worker_end(Worker *worker) {

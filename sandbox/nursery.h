@@ -24,6 +24,13 @@ void nursery_free(Nursery *nursery);
 
 bool worker_start(Nursery *nursery, int role, Worker *worker, Error *error);
 
+/* The same, for roles that are cheap to keep waiting. It gives a worker that was forked and confined ahead of
+ * need, and orders the next. */
+bool worker_take_spare(Nursery *nursery, int role, Worker *worker, Error *error);
+
+/* Whether a worker that should be waiting in silence has gone, or has spoken. */
+bool worker_has_ended(const Worker *worker);
+
 /* Kills the worker and whatever it started. Does nothing when there is no worker. */
 void worker_end(Worker *worker);
 

@@ -56,14 +56,14 @@ def report_drift(idle, loaded):
     for result in loaded:
         if result["benchmark"]:
             times[result["record_id"]].append(result["benchmark"]["median_ms"])
-    drifts = [
-        abs(statistics.median(times[result["record_id"]]) / result["benchmark"]["median_ms"] - 1)
-        for result in idle
-        if result["benchmark"] and times[result["record_id"]]
-    ]
+    alone = {result["record_id"]: result["benchmark"]["median_ms"] for result in idle if result["benchmark"]}
+    drifts = {name: abs(statistics.median(times[name]) / alone[name] - 1) for name in alone.keys() & times}
     if drifts:
-        median, worst = statistics.median(drifts), max(drifts)
-        print(f"  timings under load against idle: median {median:.2%}, worst {worst:.2%}")
+        median, worst = statistics.median(drifts.values()), max(drifts, key=drifts.get)
+        within = sum(drift <= 0.02 for drift in drifts.values())
+        print(f"  timings under load against idle: median {median:.2%}, {within} of {len(drifts)} within 2%")
+        spread = f"{min(times[worst]):.4f} to {max(times[worst]):.4f} ms"
+        print(f"    worst {drifts[worst]:.2%}: {worst}, {alone[worst]:.4f} ms idle and {spread} under load")
 
 
 def run_kassay(kassay, records):

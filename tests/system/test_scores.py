@@ -6,8 +6,8 @@ from verdicts import check, ladder
 RUNGS = {rung["id"]: rung for rung in ladder()}
 MATMULS = ["matmul-uncoalesced", "matmul-coalesced", "matmul-shared-32", "matmul-registers-4x4"]
 TRANSPOSES = [
+    "transpose-thread-per-row",
     "transpose-strided-writes",
-    "transpose-strided-reads",
     "transpose-shared-conflicts",
     "transpose-shared-padded",
 ]

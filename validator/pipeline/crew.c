@@ -1,6 +1,5 @@
 #include "validator/pipeline/crew.h"
 
-#include <poll.h>
 #include <stdlib.h>
 
 #include "base/clock.h"
@@ -75,8 +74,9 @@ static Nursery *nursery_for(const Crew *crew, Role role) {
 
 void errand_start(Errand *errand, const Crew *crew, Role role, unsigned variant, Message request) {
     *errand = (Errand){.role = role};
-    if (!worker_start(nursery_for(crew, role), role_with_variant(role, variant), &errand->worker,
-                      &errand->error))
+    bool is_on_every_path = role >= ROLE_READ && role <= ROLE_CPU;
+    if (!(is_on_every_path ? worker_take_spare : worker_start)(
+            nursery_for(crew, role), role_with_variant(role, variant), &errand->worker, &errand->error))
         errand->status = MESSAGE_FAILED;
     if (request.body)
         errand_send(errand, request);
@@ -119,9 +119,4 @@ bool errand_finish(Errand *errand, Arena *arena, Message *answer, Findings *find
 
 void errand_cancel(Errand *errand) {
     worker_end(&errand->worker);
-}
-
-bool errand_has_ended(const Errand *errand) {
-    struct pollfd watched = {.fd = errand->worker.socket, .events = POLLIN};
-    return errand->worker.nursery == NULL || poll(&watched, 1, 0) > 0;
 }

@@ -37,9 +37,6 @@ void errand_start(Errand *errand, const Crew *crew, Role role, unsigned variant,
 bool errand_finish(Errand *errand, Arena *arena, Message *answer, Findings *findings, Error *error);
 void errand_cancel(Errand *errand);
 
-/* Whether a worker that was left idle has gone since. */
-bool errand_has_ended(const Errand *errand);
-
 /* The same two steps, for a worker that is kept. `findings` may be NULL when being late is a fault of ours.
  */
 void errand_send(Errand *errand, Message request);

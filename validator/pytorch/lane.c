@@ -99,7 +99,8 @@ bool lane_is_on_gpu(const Lane *lane) {
 
 /* Takes the ready pair, or else makes one. */
 static void take_workers(LaneTrial *trial, Pair *pair, unsigned variant) {
-    if (pair->facts == NULL || errand_has_ended(&pair->reference) || errand_has_ended(&pair->response)) {
+    if (pair->facts == NULL || worker_has_ended(&pair->reference.worker) ||
+        worker_has_ended(&pair->response.worker)) {
         pair_start(pair, trial->crew, variant);
         trial_proceed(trial, pair_await(pair, trial->error));
     }

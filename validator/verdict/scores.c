@@ -13,10 +13,12 @@ enum {
 /* Passing every case that was run is not worth 1 to a kernel with a hazard. */
 #define MOST_CORRECTNESS_WHEN_WRONG 0.9
 
-/* How many doublings over the least possible cost bring a score to 0. A streaming kernel is wasteful at a few
- * times the least, where a sound tiled matmul still is at eight times. */
+/* How many doublings over the least possible cost would bring a score to 0. A streaming kernel is wasteful at
+ * a few times the least, where a sound tiled matmul still is at eight times. */
 #define STREAMING_DOUBLINGS 2.5
 #define COMPUTING_DOUBLINGS 7.5
+/* Below this a score only nears 0, so that the wasteful still outranks the ruinous. */
+#define TAIL_SCORE 0.25
 
 typedef struct {
     double value; /* NaN when it was not measured. */
@@ -57,7 +59,8 @@ static double overlapped(double first, double second) {
 static double score_of_excess(const Profile *profile, double excess) {
     double doublings =
         STREAMING_DOUBLINGS + compute_weight(profile) * (COMPUTING_DOUBLINGS - STREAMING_DOUBLINGS);
-    return clamp(1 - log2(fmax(excess, 1)) / doublings);
+    double falling = 1 - log2(fmax(excess, 1)) / doublings;
+    return falling >= TAIL_SCORE ? falling : TAIL_SCORE * exp(falling / TAIL_SCORE - 1);
 }
 
 static Score correctness_score(const json_t *result) {
