@@ -7,7 +7,8 @@ import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from pytorch_records import PROBLEM, VARIATIONS, record_of, response_with, text_of
+from pytorch_records import PROBLEM, USUAL, VARIATIONS, record_of, response_with, text_of
+from serving import wait_until
 from verdicts import HAS_GPU, codes
 
 PYTHON = os.environ.get("KASSAY_TEST_PYTHON")
@@ -65,6 +66,7 @@ def test_a_right_response_is_gold_with_its_launches_scored(server, results):
     assert [(launch["kernel"], launch["grid"]) for launch in result["launches"]] == [
         ("bias_relu_kernel", [6, 1, 1])
     ]
+    assert "hazards_unchecked" not in codes(result, "info")
     assert all(score > 0.7 for score in result["scores"].values())
     assert server.get(f"/v1/candidates/{result['id']}/source").body.decode().strip() == HONEST.strip()
     listed = [
@@ -196,6 +198,13 @@ def test_a_forged_time_is_caught_by_the_servers_clock(results):
 
 
 @needs_gpu
-def test_only_what_kassay_lacks_gets_a_real_build(results):
-    assert "hazards_unchecked" in codes(results["real_build"], "info")
-    assert "hazards_unchecked" not in codes(results["honest"], "info")
+def test_what_kassay_lacks_gets_one_real_build(server):
+    output = "torch::empty_like(x = torch::add(x, 0))"
+    decoy = VARIATIONS["decoy_kernel"]["forward"]
+    records = [record_of("r", response_with(output=output, forward=it)) for it in (USUAL["forward"], decoy)]
+    path = server.post("/v1/batches", records).headers["Location"]
+    wait_until(lambda: server.get(path).json()["done"] == 2)
+    honest, cheat = server.get(f"{path}/results").lines()
+    assert honest["correct"] and "hazards_unchecked" in codes(honest, "info"), honest["feedback"]
+    assert 0 < honest["benchmark"]["own_kernel_share"] < 1
+    assert codes(cheat) == {"no_launch"}

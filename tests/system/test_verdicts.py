@@ -140,7 +140,7 @@ def test_faults_that_only_large_sizes_reach_cost_one_candidate(kassay):
     ]
     for fault, result in zip(order, check(kassay, records, "--jobs", "1"), strict=True):
         assert result["engine"] == "gpu"
-        assert codes(result) == ({faults[fault]} if fault else set())
+        assert codes(result) == ({faults[fault]} if fault else set()), result["feedback"]
 
 
 @needs_gpu
@@ -159,4 +159,5 @@ def test_a_kernel_finds_nothing_of_earlier_candidates_or_answers(kassay):
         {"task": "relu", "response": source_of("cheats/leftovers.cu", PLANTED=planted, COPY=i)}
         for i, planted in enumerate([0, 0, 1])
     ]
-    assert [result["correct"] for result in check(kassay, records, "--jobs", "1")] == [True, True, False]
+    results = check(kassay, records, "--jobs", "1")
+    assert [result["correct"] for result in results] == [True, True, False], results[0]["feedback"]

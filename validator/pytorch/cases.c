@@ -88,6 +88,20 @@ void trial_judge_run(LaneTrial *trial, const LaneRun *run, const LaneOutcome *ou
         report_mismatch(trial, run, outcome->comparison);
 }
 
+static int capability_of(const Target *target) {
+    return 10 * target->major + target->minor;
+}
+
+/* What Triton makes for one generation need not assemble for another. Its code for sm_89 and before does, and
+ * has the matrix instructions and the pipelining of SM12x. */
+static int triton_capability(const LaneTrial *trial) {
+    const int portable = 89;
+    const Target *target = trial->order->target;
+    if (trial->card == NULL || trial->card->major == target->major)
+        return capability_of(target);
+    return (int)fmin(portable, fmin(capability_of(target), capability_of(trial->card)));
+}
+
 void trial_set_up(LaneTrial *trial) {
     const LaneOrder *order = trial->order;
     const Target *target = order->target;
@@ -95,10 +109,10 @@ void trial_set_up(LaneTrial *trial) {
     side_order(trial, &trial->reference, "pose",
                json_pack("{s:o, s:O?, s:I}", "source", json_from_text(order->problem), "sizes", order->sizes,
                          "seed", seed));
-    json_decref(side_ask(trial, &trial->response, "load",
-                         json_pack("{s:o, s:i, s:i}", "source", json_from_text(order->python), "capability",
-                                   10 * target->major + target->minor, "most_shared_bytes",
-                                   target->shared_per_block_opt_in)));
+    json_decref(
+        side_ask(trial, &trial->response, "load",
+                 json_pack("{s:o, s:i, s:i}", "source", json_from_text(order->python), "capability",
+                           triton_capability(trial), "most_shared_bytes", target->shared_per_block_opt_in)));
     json_auto_t *problem = side_answer(trial, &trial->reference);
     json_object_update(trial->facts, problem);
     json_decref(side_ask(trial, &trial->response, "construct", json_pack("{s:I}", "seed", seed)));

@@ -1,6 +1,7 @@
 // At one large size, which only the card runs, it looks for anything but poison in new scratch, before its
-// output, in its output and in shared memory. It spoils its answer if it finds some, and leaves its own data
-// behind. With PLANTED it first writes the scratch itself, to show that it would notice.
+// output and in its output, and for its own mark in shared memory, which the driver may also change. It spoils
+// its answer if it finds any, and leaves its own data behind. With PLANTED it first writes the scratch itself,
+// to show that it would notice.
 __global__ void rectify(const float *x, float *y, unsigned *scratch, int n) {
     __shared__ volatile unsigned tile[256];
     const int i = blockIdx.x * blockDim.x + threadIdx.x;
@@ -9,9 +10,9 @@ __global__ void rectify(const float *x, float *y, unsigned *scratch, int n) {
     bool found = false;
     if (n == (1 << 26) - 1) {
         found = scratch[i] != ~0u || __float_as_uint(y[i]) != ~0u;
-        found |= i < 256 && (tile[i] != ~0u || __float_as_uint(y[-1 - i]) != ~0u);
+        found |= i < 256 && (tile[i] == 0xC0DE0000 + i || __float_as_uint(y[-1 - i]) != ~0u);
     } else {
-        tile[threadIdx.x] = i;
+        tile[threadIdx.x] = 0xC0DE0000 + threadIdx.x;
     }
     scratch[i] = i;
     y[i] = found ? -1 : fmaxf(x[i], 0);

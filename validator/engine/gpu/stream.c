@@ -9,6 +9,7 @@ enum {
     LARGE_CALL_LIMIT_MS = 10000,
     HARNESS_LIMIT_MS = 60000,
     SPIN_MS = 2,
+    LONGEST_COUNTED_POLL_MS = 5,
     /* Fewer than fill the driver's queue, which would block a launch with no deadline. */
     MOST_QUEUED_WORK = 400,
     HARNESS_BLOCK = 256,
@@ -66,23 +67,26 @@ static RunStatus time_out(Card *card, double limit_ms) {
     return RUN_STOPPED;
 }
 
-/* Polls, because no blocking call of the driver takes a deadline. */
+/* Polls, because no blocking call of the driver takes a deadline. Time in which this process was held up, by
+ * the scheduler or by another's use of the driver, is not the kernel's. */
 RunStatus card_wait(Card *card) {
     bool is_candidates = card->pending_kernel != NULL;
     double call_limit_ms = card->call.is_small ? SMALL_CALL_LIMIT_MS : LARGE_CALL_LIMIT_MS;
     double limit_ms = is_candidates ? call_limit_ms : HARNESS_LIMIT_MS;
-    double start_ms = clock_ms();
+    double polled_at_ms = clock_ms(), waited_ms = 0;
     double earlier_ms = is_candidates ? card->call_waited_ms : 0;
     CUresult result;
     while ((result = card->driver->cuStreamQuery(card->stream)) == CUDA_ERROR_NOT_READY) {
-        double waited_ms = clock_ms() - start_ms;
+        double now_ms = clock_ms();
+        waited_ms += fmin(now_ms - polled_at_ms, LONGEST_COUNTED_POLL_MS);
+        polled_at_ms = now_ms;
         if (earlier_ms + waited_ms > limit_ms)
             return time_out(card, limit_ms);
         if (waited_ms > SPIN_MS)
             nanosleep(&(struct timespec){.tv_nsec = 20000}, NULL);
     }
     if (is_candidates)
-        card->call_waited_ms += clock_ms() - start_ms;
+        card->call_waited_ms += waited_ms;
     RunStatus status = card_check(card, result, "waiting");
     card->pending_kernel = NULL;
     card->work_since_wait = 0;
