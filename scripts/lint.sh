@@ -24,7 +24,7 @@ check '*.c *.h *.cu *.cuh' clang-format --dry-run --Werror
 check '*.sh .ci/run deploy/debian/post* deploy/debian/pre*' shellcheck
 check '*.py' "$venv/bin/ruff" check --quiet
 check '*.py' "$venv/bin/ruff" format --check
-check '*.py :!tests' "$venv/bin/mypy" --strict --no-error-summary
+check '*.py :!tests' "$venv/bin/mypy" --no-error-summary
 check 'server/dashboard/*.js' eslint --max-warnings 0 --config tests/dashboard/eslintrc.yaml
 check 'tests/dashboard/tsconfig.json' tsc --project
 

@@ -167,6 +167,8 @@ static bool fill_kernelbot(Row *row, Error *error) {
 }
 
 static bool fill_ptx_pair(Row *row, Error *error) {
+    if (text_is(json_get_text(row->own.facts, "lane"), "pytorch"))
+        return drop(row, "python_source");
     SCOPED_BUFFER(source);
     SCOPED_BUFFER(ptx);
     if (!store_append_part(row->store, row->own.number, PART_SOURCE, &source, error) ||

@@ -24,7 +24,7 @@ struct Parquet {
 };
 
 static bool spawn(Parquet *parquet, const char *columns, int input, int output, Error *error) {
-    const char *python = getenv("KASSAY_PYTHON");
+    const char *python = getenv("KASSAY_PARQUET_PYTHON");
     python = python && *python ? python : "python3";
     const char *script = asset_text("server/datasets/parquet.py").data;
     const char *words[] = {python, "-c", script, columns ? "write" : "read", columns, NULL};
@@ -37,7 +37,8 @@ static bool spawn(Parquet *parquet, const char *columns, int input, int output, 
     posix_spawn_file_actions_destroy(&actions);
     errno = status;
     return status == 0 ||
-           error_set_errno(error, "Parquet needs a Python with pyarrow, which KASSAY_PYTHON may name: %s",
+           error_set_errno(error,
+                           "Parquet needs a Python with pyarrow, which KASSAY_PARQUET_PYTHON may name: %s",
                            python);
 }
 

@@ -1,5 +1,5 @@
-/* Parquet, through pyarrow: parquet.py runs in $KASSAY_PYTHON, or else python3, and converts to and from
- * JSON Lines. So nothing of it is needed to build kassay, or until a Parquet file is met. */
+/* Parquet, through pyarrow: parquet.py runs in $KASSAY_PARQUET_PYTHON, or else python3, and converts to and
+ * from JSON Lines. So nothing of it is needed to build kassay, or until a Parquet file is met. */
 #pragma once
 
 #include <stdio.h>

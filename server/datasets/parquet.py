@@ -63,6 +63,6 @@ if __name__ == "__main__":
         else:
             read()
     except ImportError as error:
-        sys.exit(f"{error}; run `{sys.executable} -m pip install pyarrow`, or name a Python in KASSAY_PYTHON")
+        sys.exit(f"{error}; run `{sys.executable} -m pip install pyarrow`, or set KASSAY_PARQUET_PYTHON")
     except Exception as error:
         sys.exit(str(error))

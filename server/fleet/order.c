@@ -86,7 +86,8 @@ static bool is_for_order(const Order *order, const json_t *answer, Error *error)
     if (!text_is(json_get_text(hashes, "response"), sha256_of(response).hex) ||
         !text_is(json_get_text(result, "target"), order->target->name))
         return error_set(error, "it is for another response or target");
-    if (order->task.hex[0] && !text_is(json_get_text(hashes, "task"), order->task.hex))
+    if (order->task.hex[0] && text_is(json_get_text(result, "lane"), "cuda") &&
+        !text_is(json_get_text(hashes, "task"), order->task.hex))
         return error_set(error, "its task differs from the server's: both must be of one release");
     return source.size == 0 || text_is(json_get_text(hashes, "source"), sha256_of(source).hex) ||
            error_set(error, "its source does not match its hash");

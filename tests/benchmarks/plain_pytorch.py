@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Judges one response as KernelBench does: with a real build, and with no sandbox. Prints what it saw as JSON.
+"""Judges one response as KernelBench does, with a real build and no sandbox. Prints what it saw as JSON.
 
 usage: plain_pytorch.py PROBLEM.py RESPONSE.py
 """

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""One KernelBench record, judged by the PyTorch lane and by load_inline. Needs a GPU, and a Python with PyTorch."""
+"""One KernelBench record, judged by the PyTorch lane and by load_inline. Needs a GPU and PyTorch."""
 
 import argparse
 import json
@@ -52,9 +52,8 @@ def main():
         results, latencies = zip(*[service.validate(record) for record in records][1:], strict=True)
     assert all(result["correct"] and not result["provenance"]["cached"] for result in results), results[0]
     seconds = statistics.median(latencies) / 1e3
-    print(
-        f"kassay on {results[0]['ran_on']['device']}: median {seconds:.2f} s, slowest {max(latencies) / 1e3:.2f} s"
-    )
+    print(f"Ran on: {results[0]['ran_on']['device']}")
+    print(f"kassay: median {seconds:.2f} s, slowest {max(latencies) / 1e3:.2f} s")
     for stage in results[0]["stages"]:
         print(
             f"  {stage}: {statistics.median(r['stages'][stage].get('ms', 0) for r in results):.0f} ms",

@@ -97,7 +97,7 @@ def time_exports(kassay: Path, database: Path, folder: Path) -> None:
     for name, flags in EXPORTS:
         start = time.perf_counter()
         command = [kassay, "export", "--db", database, "--out", folder / name, *flags.split()]
-        environment = {**os.environ, "KASSAY_PYTHON": sys.executable}
+        environment = {**os.environ, "KASSAY_PARQUET_PYTHON": sys.executable}
         export = subprocess.Popen(command, stdout=subprocess.DEVNULL, env=environment)
         peaks = {}
         while export.poll() is None:

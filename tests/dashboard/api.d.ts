@@ -26,6 +26,7 @@ interface Benchmark {
   gb_per_s: Measure;
   speedup: Measure;
   roofline_fraction: Measure;
+    own_kernel_share?: Measure;
   baseline_ms: Measure;
   sizes: Sizes;
   samples_ms: number[];
@@ -70,6 +71,7 @@ interface Result {
   correct: boolean | null;
   unverified_reason?: string | null;
   reward?: Measure;
+  lane?: string;
   engine?: string | null;
   target?: string;
   ran_on?: { device: string; arch: string | null } | null;

@@ -17,7 +17,7 @@ KINDS = ["sft", "repair", "preference", "kernelbot", "ptx-pairs", "results"]
 @pytest.fixture(scope="module", autouse=True)
 def python_with_pyarrow():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("KASSAY_PYTHON", sys.executable)
+        patch.setenv("KASSAY_PARQUET_PYTHON", sys.executable)
         yield
 
 
@@ -201,10 +201,10 @@ def test_parquet_says_what_it_needs_and_spoils_nothing(stored, tmp_path, monkeyp
     bare.chmod(0o755)
     (tmp_path / "json.py").write_text("open('imported', 'w')")
     (tmp_path / "out.parquet").write_text("earlier")
-    monkeypatch.setenv("KASSAY_PYTHON", str(tmp_path / python))
+    monkeypatch.setenv("KASSAY_PARQUET_PYTHON", str(tmp_path / python))
     process = stored.attempt("export", "--as", "sft", "--out", "out.parquet", cwd=tmp_path)
     assert process.returncode == 1
-    assert b"pyarrow" in process.stderr and b"KASSAY_PYTHON" in process.stderr
+    assert b"pyarrow" in process.stderr and b"KASSAY_PARQUET_PYTHON" in process.stderr
     assert (tmp_path / "out.parquet").read_text() == "earlier"
     assert not (tmp_path / "imported").exists()
 

@@ -66,7 +66,12 @@ static const char *value_of(Arena *arena, const Case *test, const char *key, con
 
 static Reading read_text(Arena *arena, const char *task, Text prompt, Text response, Findings *findings) {
     ReadingRequest request = {
-        prompt, response, catalogue_find(catalogue, task), catalogue, target_find("sm_120a"), {{0}}, NULL};
+        .prompt = prompt,
+        .response = response,
+        .task = catalogue_find(catalogue, task),
+        .catalogue = catalogue,
+        .target = target_find("sm_120a"),
+    };
     *findings = (Findings){.arena = arena};
     return read_response(arena, &request, findings);
 }

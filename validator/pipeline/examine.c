@@ -206,7 +206,6 @@ static void enter_pytorch_lane(Validation *validation) {
     json_object_del(reading, "is_guess");
     json_decref(validation->examination);
     validation->examination = NULL;
-    validation->task = NULL;
     validation->findings.count = 0;
     validation->is_in_pytorch_lane = true;
 }

@@ -72,8 +72,10 @@ static json_t *hashes_of(const Validation *validation) {
     put(hashes, "normalised_source", string_at(validation->reading, "normalised"));
     put(hashes, "ptx", examined(validation, "ptx"));
     put(hashes, "cubin", examined(validation, "cubin"));
-    json_t *problem = hash_of(json_get_text(validation->reading, "problem"), validation->is_in_pytorch_lane);
-    put(hashes, "task", validation->task ? json_string(validation->task->hash.hex) : problem);
+    if (validation->is_in_pytorch_lane)
+        put(hashes, "task", hash_of(json_get_text(validation->reading, "problem"), true));
+    else
+        put(hashes, "task", validation->task ? json_string(validation->task->hash.hex) : NULL);
     return hashes;
 }
 

@@ -1,12 +1,15 @@
 /* Timing both models, on new inputs in every run, with a sample of every output checked. */
 #include "validator/pytorch/trial.h"
 
+#include <stdlib.h>
+
 #include "base/json.h"
 #include "validator/judge/timing.h"
 
 enum {
     TIMED_COMPARISON = 1 << 13,
     LONGEST_GATE_MS = 100,
+    PROBLEM_NUMBER_DIGITS = 12,
     /* What the server's clock may see beyond twice the claimed time: Python's own, and each call's messages.
      */
     OUTSIDE_SLACK_MS = 3,
@@ -73,6 +76,18 @@ static void check_against_outside_clock(LaneTrial *trial, const WarmUps *warm_up
         outside_ms, median_ms);
 }
 
+/* Times are ranked together where their sizes are equal. A problem's sizes are in its text, so a number from
+ * its hash stands for them. */
+static json_t *sizes_of(const LaneOrder *order) {
+    SCOPED_BUFFER(posed);
+    buffer_append(&posed, order->problem);
+    if (json_object_size(order->sizes) > 0)
+        json_append(&posed, order->sizes);
+    Sha256 hash = sha256_of(buffer_text(&posed));
+    hash.hex[PROBLEM_NUMBER_DIGITS] = '\0';
+    return json_pack("{s:I}", "problem", strtoll(hash.hex, NULL, 16));
+}
+
 static void summarise(LaneTrial *trial, const Samples *response, double reference_ms) {
     const json_t *facts = trial->facts;
     Yardsticks yardsticks = {
@@ -87,7 +102,7 @@ static void summarise(LaneTrial *trial, const Samples *response, double referenc
     trial->benchmark = timing_summary(response, &yardsticks, trial->findings);
     json_object_set_new(trial->benchmark, "tflops", json_null());
     json_object_set_new(trial->benchmark, "roofline_fraction", json_null());
-    json_object_set_new(trial->benchmark, "sizes", json_object());
+    json_object_set_new(trial->benchmark, "sizes", sizes_of(trial->order));
 }
 
 /* In a run of its own, since events around each launch cost time. */

@@ -1,6 +1,7 @@
 /* Whether the response's model gives the reference's outputs, and gives them by its own kernels. */
 #include "validator/pytorch/trial.h"
 
+#include "base/clock.h"
 #include "base/json.h"
 #include "base/random.h"
 
@@ -49,6 +50,7 @@ bool trial_run(LaneTrial *trial, const LaneRun *run, LaneOutcome *outcome) {
         return false;
     if (json_array_size(trial->cases) > 0)
         trial->response.allowed_ms = LEAST_ALLOWED_MS + ALLOWED_SLOWDOWN * outcome->reference_ms;
+    trial->awaited_bytes = json_get_integer(outcome->reference, "sample_bytes", 0);
     outcome->response = side_ask(trial, &trial->response, "run", order_of(run, seed, run->response_gate_ms));
     json_t *delivered = json_pack("{s:O?, s:O?}", "outputs", json_object_get(outcome->response, "outputs"),
                                   "changed", json_object_get(outcome->response, "changed"));
@@ -113,6 +115,7 @@ void trial_set_up(LaneTrial *trial) {
         side_ask(trial, &trial->response, "load",
                  json_pack("{s:o, s:i, s:i}", "source", json_from_text(order->python), "capability",
                            triton_capability(trial), "most_shared_bytes", target->shared_per_block_opt_in)));
+    trial->reference.sent_at_ms = clock_ms(); /* It is not late for having waited. */
     json_auto_t *problem = side_answer(trial, &trial->reference);
     json_object_update(trial->facts, problem);
     json_decref(side_ask(trial, &trial->response, "construct", json_pack("{s:I}", "seed", seed)));

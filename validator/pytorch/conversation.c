@@ -21,21 +21,35 @@ static double deadline_of(const Side *side) {
     return side->sent_at_ms + fmin(side->allowed_ms + side->serving_ms, LONGEST_ORDER_MS);
 }
 
-static bool check_status(LaneTrial *trial, const Side *side, MessageStatus status) {
-    bool is_late = status == MESSAGE_LATE;
-    if (status == MESSAGE_OK)
-        return true;
+static void report_lateness(LaneTrial *trial, const Side *side) {
     if (side == &trial->reference)
-        findings_unsupported(trial->findings, GAP_SIZES, 0, NULL, "the reference %s",
-                             is_late ? "took too long" : "ended its process, perhaps for lack of memory");
-    else if (is_late && json_array_size(trial->cases) > 0)
+        findings_unsupported(trial->findings, GAP_SIZES, 0, NULL, "the reference took too long");
+    else if (json_array_size(trial->cases) > 0)
         findings_error(trial->findings, "timeout", 0, "Look for a loop or a wait that never ends.",
                        "forward was still running after %.0f s", side->allowed_ms / 1e3);
     else
-        findings_unsupported(trial->findings, GAP_LIMIT, 0, NULL, "the response %s",
-                             is_late ? "took too long to load and to make its first call"
-                                     : "ended its process, by a crash or for lack of memory");
-    return false;
+        findings_unsupported(trial->findings, GAP_LIMIT, 0, NULL,
+                             "loading the response and its first call took over %.0f s",
+                             side->allowed_ms / 1e3);
+}
+
+static void report_ending(LaneTrial *trial, const Side *side) {
+    if (side == &trial->reference)
+        trial_proceed(
+            trial, error_set(trial->error, "the reference's worker failed: %s", side->errand.error.message));
+    else if (trial->lessons->response_has_ended)
+        findings_unsupported(trial->findings, GAP_LIMIT, 0, NULL,
+                             "the response ended its process, by a crash or for lack of memory");
+    else
+        trial->must_restart = trial->lessons->response_has_ended = true;
+}
+
+static bool check_status(LaneTrial *trial, const Side *side, MessageStatus status) {
+    if (status == MESSAGE_LATE)
+        report_lateness(trial, side);
+    else if (status == MESSAGE_FAILED)
+        report_ending(trial, side);
+    return status == MESSAGE_OK;
 }
 
 bool side_send(LaneTrial *trial, Side *side, const Message *message) {
@@ -50,8 +64,7 @@ bool side_receive(LaneTrial *trial, Side *side, Arena *arena, Message *message) 
     *message = (Message){0};
     if (trial_is_over(trial))
         return false;
-    /* An answer that waited while the other side worked is not late. */
-    double deadline_ms = side == &trial->reference ? clock_ms() + side->allowed_ms : deadline_of(side);
+    double deadline_ms = deadline_of(side);
     MessageStatus status =
         clock_ms() > deadline_ms
             ? MESSAGE_LATE
@@ -68,11 +81,22 @@ void side_order(LaneTrial *trial, Side *side, const char *order, json_t *details
     side_send(trial, side, &(Message){.body = body});
 }
 
+static void pass_on_piece(LaneTrial *trial, bool is_from_response, const Message *piece) {
+    if (is_from_response) {
+        trial->awaited_bytes -= (int64_t)piece->blobs[0].size;
+        if (trial->awaited_bytes < 0 || piece->blobs[0].size == 0)
+            return;
+    }
+    json_auto_t *body = json_pack("{s:s}", "ask", "piece");
+    side_send(trial, is_from_response ? &trial->reference : &trial->response,
+              &(Message){.body = body, .blobs = {piece->blobs[0]}});
+}
+
 static void serve_ask(LaneTrial *trial, Side *side, Text ask, const Message *message) {
     bool is_response = side == &trial->response;
     double start_ms = clock_ms();
     if (text_is(ask, "piece"))
-        side_send(trial, is_response ? &trial->reference : &trial->response, message);
+        pass_on_piece(trial, is_response, message);
     else if (is_response && text_is(ask, "build"))
         serve_build(trial, message);
     else if (is_response && text_is(ask, "kernel"))

@@ -7,7 +7,7 @@
  * The server sends a Python worker an `order`, which python/reference.py or python/response.py carries out.
  * Before its answer a worker may send messages with an `ask`:
  *
- *   piece    a blob for the other Python worker, which gets it as it is
+ *   piece    a blob for the other Python worker
  *   build    load_inline's arguments; answered with a `module` and its cubin, or with a built `library`
  *   kernel   Triton's PTX; answered with a `module` and its cubin
  *   call     of a module's function; the extensions' worker answers it, after any number of messages with an
@@ -42,7 +42,8 @@ typedef struct {
 typedef struct {
     Library libraries[MOST_LIBRARIES];
     size_t library_count;
-    unsigned skipped_cases; /* A set of those that ended the reference. */
+    unsigned skipped_cases;  /* A set of those that ended the reference. */
+    bool response_has_ended; /* Once may be the machine's doing. */
 } Lessons;
 
 typedef struct {
@@ -57,8 +58,9 @@ typedef struct {
     Side reference, response;
     Errand extensions;
     uint64_t random;
-    json_t *facts;    /* What the reference said of the card and the problem. */
-    json_t *requests; /* By module: what `build` was asked, or null for Triton's. */
+    int64_t awaited_bytes; /* Of the response's outputs. More is not passed on. */
+    json_t *facts;         /* What the reference said of the card and the problem. */
+    json_t *requests;      /* By module: what `build` was asked, or null for Triton's. */
     json_t *cases, *kernels, *launches, *benchmark;
     size_t planned_cases;
     double input_bytes, output_bytes; /* Of the calls that `launches` come from. */

@@ -11,12 +11,13 @@
 
 typedef struct {
     Text prompt, response;
-    bool prompt_is_reference; /* The record's `reference` stands in for its prompt. */
-    const Task *task;         /* NULL when the record names none. */
-    Catalogue *catalogue;     /* Where to look for one then. */
+
+    const Task *task;     /* NULL when the record names none. */
+    Catalogue *catalogue; /* Where to look for one then. */
     const Target *target;
-    Sizes pinned;         /* 0 for a size that is free. */
-    const json_t *launch; /* The record's, or NULL. */
+    Sizes pinned;             /* 0 for a size that is free. */
+    const json_t *launch;     /* The record's, or NULL. */
+    bool prompt_is_reference; /* The record's `reference` stands in for its prompt. */
 } ReadingRequest;
 
 typedef struct {

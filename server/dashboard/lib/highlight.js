@@ -1,4 +1,4 @@
-/* CUDA as lines of coloured pieces. highlight.js answers in HTML, which is read here and never given to the DOM. */
+/* Source as lines of coloured pieces. highlight.js answers in HTML, which is read here and never given to the DOM. */
 
 /** @typedef {{text: string, kind: string}} Piece  `kind` is a class of highlight.js, or "". */
 
@@ -18,9 +18,10 @@ const CUDA_WORDS = /\b(__\w+|threadIdx|blockIdx|blockDim|gridDim|warpSize|dim3)\
 function toMarkup(source) {
   const { hljs } = window;
   const takesOptions = parseInt(hljs.versionString ?? "9", 10) >= 11;
+  const language = /^(import|from) (torch|triton)\b/m.test(source) ? "python" : "cpp";
   return takesOptions
-    ? hljs.highlight(source, { language: "cpp", ignoreIllegals: true }).value
-    : hljs.highlight("cpp", source, true).value;
+    ? hljs.highlight(source, { language, ignoreIllegals: true }).value
+    : hljs.highlight(language, source, true).value;
 }
 
 /**

@@ -22,7 +22,9 @@ export function timingCard({ benchmark }) {
     stat({ label: "Variation", value: figure(cv_percent, "%"), detail: `Over ${benchmark.runs} runs` }),
     stat({ label: "Speed-up", value: figure(speedup, "×"), detail: `Baseline ${duration(benchmark.baseline_ms)}` }),
     stat({ label: "TFLOPS", value: figure(tflops), detail: `${figure(gb_per_s)} GB/s` }),
-    stat({ label: "Of the roofline", value: percent(benchmark.roofline_fraction) }));
+    "own_kernel_share" in benchmark
+      ? stat({ label: "In its own kernels", value: percent(benchmark.own_kernel_share) })
+      : stat({ label: "Of the roofline", value: percent(benchmark.roofline_fraction) }));
   const samples = chart({
     type: "bar",
     description: "The time of each run",
@@ -74,7 +76,7 @@ export function casesCard({ cases = [], coverage }) {
 /** @param {Result} result */
 export function originCard(result) {
   const { entry, ran_on, provenance = {} } = result;
-  const linked = (/** @type {"model" | "author" | "run" | "batch" | "task"} */ name) =>
+  const linked = (/** @type {"model" | "author" | "run" | "batch" | "task" | "lane"} */ name) =>
     result[name] && el("a", { href: candidatesUrl({ [name]: result[name] }) }, result[name]);
   return card({ title: "Origin" }, facts([
     ["Id", el("code", {}, result.id)],
@@ -84,10 +86,11 @@ export function originCard(result) {
     ["Batch", linked("batch")],
     ["Task", result.task && [linked("task"), TASK_SOURCES[result.task_found_by ?? ""]]],
     ["Entry", entry && [...new Set([entry.kind, entry.name, entry.inferred && "guessed"])].filter(Boolean).join(", ")],
+    ["Lane", result.lane && linked("lane")],
     ["Judged for", result.target],
     ["Ran on", ran_on && [ran_on.device, ran_on.arch].filter(Boolean).join(", ")],
     ["Seed", provenance.seed ? el("code", {}, String(provenance.seed)) : null],
-    ["Versions", ["kassay", "nvrtc", "driver"].filter((name) => provenance[name])
+    ["Versions", ["kassay", "nvrtc", "driver", "pytorch"].filter((name) => provenance[name])
       .map((name) => `${name} ${provenance[name]}`).join(", ")],
     ["Meta", (result.meta ?? null) !== null && el("code", {}, JSON.stringify(result.meta))],
   ]));

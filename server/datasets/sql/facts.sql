@@ -4,6 +4,6 @@ SELECT json_object(
     'created_at', strftime('%Y-%m-%dT%H:%M:%fZ', created_at / 1000.0, 'unixepoch'), 'round', round,
     'task', task, 'tier', tier, 'correct', json(CASE correct WHEN 1 THEN 'true' WHEN 0 THEN 'false' END),
     'unverified_reason', unverified_reason, 'findings', trim(findings), 'total_score', score, 'engine', engine,
-    'target', target, 'device', device, 'timed_sizes', sizes, 'median_us', 1000 * median_ms, 'speedup', speedup
+    'lane', lane, 'target', target, 'device', device, 'timed_sizes', sizes, 'median_us', 1000 * median_ms, 'speedup', speedup
 )
 FROM summary WHERE number = ?1

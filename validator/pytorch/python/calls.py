@@ -47,6 +47,8 @@ def outputs_of(result: Any, place: torch.device) -> list[torch.Tensor]:
                 f"forward returns a {type(output).__name__}, which could put off its work until it is read"
             )
             raise Fault("wrong_output", message, "Return plain tensors.")
+        if output.is_meta or output.layout != torch.strided:
+            raise Fault("wrong_output", "forward returns a sparse tensor, or one with no data")
     return [output.to(place) for output in outputs]
 
 

@@ -43,8 +43,8 @@ class Extension:
 def aligned(cuda: str, python: str) -> str:
     """Adds blank lines until each line has the number that it has in the Python, where findings are shown."""
     lines = cuda.split("\n")
-    stripped = [[line.strip() for line in text.split("\n")] for text in (cuda, python)]
-    blocks = difflib.SequenceMatcher(None, *stripped, autojunk=False).get_matching_blocks()
+    inner, outer = ([line.strip() for line in text.split("\n")] for text in (cuda, python))
+    blocks = difflib.SequenceMatcher(None, inner, outer, autojunk=False).get_matching_blocks()
     starts = {block.a: block.b for block in blocks if block.size > 1}
     result: list[str] = []
     for number, line in enumerate(lines):
@@ -105,9 +105,8 @@ class Loader:
     def _import(self, request: Message, library: bytearray) -> Any:
         path = Path(f"extension_{len(self.loaded)}.so").absolute()
         path.write_bytes(library)
-        ctypes.c_void_p.in_dll(ctypes.CDLL(path), "kassay_watcher").value = ctypes.cast(
-            self.watcher, ctypes.c_void_p
-        ).value
+        watcher = ctypes.c_void_p.in_dll(ctypes.CDLL(str(path)), "kassay_watcher")
+        watcher.value = ctypes.cast(self.watcher, ctypes.c_void_p).value
         if not request["is_python_module"]:
             return torch.ops.load_library(str(path))
         specification: Any = importlib.util.spec_from_file_location(request["name"], path)

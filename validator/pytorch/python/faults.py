@@ -64,6 +64,17 @@ def is_out_of_memory(error: BaseException) -> bool:
     return isinstance(error, MemoryError) or any(word in str(error) for word in words)
 
 
+def is_failure_of_card(error: BaseException) -> bool:
+    words = (
+        "busy or unavailable",
+        "unknown error",
+        "uncorrectable",
+        "no CUDA-capable device",
+        "shutting down",
+    )
+    return "CUDA error" in str(error) and any(word in str(error) for word in words)
+
+
 def fault_of(error: BaseException, frames: traceback.StackSummary, has_card: bool) -> Fault | None:
     """None for a fault of ours."""
     text = describe(error)
@@ -73,6 +84,8 @@ def fault_of(error: BaseException, frames: traceback.StackSummary, has_card: boo
     for words, (code, hint) in CARD_FAULTS.items():
         if has_card and "CUDA error" in text and words in text:
             return Fault(code, f"the card reports: {words}", hint)
+    if has_card and is_failure_of_card(error):
+        return Gap(f"the card failed while it ran the response: {text}", "service_limit")
     if isinstance(error, SyntaxError):
         return Fault("syntax_error", f"the Python does not parse: {error.msg}")
     if type(error).__name__ == "OutOfResources":

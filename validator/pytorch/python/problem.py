@@ -18,7 +18,7 @@ from .link import Message
 
 @dataclass
 class Problem:
-    model: Callable[..., Any]
+    model: Any
     constructor_arguments: list[Any] | None  # None for KernelBot.
     inputs: list[Any]
 

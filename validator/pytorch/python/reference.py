@@ -7,7 +7,7 @@ import torch
 
 from .calls import Call, call_model, outputs_of
 from .device import Device
-from .faults import Fault, Gap, answer_for, describe, is_out_of_memory
+from .faults import Fault, Gap, answer_for, describe, is_failure_of_card, is_out_of_memory
 from .inputs import Inputs, map_tensors, sample
 from .link import Message
 from .parcels import Post
@@ -53,6 +53,8 @@ class Reference:
             answer: Message = getattr(self, order["order"])(order)
             return answer
         except (Exception, Fault, SystemExit) as error:
+            if is_failure_of_card(error):
+                return {"error": describe(error)}
             if is_out_of_memory(error):
                 return answer_for(
                     Gap("the problem is too large for this machine", "no_engine_for_sizes"), False
@@ -78,8 +80,10 @@ class Reference:
     def expect(self, order: Message) -> Message:
         self.post.pieces.clear()
         self.is_undefined = False
-        if order["is_checked"]:
-            return self._expect_exactly(order)
+        answer = self._expect_exactly(order) if order["is_checked"] else self._expect_timed(order)
+        return {**answer, "sample_bytes": sum(output.nbytes for output in self.call.outputs)}
+
+    def _expect_timed(self, order: Message) -> Message:
         self.call = call_model(self.model, self.inputs, self.device, order)
         self.exact = [None] * len(self.call.outputs)
         self.tolerances = self.usual_tolerances

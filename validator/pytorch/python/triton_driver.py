@@ -111,7 +111,7 @@ class Driver:
 
 
 def keep_ptx(_backend: Any, ptx: str, *_: Any) -> bytes:
-    """In place of the assembler. Of the debugging data only the lines are of use, and no path of ours stays."""
+    """In place of the assembler. Of the debugging data it keeps the lines, and no path of ours."""
     ptx = re.sub(r'(\.file\s+\d+ ")[^"]*/', r"\1", ptx).replace(f'"{RESPONSE_MODULE}.py"', f'"{SOURCE_FILE}"')
     return re.sub(r"\n\s*\.section\s+\.debug\w+\s*\{.*?\}", "", ptx, flags=re.DOTALL).encode()
 
