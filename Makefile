@@ -6,6 +6,8 @@ PREFIX ?= /usr/local
 LISTEN ?= 127.0.0.1:8080
 DB     ?= kassay.db
 JOBS   ?= $(shell nproc)
+# Tests of a GPU's timing need the card to themselves. Other tests wait about as much as they compute.
+TEST_JOBS ?= $(if $(wildcard /dev/nvidia[0-9]*),0,3)
 # More arguments, for example CMAKE_FLAGS=-DKASSAY_SANITIZE=ON or PYTEST_FLAGS='-k dashboard'.
 CMAKE_FLAGS  ?=
 PYTEST_FLAGS ?=
@@ -29,7 +31,7 @@ test: configure ## Run the unit tests, then the tests of the built program
 	@scripts/make-venv.sh $(VENV)
 	@cmake --build $(BUILD) --parallel $(JOBS)
 	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure
-	KASSAY_BINARY=$(abspath $(BUILD))/kassay $(VENV)/bin/pytest $(PYTEST_FLAGS)
+	KASSAY_BINARY=$(abspath $(BUILD))/kassay $(VENV)/bin/pytest --numprocesses $(TEST_JOBS) --dist loadfile $(PYTEST_FLAGS)
 
 lint: configure ## Check the format of every source, and run the linters
 	@scripts/install-packages.sh lint

@@ -5,20 +5,26 @@ import sys
 # Under `python -c`, imports would look first in the current folder, which may hold models' .py files.
 sys.path = [folder for folder in sys.path if folder]
 
+import itertools  # noqa: E402
 import json  # noqa: E402
 from collections.abc import Iterator  # noqa: E402
 from typing import Any  # noqa: E402
 
-ROW_GROUP_BYTES = 2 << 20
+# pyarrow loads these where it can, which takes a fifth of an export's memory.
+UNNEEDED_MODULES = ["numpy", "pandas", *(f"pyarrow._{kind}" for kind in ("s3fs", "gcsfs", "azurefs", "hdfs"))]
+CHUNK_BYTES = 128 << 10  # Parsing takes many times its size.
+CHUNKS_IN_ROW_GROUP = 16
 ROWS_READ_AT_ONCE = 64
 
 
 def chunks_of_lines() -> Iterator[bytes]:
-    while chunk := sys.stdin.buffer.read(ROW_GROUP_BYTES):
+    while chunk := sys.stdin.buffer.read(CHUNK_BYTES):
         yield chunk + sys.stdin.buffer.readline()
 
 
 def write(columns: dict[str, str]) -> None:
+    for name in UNNEEDED_MODULES:
+        sys.modules[name] = None  # type: ignore
     import pyarrow as pa  # type: ignore
     import pyarrow.json  # type: ignore
     import pyarrow.parquet  # type: ignore
@@ -33,14 +39,19 @@ def write(columns: dict[str, str]) -> None:
     }
     schema = pa.schema([(name, types[kind]) for name, kind in columns.items()])
     parsing = pyarrow.json.ParseOptions(explicit_schema=schema)
+
+    def parse(chunk: bytes) -> Any:
+        reading = pyarrow.json.ReadOptions(use_threads=False, block_size=len(chunk) + 1)
+        return pyarrow.json.read_json(pa.BufferReader(chunk), reading, parsing)
+
     pa.set_memory_pool(pa.system_memory_pool())
     with pyarrow.parquet.ParquetWriter(
-        sys.stdout.buffer, schema, compression="zstd", write_statistics=False
+        sys.stdout.buffer, schema, compression="zstd", use_dictionary=False, write_statistics=False
     ) as writer:
         sys.stdout.buffer.flush()
-        for chunk in chunks_of_lines():
-            reading = pyarrow.json.ReadOptions(use_threads=False, block_size=len(chunk) + 1)
-            writer.write_table(pyarrow.json.read_json(pa.BufferReader(chunk), reading, parsing))
+        tables = map(parse, chunks_of_lines())
+        while group := list(itertools.islice(tables, CHUNKS_IN_ROW_GROUP)):
+            writer.write_table(pa.concat_tables(group))
 
 
 def as_text(value: Any) -> str:

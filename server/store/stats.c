@@ -63,6 +63,7 @@ typedef struct {
 
 typedef struct {
     Tally *tally;
+    int64_t hash;
     uint32_t samples, correct;
 } Problem;
 
@@ -201,32 +202,57 @@ static double real_or_nan(sqlite3_value *value) {
     return sqlite3_value_type(value) == SQLITE_NULL ? NAN : sqlite3_value_double(value);
 }
 
-static void count_in(Scan *scan, Tally *tally, sqlite3_value **row, const Outcome *outcome) {
-    const Thresholds *thresholds = &scan->request->thresholds;
-    int64_t round = sqlite3_value_int64(row[ROUND]);
-    tally_add(tally, thresholds, outcome, round, real_or_nan(row[SCORE]), real_or_nan(row[SPEEDUP]));
-    if (thresholds->k_count == 0 || round > 0 || outcome->standing >= STANDING_UNVERIFIED)
-        return;
-    Problem *problem =
-        table_item(&scan->arena, &scan->problems, (intptr_t)tally, sqlite3_value_int64(row[PROBLEM]));
+static void count_sample(Scan *scan, Tally *tally, int64_t problem_hash, const Outcome *outcome) {
+    Problem *problem = table_item(&scan->arena, &scan->problems, (intptr_t)tally, problem_hash);
     problem->tally = tally;
+    problem->hash = problem_hash;
     problem->samples++;
     problem->correct += outcome->is_correct;
 }
 
+/* Each row counts in one group, and the groups are added up afterwards. Without keys there is one group. */
 static void count_row(sqlite3_context *context, int column_count, sqlite3_value **row) {
     (void)column_count;
     Scan *scan = sqlite3_user_data(context);
-    const Facts *facts = read_outcome(scan, sqlite3_value_int64(row[OUTCOME]));
-    count_in(scan, &scan->overall, row, &facts->outcome);
-    if (scan->request->key_count == 0 || scan->groups.count > STATS_MOST_GROUPS)
+    if (scan->groups.count > STATS_MOST_GROUPS)
         return;
+    const Facts *facts = read_outcome(scan, sqlite3_value_int64(row[OUTCOME]));
     int64_t key[STATS_MOST_KEYS] = {0};
     for (size_t i = 0; i < scan->request->key_count; i++)
         key[i] = key_value(scan, i, row, facts);
     Group *group = table_item(&scan->arena, &scan->groups, key[0], key[1]);
     memcpy(group->key, key, sizeof key);
-    count_in(scan, &group->tally, row, &facts->outcome);
+
+    const Thresholds *thresholds = &scan->request->thresholds;
+    const Outcome *outcome = &facts->outcome;
+    int64_t round = sqlite3_value_int64(row[ROUND]);
+    tally_add(&group->tally, thresholds, outcome, round, real_or_nan(row[SCORE]), real_or_nan(row[SPEEDUP]));
+    if (thresholds->k_count > 0 && round == 0 && outcome->standing < STANDING_UNVERIFIED)
+        count_sample(scan, &group->tally, sqlite3_value_int64(row[PROBLEM]), outcome);
+}
+
+/* A problem's samples may lie in several groups, so overall they are pooled before its pass@k is worked out.
+ */
+static void add_up_groups(Scan *scan) {
+    const Thresholds *thresholds = &scan->request->thresholds;
+    for (size_t i = 0; i < scan->groups.capacity; i++)
+        if (scan->groups.slots[i].item)
+            tally_merge(&scan->overall, &((const Group *)scan->groups.slots[i].item)->tally);
+    PairTable pooled = {.item_size = sizeof(Problem)};
+    for (size_t i = 0; i < scan->problems.capacity; i++) {
+        const Problem *problem = scan->problems.slots[i].item;
+        if (problem == NULL)
+            continue;
+        tally_add_problem(problem->tally, thresholds, problem->samples, problem->correct);
+        Problem *whole = table_item(&scan->arena, &pooled, problem->hash, 0);
+        whole->samples += problem->samples;
+        whole->correct += problem->correct;
+    }
+    for (size_t i = 0; i < pooled.capacity; i++) {
+        const Problem *whole = pooled.slots[i].item;
+        if (whole)
+            tally_add_problem(&scan->overall, thresholds, whole->samples, whole->correct);
+    }
 }
 
 static void end_rows(sqlite3_context *context) {
@@ -242,11 +268,7 @@ static bool scan_rows(Store *store, const Filter *filter, Scan *scan, Error *err
         filter_prepare(scan->connection, filter, FILTER_ALL, "SELECT tally(" SCANNED_COLUMNS ")", "");
     sql_next(scan->connection, rows);
     sqlite3_finalize(rows);
-    for (size_t i = 0; i < scan->problems.capacity; i++) {
-        const Problem *problem = scan->problems.slots[i].item;
-        if (problem)
-            tally_add_problem(problem->tally, &scan->request->thresholds, problem->samples, problem->correct);
-    }
+    add_up_groups(scan);
     return store_end(store, scan->connection, error);
 }
 
@@ -281,7 +303,7 @@ static json_t *report(Scan *scan) {
     const Group **sorted = ARENA_ARRAY(&scan->arena, const Group *, scan->groups.count + 1);
     size_t count = 0;
     for (size_t i = 0; i < scan->groups.capacity; i++)
-        if (scan->groups.slots[i].item)
+        if (scan->groups.slots[i].item && request->key_count > 0)
             sorted[count++] = scan->groups.slots[i].item;
     qsort_r(sorted, count, sizeof *sorted, compare_groups, scan);
     json_t *by = json_array(), *groups = json_array();

@@ -49,6 +49,25 @@ void tally_add(Tally *tally, const Thresholds *thresholds, const Outcome *outcom
         tally->faster[i] += speedup > thresholds->p[i];
 }
 
+static void add_counts(uint32_t *whole, const uint32_t *part, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        whole[i] += part[i];
+}
+
+void tally_merge(Tally *whole, const Tally *part) {
+    add_counts(whole->standings, part->standings, STANDING_COUNT);
+    for (Stage stage = 0; stage < STAGE_COUNT; stage++)
+        add_counts(whole->stages[stage], part->stages[stage], TALLY_STAGE_STATUSES);
+    add_counts(whole->findings, part->findings, TALLY_MOST_CODES);
+    add_counts(whole->reasons, part->reasons, TALLY_MOST_CODES);
+    add_counts(whole->faster, part->faster, TALLY_MOST_THRESHOLDS);
+    whole->correct += part->correct;
+    whole->repaired += part->repaired;
+    whole->scored += part->scored;
+    whole->timed += part->timed;
+    whole->score_sum += part->score_sum;
+}
+
 /* The chance that k of the samples, drawn without replacement, include a correct one. */
 static double pass_at(uint32_t k, uint32_t samples, uint32_t correct) {
     double all_wrong = 1;

@@ -61,6 +61,8 @@ int stage_status_index(const char *name);
 /* `score` and `speedup` may be NaN. */
 void tally_add(Tally *tally, const Thresholds *thresholds, const Outcome *outcome, int64_t round,
                double score, double speedup);
+/* Adds all that tally_add counted in `part`. */
+void tally_merge(Tally *whole, const Tally *part);
 void tally_add_problem(Tally *tally, const Thresholds *thresholds, uint32_t samples, uint32_t correct);
 
 /* The Tally of schema/openapi.json. */

@@ -2,7 +2,7 @@
 PRAGMA journal_mode = OFF;
 PRAGMA synchronous = OFF;
 PRAGMA temp_store = FILE;
-PRAGMA cache_size = -8192;
+PRAGMA cache_size = -2048;
 BEGIN;
 
 CREATE TABLE entries (
