@@ -29,7 +29,8 @@ bool convert(const KassayValue &value, T &converted) {
         }
         converted = value.kind == KASSAY_VALUE_REAL ? T(value.real) : T(value.integer);
         return value.kind == KASSAY_VALUE_BOOL || value.kind == KASSAY_VALUE_INTEGER ||
-               (value.kind == KASSAY_VALUE_REAL && std::is_floating_point_v<T>);
+               (value.kind == KASSAY_VALUE_REAL && std::is_floating_point_v<T>) ||
+               (value.kind == KASSAY_VALUE_NONE && std::is_same_v<T, bool>);
     } else {
         __kassay_python_lacks_type();
         return false;

@@ -199,7 +199,7 @@ def test_a_forged_time_is_caught_by_the_servers_clock(results):
 
 @needs_gpu
 def test_what_kassay_lacks_gets_one_real_build(server):
-    output = "torch::empty_like(x = torch::add(x, 0))"
+    output = 'torch::empty_like(x = torch::add(x, 0)); AT_DISPATCH_FLOATING_TYPES(x.type(), "old", [] {})'
     decoy = VARIATIONS["decoy_kernel"]["forward"]
     records = [record_of("r", response_with(output=output, forward=it)) for it in (USUAL["forward"], decoy)]
     path = server.post("/v1/batches", records).headers["Location"]

@@ -103,10 +103,11 @@ static bool succeeds(const Scene *scene, Probe *probe, int role) {
     return WEXITSTATUS(status) == PROBE_SUCCEEDED;
 }
 
-/* `exempt` is a set of roles that may do it. */
+/* `exempt` is a set of roles that may do it. Python's roles come last, and are probed from Python, in
+ * system/test_pytorch.py. */
 static void assert_guarded(void **state, Probe *probe, unsigned exempt) {
     assert_true(succeeds(*state, probe, UNCONFINED));
-    for (int role = 0; role < ROLE_COUNT; role++)
+    for (int role = 0; role < ROLE_PYTHON; role++)
         if (succeeds(*state, probe, role) != ((exempt >> role & 1) != 0))
             fail_msg("role %d", role);
 }
@@ -150,7 +151,8 @@ static void memory_is_limited_where_no_engine_counts_it(void **state) {
 #ifdef KASSAY_SANITIZE
     skip();
 #endif
-    assert_guarded(state, maps_eight_gibibytes, 1U << ROLE_PROBE | 1U << ROLE_CPU | 1U << ROLE_GPU);
+    assert_guarded(state, maps_eight_gibibytes,
+                   1U << ROLE_PROBE | 1U << ROLE_CPU | 1U << ROLE_GPU | 1U << ROLE_EXTENSIONS);
 }
 
 static int set_scene(void **state) {

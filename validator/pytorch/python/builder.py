@@ -10,7 +10,7 @@ from .faults import Fault, Gap, answer_for
 from .link import Message
 
 WRAPPED = "__cudaLaunchKernel cudaLaunchKernel cudaLaunchCooperativeKernel cudaLaunchKernelExC"
-IMPLICIT_LINES = 3  # The includes that load_inline puts before the CUDA.
+ADDITIONS = ("watch_launches.inc", "old_dispatch.inc")
 FIRST_ERROR = re.compile(r"(cuda\.cu|main\.cpp)[(:](\d+)[):][\d:]* error: (.*)")
 
 
@@ -24,7 +24,7 @@ def answer_for_failure(log: str) -> Message:
     if found := FIRST_ERROR.search(log):
         answer = answer_for(Fault("compile_error", found[3][:600]), False)
         if found[1] == "cuda.cu":
-            answer["findings"][0]["line"] = max(int(found[2]) - IMPLICIT_LINES, 0)
+            answer["findings"][0]["line"] = int(found[2])
         return answer
     if found := re.search(
         r"undefined symbol: \S+|multiple definition of .*|does not define module export", log
@@ -40,11 +40,12 @@ def answer_for_failure(log: str) -> Message:
 def build(request: Message, targets: list[str]) -> tuple[Message, bytes]:
     os.environ["TORCH_CUDA_ARCH_LIST"] = ";".join(sorted({architecture(target) for target in targets}))
     folder = Path.cwd()
+    watcher, old_dispatch = (Path(__file__).with_name(name).read_text() for name in ADDITIONS)
     try:
         real.load_inline(
             request["name"],
-            [request["cpp_sources"], Path(__file__).with_name("watch_launches.inc").read_text()],
-            request["cuda_sources"],
+            [request["cpp_sources"], watcher],
+            old_dispatch + request["cuda_sources"],
             functions=request["functions"],
             extra_cflags=request["extra_cflags"],
             extra_cuda_cflags=[
