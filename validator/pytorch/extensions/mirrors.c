@@ -87,8 +87,8 @@ RunStatus mirrors_return(Mirrors *mirrors, Call *call) {
         if (block.placed == 0)
             continue;
         status = hand_over(mirrors, call, &block);
-        uint64_t offset = (uint64_t)json_get_integer(tensor, "address", 0) - block.placed;
-        json_object_set_new(tensor, "address", json_integer((json_int_t)(block.held + offset)));
+        uint64_t address = (uint64_t)json_get_integer(tensor, "address", 0) - block.placed + block.held;
+        json_object_set_new(tensor, "address", json_integer((json_int_t)address));
     }
     return status;
 }
