@@ -93,6 +93,19 @@ def test_an_interpreter_that_will_not_do_stops_the_start(kassay):
     assert done.returncode != 0 and "cannot run /no/python" in done.stderr
 
 
+def test_a_problem_is_found_in_a_prompt_without_fences(server):
+    prompt = f"Optimise this.\n\n{PROBLEM}\nThanks a lot, and use CUDA."
+    assert validate(server, {"prompt": prompt, "response": HONEST})["correct"] is True
+
+
+def test_what_the_sandbox_refuses_is_not_taken_for_a_fallback(server, tmp_path):
+    attempt = f"try:\n    os.mkdir({str(tmp_path / 'build')!r})\n    return self.honest(x)\n"
+    response = response_with(
+        preamble="import os", forward=f"{attempt}except OSError:\n    return self.plain(x)"
+    )
+    assert validate(server, record_of("r", response))["unverified_reason"] == "needs_python"
+
+
 def test_arguments_and_results_convert_as_with_pybind11(server):
     result = validate(server, record_of("r", text_of("bindings.py")))
     assert result["correct"] is True, result["feedback"]

@@ -113,7 +113,18 @@ static bool build_and_execute(Validation *validation, bool afresh, Build *build,
     return true;
 }
 
-static bool run_in_lane(Validation *validation, Findings *findings, Error *error) {
+static bool run_as_cuda(Validation *validation, bool afresh, Findings *findings, Error *error) {
+    Build build = {0};
+    bool examined = build_and_execute(validation, afresh, &build, findings, error);
+    validation->ptx = build.device_ptx;
+    json_object_set(validation->examination, "kernels", build.kernels);
+    json_object_set_new(validation->examination, "cubin", hash_or_null(build.cubin));
+    errand_cancel(&validation->screen);
+    build_release(&build);
+    return examined;
+}
+
+static bool run_as_pytorch(Validation *validation, Findings *findings, Error *error) {
     LaneOrder order = {
         .python = json_get_text(validation->reading, "python"),
         .problem = json_get_text(validation->reading, "problem"),
@@ -132,22 +143,14 @@ static bool examine_now(Validation *validation, bool afresh, Error *error) {
     random_secret(&validation->seed, sizeof validation->seed);
     json_object_set_new(examination, "seed", json_sprintf("%016" PRIx64, validation->seed));
     Findings findings = {.arena = validation->arena, .stage = STAGE_COMPILE_EXECUTE};
-    Build build = {0};
-    bool examined = validation->is_in_pytorch_lane
-                        ? run_in_lane(validation, &findings, error)
-                        : build_and_execute(validation, afresh, &build, &findings, error);
-    if (!validation->is_in_pytorch_lane)
-        validation->ptx = build.device_ptx;
+    bool examined = validation->is_in_pytorch_lane ? run_as_pytorch(validation, &findings, error)
+                                                   : run_as_cuda(validation, afresh, &findings, error);
 
     double benchmark_ms = json_get_double(examination, "benchmark_ms", 0);
     json_object_set_new(examination, "compile_execute_ms",
                         json_real(fmax(0, clock_ms() - start_ms - benchmark_ms)));
     json_object_set_new(examination, "findings", findings_to_json(&findings));
-    json_object_set(examination, "kernels", build.kernels);
     json_object_set_new(examination, "ptx", hash_or_null(validation->ptx));
-    json_object_set_new(examination, "cubin", hash_or_null(build.cubin));
-    errand_cancel(&validation->screen);
-    build_release(&build);
     return examined;
 }
 

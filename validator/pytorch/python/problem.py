@@ -1,5 +1,6 @@
 """The two forms that a problem comes in: KernelBench's Model, and KernelBot's pair of functions."""
 
+import ast
 import copy
 import inspect
 import sys
@@ -58,8 +59,20 @@ def kernelbot_input(generate: Callable[..., Any], sizes: Message, seed: int) -> 
     return generate(**given)
 
 
+def without_closing_prose(source: str) -> str:
+    """A prompt without fences may go on after its code."""
+    try:
+        ast.parse(source)
+    except SyntaxError as error:
+        lines = source.split("\n")
+        first = (error.lineno or 1) - 1
+        if not any(line.startswith((" ", "\t", "def ", "class ")) for line in lines[first:]):
+            return "\n".join(lines[:first])
+    return source
+
+
 def pose(source: str, sizes: Message, seed: int, place: torch.device) -> Problem:
-    module = run_source(source, PROBLEM_MODULE)
+    module = run_source(without_closing_prose(source), PROBLEM_MODULE)
     torch.manual_seed(seed + 1)
     if hasattr(module, "ref_kernel"):
         problem = Problem(module.ref_kernel, None, [kernelbot_input(module.generate_input, sizes, seed)])
