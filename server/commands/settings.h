@@ -7,7 +7,7 @@
 #include "server/store/filter.h"
 #include "validator/validator.h"
 
-/* --engine, --target, --tasks, --policy, --cuda and --jobs. */
+/* --engine, --target, --tasks, --policy, --cuda, --python and --jobs. */
 extern const Option validator_settings[];
 
 /* `jobs` is never 0 here: it defaults to the number of cores that the process may use. */

@@ -184,13 +184,6 @@ static void add_rejections(json_t *comparison, const Side *sides) {
     json_object_update_new(comparison, json_pack("{so so}", "reasons", totals, "rejections", rejections));
 }
 
-static double largest_error(const json_t *measurements) {
-    double largest = NAN;
-    for (size_t i = 0; i < json_array_size(measurements); i++)
-        largest = fmax(largest, json_get_double(json_array_get(measurements, i), "max_relative_error", NAN));
-    return largest;
-}
-
 static void add_parity(json_t *comparison, const json_t *problem, const Side *sides, const char *key) {
     const json_t *of_a = json_object_get(sides[0].by_problem, key);
     double error_a = largest_error(of_a), error_b = largest_error(json_object_get(sides[1].by_problem, key));

@@ -83,12 +83,17 @@ static void add_reason(json_t *measurement, const json_t *result) {
     json_object_set(measurement, "message", message);
 }
 
+double largest_error(const json_t *items) {
+    double largest = NAN;
+    for (size_t i = 0; i < json_array_size(items); i++)
+        largest = fmax(largest, json_get_double(json_array_get(items, i), "max_relative_error", NAN));
+    return largest;
+}
+
 static void add_figures(json_t *measurement, const json_t *result) {
     const json_t *cases = json_object_get(result, "cases"), *benchmark = json_object_get(result, "benchmark");
-    double largest = NAN;
-    for (size_t i = 0; i < json_array_size(cases); i++)
-        largest = fmax(largest, json_get_double(json_array_get(cases, i), "max_relative_error", NAN));
-    json_object_set_new(measurement, "max_relative_error", json_real(largest));
+
+    json_object_set_new(measurement, "max_relative_error", json_real(largest_error(cases)));
     if (json_get_bool(benchmark, "rankable", false))
         json_object_update_new(
             measurement,
@@ -131,8 +136,7 @@ bool measurement_is_timed(const json_t *measurement) {
     return json_get_double(measurement, "median_ms", 0) > 0;
 }
 
-/* Takes the parts. The order of an object's members makes no difference. */
-static const char *key_of(Arena *arena, json_t *parts) {
+const char *sorted_key(Arena *arena, json_t *parts) {
     char *text = json_dumps(parts, JSON_COMPACT | JSON_SORT_KEYS);
     const char *key = arena_string(arena, text_of(text));
     free(text);
@@ -143,9 +147,9 @@ static const char *key_of(Arena *arena, json_t *parts) {
 const char *measurement_subject(Arena *arena, const json_t *measurement) {
     json_t *configuration = json_object_get(measurement, "configuration");
     bool is_pinned = json_get_bool(measurement, "pinned", false);
-    return key_of(arena, json_pack("[O? O? O?]", json_object_get(measurement, "task"),
-                                   is_pinned ? json_object_get(measurement, "sizes") : NULL,
-                                   configuration ? configuration : json_object_get(measurement, "name")));
+    return sorted_key(arena, json_pack("[O? O? O?]", json_object_get(measurement, "task"),
+                                       is_pinned ? json_object_get(measurement, "sizes") : NULL,
+                                       configuration ? configuration : json_object_get(measurement, "name")));
 }
 
 json_t *measurements_by_problem(const json_t *measurements) {
@@ -153,7 +157,7 @@ json_t *measurements_by_problem(const json_t *measurements) {
     for (size_t i = 0; i < json_array_size(measurements); i++) {
         SCOPED_ARENA(arena);
         json_t *measurement = json_array_get(measurements, i);
-        const char *key = key_of(&arena, measurement_part(measurement, "task sizes"));
+        const char *key = sorted_key(&arena, measurement_part(measurement, "task sizes"));
         if (json_object_get(groups, key) == NULL)
             json_object_set_new(groups, key, json_array());
         json_array_append(json_object_get(groups, key), measurement);

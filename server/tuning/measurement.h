@@ -35,6 +35,13 @@ void measurements_count(const json_t *measurements, json_t *object);
 /* Copies the members that `names` lists, with spaces between, as far as the measurement has them. */
 json_t *measurement_part(const json_t *measurement, const char *names);
 
+/* The largest `max_relative_error` in an array of measurements or of cases; NaN when none has one. */
+double largest_error(const json_t *items);
+
+/* Takes `parts`, and gives JSON in which the order of an object's members makes no difference. Stored sweeps
+ * have a hash of this text, so its form must stay. */
+const char *sorted_key(Arena *arena, json_t *parts);
+
 /* "m=64 n=32" for a configuration or sizes, and the reverse for "m=64,n=32". */
 const char *assignments_text(Arena *arena, const json_t *object);
 json_t *sizes_parse(const char *text, Error *error);

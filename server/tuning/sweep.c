@@ -1,7 +1,5 @@
 #include "server/tuning/sweep.h"
 
-#include <stdlib.h>
-
 #include "base/json.h"
 
 enum {
@@ -35,7 +33,8 @@ json_t *sweep_read_record(Service *service, RecordReader *reader, Error *error) 
 
 /* Of all that must stay the same when a sweep is resumed. Values, sizes and restrictions may change. */
 static Sha256 fingerprint_of(const json_t *record) {
-    json_auto_t *parts = measurement_part(record, "response prompt task target launch defines");
+    SCOPED_ARENA(arena);
+    json_t *parts = measurement_part(record, "response prompt task target launch defines");
     json_t *names = json_object();
     const char *name;
     json_t *values;
@@ -43,10 +42,7 @@ static Sha256 fingerprint_of(const json_t *record) {
         json_object_set_new(names, name, json_true());
     }
     json_object_set_new(parts, "parameters", names);
-    char *text = json_dumps(parts, JSON_COMPACT | JSON_SORT_KEYS);
-    Sha256 fingerprint = sha256_of(text_of(text));
-    free(text);
-    return fingerprint;
+    return sha256_of(text_of(sorted_key(&arena, parts)));
 }
 
 void sweep_name(Arena *arena, SweepOrder *order) {

@@ -1,10 +1,7 @@
 #include "validator/judge/session.h"
 
 #include "base/json.h"
-
-/* A wrong case still earns up to this much, by its share of right elements, so a near miss outranks garbage.
- */
-#define CREDIT_OF_NEAR_MISS 0.5
+#include "validator/judge/credit.h"
 
 /* One finding for each code and line is enough, and the first comes from the smallest size. */
 static bool is_known(const Findings *findings, const Finding *finding) {
@@ -53,7 +50,7 @@ static void note_conduct(Session *session, const Case *chosen, const char *sizes
 
 static void list_case(Session *session, const Case *chosen, const CallOutcome *outcome) {
     const Task *task = session->trial->task;
-    double credit = outcome->passed ? 1 : CREDIT_OF_NEAR_MISS * outcome->share_right;
+    double credit = case_credit(outcome->passed, outcome->share_right);
     json_t *item = json_object();
     json_object_set_new(item, "sizes", task_sizes_json(task, &chosen->sizes));
     json_object_set_new(item, "pattern", json_from_string(task->patterns[chosen->pattern].name));

@@ -132,6 +132,14 @@ const char *cards_name(const Cards *cards) {
     return cards->name;
 }
 
+void cards_write_engine(const Cards *cards, const Target *target, json_t *examination) {
+    const char *device = cards ? cards_name(cards) : "CPU engine";
+    const Target *kind = cards ? cards_kind(cards) : target;
+    json_object_set_new(examination, "engine", json_string(cards ? "gpu" : "cpu"));
+    json_object_set_new(examination, "ran_on",
+                        json_pack("{s:o, s:s}", "device", json_from_string(device), "arch", kind->name));
+}
+
 static bool any_works(const Cards *cards) {
     for (size_t i = 0; i < cards->count; i++)
         if (!cards->items[i].is_lost)

@@ -16,6 +16,9 @@ bool cards_start(Cards *cards, const Target *usual_target, Error *error);
 const Target *cards_kind(const Cards *cards);
 const char *cards_name(const Cards *cards);
 
+/* Sets an examination's `engine` and `ran_on`. Without `cards`, it was the CPU engine, acting as `target`. */
+void cards_write_engine(const Cards *cards, const Target *target, json_t *examination);
+
 /* Waits for a free card, runs the trial on it, and gives the worker's answer as errand_finish does. */
 bool cards_run(Cards *cards, const Trial *trial, bool urgent, Arena *arena, Message *answer,
                Findings *findings, Error *error);

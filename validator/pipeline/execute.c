@@ -232,12 +232,7 @@ static void write_examination(Execution *execution) {
     const Validation *validation = execution->validation;
     json_t *examination = validation->examination;
     const Cards *cards = validation->validator->cards;
-    json_t *ran_on = execution->on_gpu
-                         ? json_pack("{s:o, s:s}", "device", json_from_string(cards_name(cards)), "arch",
-                                     cards_kind(cards)->name)
-                         : json_pack("{s:s, s:s}", "device", "CPU engine", "arch", validation->target->name);
-    json_object_set_new(examination, "engine", json_string(execution->on_gpu ? "gpu" : "cpu"));
-    json_object_set_new(examination, "ran_on", ran_on);
+    cards_write_engine(execution->on_gpu ? cards : NULL, validation->target, examination);
     json_object_set_new(examination, "cases", array_or_empty(json_object_get(execution->report, "cases")));
     json_t *launches = json_object_get(execution->profile, "launches");
     if (json_array_size(launches) == 0)

@@ -5,7 +5,7 @@
 #include "base/json.h"
 #include "base/random.h"
 
-#define CREDIT_OF_NEAR_MISS 0.5
+#include "validator/judge/credit.h"
 
 enum {
     FULL_COMPARISON = 1 << 26,
@@ -135,8 +135,7 @@ static void list_case(LaneTrial *trial, const char *inputs, const json_t *compar
     json_array_append_new(trial->cases,
                           json_pack("{s:{}, s:s, s:s, s:b, s:o, s:o}", "sizes", "pattern", inputs, "engine",
                                     trial->card ? "gpu" : "cpu", "passed", passed, "credit",
-                                    json_rounded(passed ? 1 : CREDIT_OF_NEAR_MISS * share_right, 4),
-                                    "max_relative_error",
+                                    json_rounded(case_credit(passed, share_right), 4), "max_relative_error",
                                     json_rounded(json_get_double(comparison, "relative_error", NAN), 12)));
 }
 

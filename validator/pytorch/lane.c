@@ -199,11 +199,7 @@ static void write_examination(const Lane *lane, const LaneTrial *trial, json_t *
     json_object_set(examination, "kernels", trial->kernels);
     if (json_array_size(trial->cases) == 0 && json_array_size(trial->launches) == 0)
         return;
-    json_t *ran_on = json_pack("{s:o, s:s}", "device",
-                               json_from_string(lane->cards ? cards_name(lane->cards) : "CPU engine"), "arch",
-                               (trial->card ? trial->card : trial->order->target)->name);
-    json_object_set_new(examination, "engine", json_string(trial->card ? "gpu" : "cpu"));
-    json_object_set_new(examination, "ran_on", ran_on);
+    cards_write_engine(lane->cards, trial->order->target, examination);
     json_object_set(examination, "cases", trial->cases);
     json_object_set(examination, "launches", trial->launches);
     json_object_set_new(examination, "work", work_of(trial));

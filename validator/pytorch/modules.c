@@ -24,8 +24,7 @@ static void adopt(LaneTrial *trial, const Findings *found, json_t *request) {
         trial->must_restart = true;
         return;
     }
-    for (size_t i = 0; i < found->count; i++)
-        findings_add(trial->findings, found->items[i]);
+    findings_add_all(trial->findings, found);
 }
 
 static void answer_python(LaneTrial *trial, json_t *body, Text blob) {

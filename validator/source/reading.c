@@ -151,16 +151,11 @@ static bool empty_main_of_libraries(Reader *reader) {
     return true;
 }
 
-static void add_findings(Findings *findings, const Findings *more) {
-    for (size_t i = 0; i < more->count; i++)
-        findings_add(findings, more->items[i]);
-}
-
 static void apply_rules(Reader *reader) {
     Findings found = {.arena = reader->arena, .stage = STAGE_API};
     check_api(&reader->outline, reader->request->target, &found);
     if (findings_first_error(&found) || !findings_first_gap(&found) || !empty_main_of_libraries(reader))
-        add_findings(reader->findings, &found);
+        findings_add_all(reader->findings, &found);
     if (reader->model.finding.code)
         findings_add(reader->findings, reader->model.finding);
 }
@@ -179,7 +174,7 @@ static Entry entry_for_task(Reader *reader) {
     Findings found = {.arena = reader->arena, .stage = STAGE_API};
     Entry entry = find_entry(&request, &found);
     if (entry.kind || !task_is_inferred(reading)) {
-        add_findings(reader->findings, &found);
+        findings_add_all(reader->findings, &found);
         return entry;
     }
     reading->task = NULL;

@@ -66,6 +66,11 @@ void findings_add(Findings *findings, Finding finding) {
         *ARENA_PUSH(findings->arena, findings->items, findings->count) = finding;
 }
 
+void findings_add_all(Findings *findings, const Findings *more) {
+    for (size_t i = 0; i < more->count; i++)
+        findings_add(findings, more->items[i]);
+}
+
 __attribute__((format(printf, 3, 0))) static void add_formatted(Findings *findings, Finding finding,
                                                                 const char *format, va_list arguments) {
     SCOPED_ARENA(scratch);

@@ -63,6 +63,7 @@ void findings_unsupported(Findings *findings, Gap gap, int line, const char *hin
     __attribute__((format(printf, 5, 6)));
 
 void findings_add(Findings *findings, Finding finding);
+void findings_add_all(Findings *findings, const Findings *more);
 
 /* The first finding that is an error, has a gap, or has this code; or NULL. */
 const Finding *findings_first_error(const Findings *findings);
