@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
-"""Writes validator/data/names/: the names that the real libraries have.
+"""Adds to validator/data/names/ the names that the real libraries have.
 
 The compiler uses them to tell a gap in kassay's stand-in headers from a name that a response invented.
-Run it with the `include` folder of an installed PyTorch; it also needs g++.
+None is ever removed, since responses are written for many releases. Run it with the `include` folders of
+installed PyTorches; it also needs g++.
 """
 
 import re
@@ -16,32 +17,32 @@ OUTPUT = Path(__file__).resolve().parent.parent / "validator/data/names"
 SYSTEM_HEADERS = ["bits/stdc++.h", "alloca.h", "malloc.h", "omp.h", "pthread.h", "sys/time.h", "unistd.h"]
 TORCH_FOLDERS = [
     "ATen",
-    "ATen/core",
-    "ATen/cuda",
-    "ATen/cuda/detail",
+    "ATen/core/**",
+    "ATen/cuda/**",
+    "ATen/cudnn",
+    "ATen/detail",
     "THC",
-    "c10/core",
-    "c10/cuda",
+    "c10/core/**",
+    "c10/cuda/**",
     "c10/macros",
-]
-TORCH_FOLDERS += [
     "c10/util",
     "torch",
-    "torch/headeronly/macros",
-    "torch/headeronly/util",
-    "torch/headeronly/core",
+    "torch/headeronly/**",
 ]
 TORCH_API = "torch/csrc/api/include"
 GENERATED = re.compile(r"Functions(_inl)?\.h$|RegistrationDeclarations|_interned_strings")
 COMMENT_OR_STRING = re.compile(r'//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\\n])*"', re.DOTALL)
-DECLARED = re.compile(
-    r"\b(?:class|struct|using|enum|define|namespace)\s+(?:\w+_API\s+|class\s+)?([A-Za-z]\w*)"
-    r"|\b([A-Za-z]\w*)\(|\b(k[A-Z]\w*)"
-)
+DECLARATIONS = [
+    re.compile(r"\b(?:class|struct|using|enum|define)\s+(?:\w+_API\s+|class\s+)?([A-Za-z]\w*)"),
+    re.compile(r"\bnamespace\s+([A-Za-z][\w:]*)"),
+    re.compile(r"\b([A-Za-z]\w*)\("),
+    re.compile(r"\b(k[A-Z]\w*)"),
+]
 
 
-def write(name: str, words: Iterable[str]) -> None:
-    text = textwrap.fill(" ".join(sorted(set(words))), 110, break_long_words=False, break_on_hyphens=False)
+def add(name: str, words: Iterable[str]) -> None:
+    known = {*(OUTPUT / name).read_text().split(), *words}
+    text = textwrap.fill(" ".join(sorted(known)), 110, break_long_words=False, break_on_hyphens=False)
     (OUTPUT / name).write_text(text + "\n")
 
 
@@ -53,34 +54,30 @@ def system_names() -> list[str]:
 
 
 def headers_in(root: Path, folders: list[str]) -> list[Path]:
-    return [path for folder in folders for path in (root / folder).glob("*.*h")]
+    return [path for folder in folders for path in root.glob(f"{folder}/*.*h")]
 
 
 def declared_in(header: Path) -> list[str]:
     text = COMMENT_OR_STRING.sub(" ", header.read_text(errors="replace"))
-    return ["".join(groups) for groups in DECLARED.findall(text)]
+    return [name for form in DECLARATIONS for path in form.findall(text) for name in path.split("::")]
 
 
 def main() -> None:
-    torch = Path(sys.argv[1])
-    headers = headers_in(torch, TORCH_FOLDERS)
-    api_headers = headers_in(torch / TORCH_API, ["torch"])
-    operators = {path.name.removesuffix("_ops.h") for path in (torch / "ATen/ops").glob("*_ops.h")}
-    declared = {
-        name
-        for path in headers + api_headers
-        if not GENERATED.search(path.name)
-        for name in declared_in(path)
-    }
+    operators = {"fft", "linalg", "nn", "special"}
+    declared: set[str] = set()
+    include_names: set[str] = set()
+    for torch in map(Path, sys.argv[1:]):
+        operators |= {path.name.removesuffix("_ops.h") for path in (torch / "ATen/ops").glob("*_ops.h")}
+        for root, folders in ((torch, TORCH_FOLDERS), (torch / TORCH_API, ["torch"])):
+            for header in headers_in(root, folders):
+                include_names.add(str(header.relative_to(root)))
+                if not GENERATED.search(header.name):
+                    declared.update(declared_in(header))
 
-    write("standard.txt", system_names())
-    write("torch_operators.txt", operators | {"fft", "linalg", "nn", "special"})
-    write("torch.txt", declared - operators)
-    write(
-        "torch_headers.txt",
-        [str(path.relative_to(torch)) for path in headers]
-        + [str(path.relative_to(torch / TORCH_API)) for path in api_headers],
-    )
+    add("standard.txt", system_names())
+    add("torch_operators.txt", operators)
+    add("torch.txt", declared - operators)
+    add("torch_headers.txt", include_names)
 
 
 if __name__ == "__main__":

@@ -76,6 +76,18 @@ static const char *include_name(const Asset *asset) {
     return NULL;
 }
 
+bool headers_define(const char *macro) {
+    SCOPED_ARENA(arena);
+    const char *directive = arena_format(&arena, "#define %s", macro);
+    for (size_t i = 0; i < asset_count; i++) {
+        const char *found = include_name(&asset_table[i]) ? strstr(asset_table[i].start, directive) : NULL;
+        for (; found; found = strstr(found + 1, directive))
+            if (strchr("( \n", found[strlen(directive)]))
+                return true;
+    }
+    return false;
+}
+
 static void provide_alias(Arena *arena, const char *name, const char *stand_in, NvrtcInput *input) {
     for (size_t i = 0; i < input->header_names.count; i++)
         if (strcmp(input->header_names.items[i], name) == 0)

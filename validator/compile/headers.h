@@ -29,6 +29,9 @@ bool header_name_escapes(const char *name);
 /* The stand-in that an #include of this name gets, or NULL when it is left to the toolkit. */
 const char *headers_stand_in(Arena *arena, const char *name);
 
+/* Whether some stand-in defines a macro of this name. */
+bool headers_define(const char *macro);
+
 /* The toolkit's headers, as a source sees them. */
 typedef struct {
     const char *folder;

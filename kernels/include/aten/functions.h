@@ -2,6 +2,7 @@
 #pragma once
 
 #include "aten/tensor.h"
+#include "aten/utilities.h"
 
 namespace at {
 
@@ -107,13 +108,8 @@ inline optional<Device> device_of(const Tensor &tensor) {
     return tensor.device();
 }
 
-inline int64_t maybe_wrap_dim(int64_t dimension, int64_t rank) {
-    rank += rank == 0;
-    TORCH_CHECK(dimension >= -rank && dimension < rank, "Dimension out of range");
-    return dimension < 0 ? dimension + rank : dimension;
-}
-
 using NoGradGuard = Guard;
+using AutoGradMode = Guard;
 
 #define KASSAY_FUNCTION(name) Tensor name(const Tensor &, KASSAY_FEW_ARGUMENTS);
 #define KASSAY_LAYER(name) Tensor name(const Tensor &, KASSAY_MANY_ARGUMENTS);

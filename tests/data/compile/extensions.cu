@@ -39,3 +39,36 @@ bool run(torch::Tensor x) { return x.is_vulkan(); } // <-
 
 //// a name that torch has and at lacks: compile_error
 bool run(torch::Tensor x) { return x.scalar_type() == at::kFloat32; } // <-
+
+//// a real namespace without a stand-in: unsupported_feature
+#include <c10/cuda/CUDACachingAllocator.h>
+void run() { c10::cuda::CUDACachingAllocator::emptyCache(); } // <-
+
+//// that namespace inside a macro: unsupported_feature
+#include <c10/cuda/CUDACachingAllocator.h>
+#define RELEASE() c10::cuda::CUDACachingAllocator::emptyCache()
+void run() { RELEASE(); } // <-
+
+//// an invented namespace inside a macro: compile_error
+#define RELEASE() c10::cuda::BufferKeeper::emptyCache()
+void run() { RELEASE(); } // <-
+
+//// a real macro without a stand-in, in a declaration: unsupported_feature
+C10_NOINLINE void run() {} // <-
+
+//// a real macro without a stand-in, whose argument is faulted first: unsupported_feature
+void run(torch::Tensor x) {
+    AT_DISPATCH_COMPLEX_TYPES(x.scalar_type(), "run", [&] { // <-
+        x.data_ptr<scalar_t>();
+    });
+}
+
+//// an invented macro, whose argument is faulted first: compile_error
+void run(torch::Tensor x) {
+    AT_DISPATCH_EVERY_TYPE(x.scalar_type(), "run", [&] { // <-
+        x.data_ptr<scalar_t>();
+    });
+}
+
+//// an unknown function in the module's line: compile_error
+PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) { m.def("run", &absent); } // <-

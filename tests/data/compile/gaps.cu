@@ -43,3 +43,13 @@ void run(int n) try { if (n) throw n; } catch (...) {} // <-
 
 //// arithmetic on a void pointer: unsupported_feature
 void *run(void *p) { return p + 1; } // <-
+
+//// a statement expression behind two macros: unsupported_feature
+#define TWICE(x) ({ int once = (x); once + once; })
+#define FOUR_TIMES(x) (2 * TWICE(x))
+__global__ void k(int *p) { *p = FOUR_TIMES(*p); } // <-
+
+//// a standard namespace without a stand-in, in a macro's argument: unsupported_feature
+#include <thread>
+#define DO(call) call
+void run() { DO(std::this_thread::yield()); } // <-

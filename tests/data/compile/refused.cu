@@ -178,3 +178,8 @@ __global__ void parent() { child<<<1, 1>>>(); } // <-
 //// an escaping include spelled by macros: forbidden_api
 #define QUOTE(x) #x
 #include QUOTE(../no/such/kassay/header.h) // <-
+
+//// a missing operand, in macros that name each other: compile_error
+#define FIRST(x) (SECOND(x) + )
+#define SECOND(x) FIRST(x)
+__global__ void k(int *p) { *p = + FIRST(*p); } // <-

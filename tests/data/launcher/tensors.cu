@@ -1,13 +1,15 @@
 /* Cases as in runtime.cu, for an extension. x is 5 by 8 and holds 0, 1, 2 and so on. */
 #include <ATen/cuda/Atomic.cuh>
 #include <ATen/cuda/CUDAContext.h>
+#include <ATen/cuda/detail/KernelUtils.h>
 #include <c10/cuda/CUDAGuard.h>
 #include <torch/extension.h>
 
 template <class From, class To>
 __global__ void twice(const From *x, To *y, int n) {
-    for (int i = threadIdx.x; i < n; i += blockDim.x)
+    CUDA_KERNEL_LOOP(i, n) {
         y[i] = static_cast<To>(x[i] * 2);
+    }
 }
 
 __global__ void add_twice(const at::Half *x, at::Half *y) {
@@ -43,6 +45,17 @@ static void check_views(const torch::Tensor &x) {
     TORCH_CHECK(torch::empty_like(x.t()).stride(1) == 8 && !torch::Tensor().defined());
 }
 
+static void check_shape_helpers(const torch::Tensor &x) {
+    at::DimVector shape(x.sizes());
+    for (const auto size : c10::irange(2, x.dim() + 2))
+        shape.push_back(size);
+    for (const auto never : c10::irange(-1))
+        shape.push_back(never);
+    TORCH_CHECK(torch::empty(shape).sizes() == torch::IntArrayRef({5, 8, 2, 3}));
+    TORCH_CHECK(c10::multiply_integers(shape) == 240 && c10::maybe_wrap_dim(-1, 4) == 3);
+    TORCH_CHECK(at::cuda::detail::GET_BLOCKS(1025) == 2);
+}
+
 static void check_values(const torch::Tensor &x) {
     auto options = torch::TensorOptions().dtype(torch::kLong).device(x.device());
     TORCH_CHECK(torch::full({3}, -(1L << 60) - 1, options)[2].item<int64_t>() == -(1L << 60) - 1);
@@ -67,6 +80,7 @@ torch::Tensor forward(torch::Tensor x, int which) {
     switch (which) {
     case __LINE__: // ok
         check_views(x);
+        check_shape_helpers(x);
         check_values(x);
         return doubled(x.contiguous());
     case __LINE__: // ok
