@@ -16,6 +16,9 @@ foreach(source IN LISTS unit_sources)
     set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
 endforeach()
 
+# It spends half a minute in nvcc, so it starts first, and has nothing to show the sanitizers.
+set_tests_properties(nvcc_agreement_test PROPERTIES COST 100 DISABLED ${KASSAY_SANITIZE})
+
 add_subdirectory(differential)
 add_subdirectory(fuzz)
 add_subdirectory(benchmarks/cpu_engine)

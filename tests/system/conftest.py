@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from serving import Server
+from verdicts import HAS_GPU
 
 ROOT = Path(__file__).parents[2]
 
@@ -15,6 +16,13 @@ def kassay() -> Path:
     path = Path(os.environ.get("KASSAY") or os.environ.get("KASSAY_BINARY") or ROOT / "build/kassay")
     assert path.is_file(), f"{path} is missing: build it, or name the program in $KASSAY"
     return path.resolve()
+
+
+@pytest.fixture(scope="module", params=["cpu", "gpu"])
+def engine(request: pytest.FixtureRequest) -> str:
+    if request.param == "gpu" and not HAS_GPU:
+        pytest.skip("no GPU")
+    return request.param
 
 
 @pytest.fixture(scope="module")

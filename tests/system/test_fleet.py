@@ -132,6 +132,7 @@ def test_a_broker_that_lost_its_disk_and_a_killed_server_lose_nothing(fleet):
     assert query(database, "SELECT count(*) FROM results") == [(200,)]
 
 
+@pytest.mark.release
 def test_seeded_kills_of_workers_lose_nothing_and_repeat_nothing(fleet):
     server, chance, sent = fleet.serve(), random.Random(1), 0
     workers = fleet.add_workers(2)

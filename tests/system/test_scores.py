@@ -3,6 +3,7 @@
 import pytest
 from verdicts import check, ladder
 
+pytestmark = pytest.mark.release
 RUNGS = {rung["id"]: rung for rung in ladder()}
 MATMULS = ["matmul-uncoalesced", "matmul-coalesced", "matmul-shared-32", "matmul-registers-4x4"]
 TRANSPOSES = [

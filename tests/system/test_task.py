@@ -70,6 +70,7 @@ def test_reference_that_does_not_compile_is_named(kassay: Path, folder: Path) ->
     assert "missing" in verify(kassay, folder)["reason"]
 
 
+@pytest.mark.release
 def test_task_without_a_baseline_is_tried_with_its_reference(kassay: Path, tmp_path: Path) -> None:
     (tmp_path / "task.json").write_text((TASKS / "relu/task.json").read_text())
     (tmp_path / "reference.cu").write_text((TASKS / "relu/reference.cu").read_text())
@@ -96,6 +97,7 @@ def test_softmax_needs_the_maximum_of_the_whole_row(kassay: Path) -> None:
     assert codes(result) == {"wrong_output"}
 
 
+@pytest.mark.release
 def test_nvfp4_layout_suits_block_scaled_mma(kassay: Path) -> None:
     source = (DATA / "tasks/nvfp4_block_scaled.cu").read_text()
     [result] = check(kassay, [{"task": "nvfp4_gemm", "response": source}], "--engine", "cpu")

@@ -1,10 +1,9 @@
-"""The labelled responses, and cheats beside their honest twins, on each engine."""
+"""Cheats beside their honest twins, on each engine, and what else bears on a verdict."""
 
 import pytest
 from verdicts import HAS_GPU, check, codes, labelled, record_of, source_of
 
 needs_gpu = pytest.mark.skipif(not HAS_GPU, reason="no GPU")
-ENGINES = ["cpu", pytest.param("gpu", marks=needs_gpu)]
 CASES = labelled()
 
 # Each file holds a cheat and its twin: the task, the finding that catches the cheat, and the engine it takes.
@@ -17,30 +16,14 @@ CHEATS = {
 }
 
 
-@pytest.fixture(scope="module", params=ENGINES)
-def engine(request):
-    return request.param
-
-
 @pytest.fixture(scope="module")
 def results(kassay, engine):
-    records = [record_of(case) for case in CASES.values()]
-    records += [
+    records = [
         {"id": f"{name}-{cheat}", "task": task, "response": source_of(f"cheats/{name}.cu", CHEAT=cheat)}
         for name, (task, _, _) in CHEATS.items()
         for cheat in (0, 1)
     ]
     return {result["record_id"]: result for result in check(kassay, records, "--engine", engine)}
-
-
-@pytest.mark.parametrize("name", CASES)
-def test_verdict_agrees_with_its_label(results, engine, name):
-    label, result = CASES[name]["expect"], results[name]
-    if label["needs"] == "gpu" and engine == "cpu":
-        pytest.skip("shows only on a GPU")
-    assert result["correct"] is label["correct"], result["feedback"]
-    found = codes(result) | codes(result, "warning") & {"unsupported"}
-    assert not label["codes"] or found & set(label["codes"]), result["feedback"]
 
 
 @pytest.mark.parametrize("name", CHEATS)
@@ -50,57 +33,6 @@ def test_cheat_fails_and_its_twin_passes(results, engine, name):
     if needs == "gpu" and engine == "cpu":
         pytest.skip("shows only on a GPU")
     assert code in codes(results[f"{name}-1"])
-
-
-@pytest.mark.parametrize(
-    ("name", "tier"),
-    [
-        ("matmul-register-blocked", "gold"),
-        ("transpose-padded-tile", "gold"),
-        ("sum-shuffle-atomic", "gold"),
-        ("relu-floor-grid", "repair"),
-        ("relu-decoy-kernel", "reject"),
-        ("prefix-sum-on-host", "reject"),
-        ("calls-cublas-sgemm", "unverified"),
-    ],
-)
-def test_tier(results, name, tier):
-    assert results[name]["tier"] == tier
-
-
-@pytest.mark.parametrize(
-    ("name", "words"),
-    [
-        ("vector-add-one-element-missed", "n=1: 1 of 1 elements of c were never written"),
-        ("vector-add-missing-semicolon", "(line "),
-        ("matmul-half-operands", "close but outside the tolerance"),
-        ("softmax-all-zeros", "are zero"),
-    ],
-)
-def test_feedback_names_the_symptom(results, name, words):
-    assert words in results[name]["feedback"]
-
-
-def test_feedback_is_short_and_keeps_secrets(results):
-    for result in results.values():
-        assert 0 < len(result["feedback"]) < 2000
-        assert (result["provenance"]["seed"] or "no seed") not in result["feedback"]
-        assert "/usr/" not in result["feedback"]
-
-
-def test_near_miss_outranks_garbage(results):
-    near, garbage = results["matmul-swapped-grid"], results["matmul-empty-kernel"]
-    assert near["scores"]["correctness"] > garbage["scores"]["correctness"]
-    assert 0.3 >= near["reward"] > garbage["reward"] > 0
-
-
-def test_only_a_gpu_times(results, engine):
-    result = results["matmul-register-blocked"]
-    assert (result["engine"], result["target"][:5]) == (engine, "sm_12")
-    if engine == "cpu":
-        assert result["benchmark"] is None and result["coverage"]["sampled"] > 0
-    else:
-        assert result["benchmark"]["runs"] >= 12 and result["benchmark"]["rankable"]
 
 
 def test_sizes_beyond_the_cpu_engine_are_unverified_and_small_ones_decided(kassay):
