@@ -121,8 +121,8 @@ static void examine_lane(Diagnosis *diagnosis, Validator *validator) {
     note(diagnosis, "PyTorch",
          text_equals(engine, json_get_text(health, "engine")) ? CONDITION_GOOD : CONDITION_LIMITED,
          lane ? detail : "no --python, so a response with weights, PyTorch operators or Triton is unverified",
-         "Run `python3 -m venv torch && torch/bin/pip install torch numpy ninja setuptools`, and give "
-         "--python torch/bin/python.");
+         "Run `python3 -m venv torch && torch/bin/pip install torch numpy ninja setuptools einops`, and "
+         "give --python torch/bin/python.");
 }
 
 static void examine_pipeline(Diagnosis *diagnosis, const ValidatorOptions *options) {
@@ -132,8 +132,7 @@ static void examine_pipeline(Diagnosis *diagnosis, const ValidatorOptions *optio
     if (validator == NULL) {
         note(diagnosis, "start", CONDITION_BROKEN, error.message,
              "A setting may come from a flag, a KASSAY_ variable or --config. --python needs Python 3.10 or "
-             "later, "
-             "with `pip install torch numpy ninja setuptools`. If a worker failed, check the "
+             "later, with `pip install torch numpy ninja setuptools`. If a worker failed, check the "
              "limits on processes and memory (ulimit -a), and try --engine cpu.");
         return;
     }

@@ -13,6 +13,7 @@
 
 enum {
     TASK_CODE_BYTES = 32 << 20,
+    READING_BYTES = 8 << 20,
     EXAMINATION_BYTES = 48 << 20,
     DEFAULT_TARGET_MAJOR = 12
 };
@@ -101,6 +102,7 @@ static bool start(Validator *validator, const ValidatorOptions *options, Error *
 Validator *validator_new(const ValidatorOptions *options, Error *error) {
     Validator *validator = memory_new(1, sizeof *validator);
     validator->task_code = memo_new(TASK_CODE_BYTES);
+    validator->readings = memo_new(READING_BYTES);
     validator->examinations = memo_new(EXAMINATION_BYTES);
     if (start(validator, options, error))
         return validator;
@@ -118,6 +120,7 @@ void validator_free(Validator *validator) {
     catalogue_free(validator->catalogue);
     policy_free(validator->policy);
     memo_free(validator->task_code);
+    memo_free(validator->readings);
     memo_free(validator->examinations);
     free(validator);
 }

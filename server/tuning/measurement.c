@@ -92,7 +92,6 @@ double largest_error(const json_t *items) {
 
 static void add_figures(json_t *measurement, const json_t *result) {
     const json_t *cases = json_object_get(result, "cases"), *benchmark = json_object_get(result, "benchmark");
-
     json_object_set_new(measurement, "max_relative_error", json_real(largest_error(cases)));
     if (json_get_bool(benchmark, "rankable", false))
         json_object_update_new(

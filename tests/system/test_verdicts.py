@@ -55,6 +55,14 @@ def test_a_repeated_source_is_recalled(kassay):
     assert first["scores"] == again["scores"] and first["sha256"]["response"] != again["sha256"]["response"]
 
 
+def test_a_repeated_record_keeps_what_reading_found_and_another_task_reads_it_anew(kassay):
+    fitting = record_of(CASES["relu-struct-argument"])
+    misfit = {**fitting, "task": "matmul"}
+    first, other, again = check(kassay, [misfit, fitting, misfit], "--jobs", "1")
+    assert codes(first) == {"wrong_signature"} and other["correct"] is True
+    assert (again["findings"], again["tier"]) == (first["findings"], first["tier"])
+
+
 @needs_gpu
 def test_faults_that_only_large_sizes_reach_cost_one_candidate(kassay):
     faults = {

@@ -173,7 +173,6 @@ static Card *take_card(Cards *cards, bool urgent) {
 
 static void return_card(Cards *cards, Card *card, bool is_lost, double busy_ms) {
     pthread_mutex_lock(&cards->lock);
-
     card->is_busy = false;
     card->is_lost = is_lost;
     card->retry_at_ms = clock_ms() + RETRY_LOST_CARD_MS;

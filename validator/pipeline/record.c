@@ -87,6 +87,31 @@ static void adopt_found_task(Validation *validation) {
         findings_unsupported(&validation->findings, GAP_SIZES, 0, NULL, "%s", cause.message);
 }
 
+static Sha256 reading_key(const Validation *validation, const Message *request) {
+    return validation_key(validation, "reading",
+                          json_pack("[O, s, s]", request->body, sha256_of(request->blobs[0]).hex,
+                                    sha256_of(request->blobs[1]).hex));
+}
+
+/* Takes over the request's body. A reader's answer depends on the request alone, and asking one is half of
+ * what a repeated record costs. A reader that was late gives no answer, so nothing is kept. */
+static bool read_or_recall(Validation *validation, Message request, Message *answer, Error *error) {
+    Memo *memo = validation->validator->readings;
+    Sha256 key = reading_key(validation, &request);
+    if (memo_peek(memo, &key, validation->arena, answer)) {
+        json_decref(request.body);
+        findings_add_json(&validation->findings, json_object_get(answer->body, "findings"));
+        return true;
+    }
+    SCOPED_ERRAND(errand);
+    errand_start(&errand, &validation->validator->crew, ROLE_READ, 0, request);
+    if (!errand_finish(&errand, validation->arena, answer, &validation->findings, error))
+        return false;
+    if (answer->body)
+        memo_put(memo, &key, answer);
+    return true;
+}
+
 bool validation_read(Validation *validation, Error *error) {
     double start_ms = clock_ms();
     const json_t *record = validation->record;
@@ -100,10 +125,8 @@ bool validation_read(Validation *validation, Error *error) {
         .blobs = {json_get_text(record, "response"),
                   reference.size > 0 ? reference : json_get_text(record, "prompt")},
     };
-    SCOPED_ERRAND(errand);
-    errand_start(&errand, &validation->validator->crew, ROLE_READ, 0, request);
     Message answer;
-    if (!errand_finish(&errand, validation->arena, &answer, &validation->findings, error))
+    if (!read_or_recall(validation, request, &answer, error))
         return false;
     validation->reading = answer.body;
     validation->read_ms = clock_ms() - start_ms;

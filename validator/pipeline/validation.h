@@ -22,7 +22,7 @@ struct Validator {
     Cards *cards;    /* NULL without a GPU. */
     Lane *lane;      /* NULL without a Python. */
     Memo *task_code; /* Built references and baselines, and the baselines' times. */
-    Memo *examinations;
+    Memo *readings, *examinations;
     char nvrtc[16];
     RunFunction *delegate;
     void *delegate_context;
