@@ -89,7 +89,7 @@ static void pick_rows(Roster *roster, const ExportOptions *options) {
     if (options->exclusion.count > 0)
         exclusion_apply(&options->exclusion, roster);
     if (!options->keeps_all)
-        sql_run(scratch, "UPDATE entries SET dropped = 'unsuccessful' WHERE dropped IS NULL AND merit < 3");
+        sql_script(scratch, dataset_sql("drop_unsuccessful.sql"));
     if (pairing == PAIRING_REPAIR)
         sql_run_with(scratch, dataset_sql("drop_non_repairs.sql"),
                      SQL_VALUES(sql_integer(!options->keeps_all)));

@@ -11,19 +11,17 @@ enum {
     MOST_LISTED_FAULTS = 1000
 };
 
-static void verify_file(Text folder, const json_t *listed, json_t *faults) {
+static bool verify_file(Text folder, const json_t *listed, Error *fault) {
     SCOPED_ARENA(arena);
     const char *name = json_get_string(listed, "name", "");
-    const char *path = arena_format(&arena, "%.*s%s", TEXT_ARGS(folder), name);
-    Error fault;
-    json_auto_t *found = strchr(name, '/') ? NULL : bundle_measure(path, &fault);
     if (strchr(name, '/'))
-        error_format(&fault, "\"%s\" is not beside its manifest", name);
-    else if (text_equals(json_get_text(found, "sha256"), json_get_text(listed, "sha256")) && found)
-        return;
-    else if (found)
-        error_format(&fault, "%s does not match its SHA-256", path);
-    json_array_append_new(faults, json_from_string(fault.message));
+        return error_set(fault, "\"%s\" is not beside its manifest", name);
+    const char *path = arena_format(&arena, "%.*s%s", TEXT_ARGS(folder), name);
+    json_auto_t *found = bundle_measure(path, fault);
+    if (found == NULL)
+        return false;
+    return text_equals(json_get_text(found, "sha256"), json_get_text(listed, "sha256")) ||
+           error_set(fault, "%s does not match its SHA-256", path);
 }
 
 bool verify_manifest(const char *path, json_t *faults, int64_t *file_count, Error *error) {
@@ -35,8 +33,12 @@ bool verify_manifest(const char *path, json_t *faults, int64_t *file_count, Erro
     const json_t *files = json_object_get(manifest, "files");
     if (!text_is(json_get_text(manifest, "format"), MANIFEST_FORMAT) || json_array_size(files) == 0)
         return error_set(error, "%s is not the manifest of an export", path);
-    for (size_t i = 0; i < json_array_size(files); i++)
-        verify_file((Text){path, (size_t)(basename(path) - path)}, json_array_get(files, i), faults);
+    Text folder = {path, (size_t)(basename(path) - path)};
+    for (size_t i = 0; i < json_array_size(files); i++) {
+        Error fault;
+        if (!verify_file(folder, json_array_get(files, i), &fault))
+            json_array_append_new(faults, json_from_string(fault.message));
+    }
     *file_count += (int64_t)json_array_size(files);
     return true;
 }
