@@ -8,6 +8,7 @@
 
 #include "base/json.h"
 #include "server/list.h"
+#include "server/store/problems.h"
 #include "server/timestamp.h"
 
 enum {
@@ -40,78 +41,78 @@ static const StatsKey known_keys[] = {
     {"minute", KEY_TIME, .period_ms = MINUTE_MS},
 };
 
-/* A hash table from two integers to a zeroed item of `item_size` bytes in an arena. */
-typedef struct {
-    struct Slot {
-        int64_t first, second;
-        void *item;
-    } * slots;
-    size_t capacity, count, item_size;
-} PairTable;
-
-/* A name, in a group's key, is the index of its string in `Scan.names`; 0 is NULL. */
+/* An origin or an outcome. A name, in a key, is the index of its string in `Scan.names`; 0 is NULL. */
 typedef struct {
     bool is_read;
-    int64_t key[STATS_MOST_KEYS];
-    Outcome outcome;
+    int32_t key[STATS_MOST_KEYS];
 } Facts;
 
 typedef struct {
-    Tally tally;
-    int64_t key[STATS_MOST_KEYS];
-} Group;
+    Facts facts;
+    Outcome outcome;
+} OutcomeFacts;
 
 typedef struct {
-    Tally *tally;
-    int64_t hash;
-    uint32_t samples, correct;
-} Problem;
+    int64_t key[STATS_MOST_KEYS];
+    Tally tally;
+} Group;
+
+/* A hash table. The groups lie in the scan's arena. */
+typedef struct {
+    Group **slots;
+    size_t capacity, count;
+} Groups;
 
 typedef struct {
     const StatsRequest *request;
     Connection *connection;
     Arena arena;
-    PairTable origins, outcomes, groups, problems;
+    /* By their row numbers, which SQLite hands out without gaps. No row has the number 0. */
+    Facts *origins;
+    OutcomeFacts *outcomes;
+    int64_t last_origin, last_outcome;
+    Groups groups;
+    Problems problems;
     json_t *names, *name_indexes;
     CodeList findings, reasons;
     Tally overall;
 } Scan;
 
-static struct Slot *find_slot(const PairTable *table, int64_t first, int64_t second) {
-    uint64_t hash = ((uint64_t)first * 0x9E3779B97F4A7C15U + (uint64_t)second) * 0xBF58476D1CE4E5B9U;
+static Group **find_slot(const Groups *groups, const int64_t *key) {
+    uint64_t hash = ((uint64_t)key[0] * 0x9E3779B97F4A7C15U + (uint64_t)key[1]) * 0xBF58476D1CE4E5B9U;
     for (size_t at = hash >> 32;; at++) {
-        struct Slot *slot = &table->slots[at & (table->capacity - 1)];
-        if (slot->item == NULL || (slot->first == first && slot->second == second))
+        Group **slot = &groups->slots[at & (groups->capacity - 1)];
+        if (*slot == NULL || ((*slot)->key[0] == key[0] && (*slot)->key[1] == key[1]))
             return slot;
     }
 }
 
-static void *table_item(Arena *arena, PairTable *table, int64_t first, int64_t second) {
-    if (2 * table->count >= table->capacity) {
-        PairTable old = *table;
-        table->capacity = old.capacity ? 4 * old.capacity : 64;
-        table->slots = ARENA_ARRAY(arena, struct Slot, table->capacity);
+static Group *group_of(Arena *arena, Groups *groups, const int64_t *key) {
+    if (4 * groups->count >= groups->capacity) {
+        Groups old = *groups;
+        groups->capacity = old.capacity ? 4 * old.capacity : 64;
+        groups->slots = ARENA_ARRAY(arena, Group *, groups->capacity);
         for (size_t i = 0; i < old.capacity; i++)
-            if (old.slots[i].item)
-                *find_slot(table, old.slots[i].first, old.slots[i].second) = old.slots[i];
+            if (old.slots[i])
+                *find_slot(groups, old.slots[i]->key) = old.slots[i];
     }
-    struct Slot *slot = find_slot(table, first, second);
-    if (slot->item)
-        return slot->item;
-    void *item = arena_new(arena, 1, table->item_size);
-    *slot = (struct Slot){first, second, item};
-    table->count++;
-    return item;
+    Group **slot = find_slot(groups, key);
+    if (*slot == NULL) {
+        *slot = ARENA_ARRAY(arena, Group, 1);
+        memcpy((*slot)->key, key, sizeof(*slot)->key);
+        groups->count++;
+    }
+    return *slot;
 }
 
-static int64_t name_index(Scan *scan, const char *name) {
+static int32_t name_index(Scan *scan, const char *name) {
     int64_t index = name ? json_get_integer(scan->name_indexes, name, -1) : 0;
     if (index < 0) {
         index = (int64_t)json_array_size(scan->names);
         json_array_append_new(scan->names, json_from_string(name));
         json_object_set_new(scan->name_indexes, name, json_integer(index));
     }
-    return index;
+    return (int32_t)index;
 }
 
 /* -1 for an empty code, and when the list is full. */
@@ -132,7 +133,7 @@ static void read_keys(Scan *scan, sqlite3_stmt *row, KeySource source, Facts *fa
 }
 
 static const Facts *read_origin(Scan *scan, int64_t key) {
-    Facts *facts = table_item(&scan->arena, &scan->origins, key, 0);
+    Facts *facts = &scan->origins[key > 0 && key <= scan->last_origin ? key : 0];
     if (facts->is_read)
         return facts;
     facts->is_read = true;
@@ -143,11 +144,11 @@ static const Facts *read_origin(Scan *scan, int64_t key) {
     return facts;
 }
 
-static const Facts *read_outcome(Scan *scan, int64_t key) {
-    Facts *facts = table_item(&scan->arena, &scan->outcomes, key, 0);
-    if (facts->is_read)
-        return facts;
-    facts->is_read = true;
+static const OutcomeFacts *read_outcome(Scan *scan, int64_t key) {
+    OutcomeFacts *known = &scan->outcomes[key > 0 && key <= scan->last_outcome ? key : 0];
+    if (known->facts.is_read)
+        return known;
+    known->facts.is_read = true;
     sqlite3_stmt *row =
         sql_rows(scan->connection,
                  "SELECT task, device, engine, target, lane, coalesce(tier, status), correct, "
@@ -155,9 +156,9 @@ static const Facts *read_outcome(Scan *scan, int64_t key) {
                  "FROM outcomes WHERE outcome = ?",
                  sql_integer(key));
     if (!sql_next(scan->connection, row))
-        return facts;
-    read_keys(scan, row, KEY_OF_OUTCOME, facts);
-    Outcome *outcome = &facts->outcome;
+        return known;
+    read_keys(scan, row, KEY_OF_OUTCOME, &known->facts);
+    Outcome *outcome = &known->outcome;
     outcome->standing = standing_of(sql_column_string(row, 5));
     outcome->is_correct = sqlite3_column_int(row, 6);
     outcome->reason = code_index(scan, &scan->reasons, sql_column_text(row, 7));
@@ -168,20 +169,20 @@ static const Facts *read_outcome(Scan *scan, int64_t key) {
     }
     for (Stage stage = 0; stage < STAGE_COUNT; stage++)
         outcome->stages[stage] = stage_status_index(sql_column_string(row, 9 + (int)stage));
-    return facts;
+    return known;
 }
 
-/* The arguments of the aggregate function. */
-#define SCANNED_COLUMNS "origin, outcome, created_at, round, problem, score, speedup"
+/* The aggregate function's arguments. Most of a scan's time goes to fetching them, so `created_at` follows
+ * only for a key that needs it. */
+#define SCANNED_COLUMNS "origin, outcome, round, problem, score, speedup"
 enum {
     ORIGIN,
     OUTCOME,
-    CREATED_AT,
     ROUND,
     PROBLEM,
     SCORE,
     SPEEDUP,
-    COLUMN_COUNT
+    CREATED_AT
 };
 
 static int64_t key_value(Scan *scan, size_t index, sqlite3_value **row, const Facts *outcome) {
@@ -202,70 +203,57 @@ static double real_or_nan(sqlite3_value *value) {
     return sqlite3_value_type(value) == SQLITE_NULL ? NAN : sqlite3_value_double(value);
 }
 
-static void count_sample(Scan *scan, Tally *tally, int64_t problem_hash, const Outcome *outcome) {
-    Problem *problem = table_item(&scan->arena, &scan->problems, (intptr_t)tally, problem_hash);
-    problem->tally = tally;
-    problem->hash = problem_hash;
-    problem->samples++;
-    problem->correct += outcome->is_correct;
-}
-
 /* Each row counts in one group, and the groups are added up afterwards. Without keys there is one group. */
 static void count_row(sqlite3_context *context, int column_count, sqlite3_value **row) {
     (void)column_count;
     Scan *scan = sqlite3_user_data(context);
     if (scan->groups.count > STATS_MOST_GROUPS)
         return;
-    const Facts *facts = read_outcome(scan, sqlite3_value_int64(row[OUTCOME]));
+    const OutcomeFacts *known = read_outcome(scan, sqlite3_value_int64(row[OUTCOME]));
     int64_t key[STATS_MOST_KEYS] = {0};
     for (size_t i = 0; i < scan->request->key_count; i++)
-        key[i] = key_value(scan, i, row, facts);
-    Group *group = table_item(&scan->arena, &scan->groups, key[0], key[1]);
-    memcpy(group->key, key, sizeof key);
+        key[i] = key_value(scan, i, row, &known->facts);
+    Group *group = group_of(&scan->arena, &scan->groups, key);
 
     const Thresholds *thresholds = &scan->request->thresholds;
-    const Outcome *outcome = &facts->outcome;
+    const Outcome *outcome = &known->outcome;
     int64_t round = sqlite3_value_int64(row[ROUND]);
     tally_add(&group->tally, thresholds, outcome, round, real_or_nan(row[SCORE]), real_or_nan(row[SPEEDUP]));
     if (thresholds->k_count > 0 && round == 0 && outcome->standing < STANDING_UNVERIFIED)
-        count_sample(scan, &group->tally, sqlite3_value_int64(row[PROBLEM]), outcome);
+        problems_add(&scan->problems,
+                     (Problem){&group->tally, sqlite3_value_int64(row[PROBLEM]), 1, outcome->is_correct});
 }
 
-/* A problem's samples may lie in several groups, so overall they are pooled before its pass@k is worked out.
- */
 static void add_up_groups(Scan *scan) {
-    const Thresholds *thresholds = &scan->request->thresholds;
     for (size_t i = 0; i < scan->groups.capacity; i++)
-        if (scan->groups.slots[i].item)
-            tally_merge(&scan->overall, &((const Group *)scan->groups.slots[i].item)->tally);
-    PairTable pooled = {.item_size = sizeof(Problem)};
-    for (size_t i = 0; i < scan->problems.capacity; i++) {
-        const Problem *problem = scan->problems.slots[i].item;
-        if (problem == NULL)
-            continue;
-        tally_add_problem(problem->tally, thresholds, problem->samples, problem->correct);
-        Problem *whole = table_item(&scan->arena, &pooled, problem->hash, 0);
-        whole->samples += problem->samples;
-        whole->correct += problem->correct;
-    }
-    for (size_t i = 0; i < pooled.capacity; i++) {
-        const Problem *whole = pooled.slots[i].item;
-        if (whole)
-            tally_add_problem(&scan->overall, thresholds, whole->samples, whole->correct);
-    }
+        if (scan->groups.slots[i])
+            tally_merge(&scan->overall, &scan->groups.slots[i]->tally);
+    problems_finish(&scan->problems, &scan->request->thresholds, &scan->overall);
 }
 
 static void end_rows(sqlite3_context *context) {
     sqlite3_result_null(context);
 }
 
+static bool has_time_key(const StatsRequest *request) {
+    for (size_t i = 0; i < request->key_count; i++)
+        if (request->keys[i]->source == KEY_TIME)
+            return true;
+    return false;
+}
+
 static bool scan_rows(Store *store, const Filter *filter, Scan *scan, Error *error) {
     scan->connection = store_begin_read(store);
+    scan->last_origin = sql_number(scan->connection, "SELECT max(origin) FROM origins");
+    scan->last_outcome = sql_number(scan->connection, "SELECT max(outcome) FROM outcomes");
+    scan->origins = ARENA_ARRAY(&scan->arena, Facts, (size_t)scan->last_origin + 1);
+    scan->outcomes = ARENA_ARRAY(&scan->arena, OutcomeFacts, (size_t)scan->last_outcome + 1);
     sqlite3 *handle = scan->connection->handle;
     if (handle)
-        sqlite3_create_function(handle, "tally", COLUMN_COUNT, SQLITE_UTF8, scan, NULL, count_row, end_rows);
-    sqlite3_stmt *rows =
-        filter_prepare(scan->connection, filter, FILTER_ALL, "SELECT tally(" SCANNED_COLUMNS ")", "");
+        sqlite3_create_function(handle, "tally", -1, SQLITE_UTF8, scan, NULL, count_row, end_rows);
+    const char *select = has_time_key(scan->request) ? "SELECT tally(" SCANNED_COLUMNS ", created_at)"
+                                                     : "SELECT tally(" SCANNED_COLUMNS ")";
+    sqlite3_stmt *rows = filter_prepare(scan->connection, filter, FILTER_ALL, select, "");
     sql_next(scan->connection, rows);
     sqlite3_finalize(rows);
     add_up_groups(scan);
@@ -303,8 +291,8 @@ static json_t *report(Scan *scan) {
     const Group **sorted = ARENA_ARRAY(&scan->arena, const Group *, scan->groups.count + 1);
     size_t count = 0;
     for (size_t i = 0; i < scan->groups.capacity; i++)
-        if (scan->groups.slots[i].item && request->key_count > 0)
-            sorted[count++] = scan->groups.slots[i].item;
+        if (scan->groups.slots[i] && request->key_count > 0)
+            sorted[count++] = scan->groups.slots[i];
     qsort_r(sorted, count, sizeof *sorted, compare_groups, scan);
     json_t *by = json_array(), *groups = json_array();
     for (size_t key = 0; key < request->key_count; key++)
@@ -327,10 +315,6 @@ json_t *store_stats(Store *store, const Filter *filter, const StatsRequest *requ
     json_auto_t *name_indexes = json_object();
     Scan scan = {
         .request = request,
-        .origins.item_size = sizeof(Facts),
-        .outcomes.item_size = sizeof(Facts),
-        .groups.item_size = sizeof(Group),
-        .problems.item_size = sizeof(Problem),
         .names = names,
         .name_indexes = name_indexes,
     };
