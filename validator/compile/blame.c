@@ -114,20 +114,25 @@ static bool misses_stand_in_overload(const Case *at) {
     return false;
 }
 
-/* The error's place is only the name of a macro, so anything in it that NVRTC would refuse may be the cause.
- */
+/* Whether a token, which is not the source's first, is a limit of ours that gives this error. */
+static bool explains_error(const Case *at, const Token *token) {
+    if (diagnostic_says(at->error, "expected an expression"))
+        return is_extension_of_expressions(token);
+    if (diagnostic_says(at->error, "name followed by \"::\""))
+        return is_unserved_scope(at, token);
+    if (diagnostic_says(at->error, "expected a \":\""))
+        return token_is(token, "...");
+    /* An array of variable length. */
+    return diagnostic_says(at->error, "expression must have a constant value") && token_is(token, "[") &&
+           at->draft->map.spaces[case_token(at) - at->draft->tokens.items] == SPACE_HOST;
+}
+
+/* The error's place may be only the name of a macro, and then anything in it may be the cause. */
 static bool is_limit_within_macro(const Case *at) {
-    bool lacks_expression = diagnostic_says(at->error, "expected an expression");
-    const Token *use = case_token(at);
-    bool lacks_scope = diagnostic_says(at->error, "name followed by \"::\"");
-    if (use->kind != TOKEN_IDENTIFIER || token_is(use + 1, "::") || (!lacks_expression && !lacks_scope))
-        return false;
-    TokenList contents = macro_contents(at->draft, use);
-    for (size_t i = 0; i < contents.count && i < MOST_SUSPECTS; i++) {
-        const Token *token = contents.items[i];
-        if (lacks_expression ? is_extension_of_expressions(token) : is_unserved_scope(at, token))
+    TokenList contents = macro_contents(at->draft, case_token(at));
+    for (size_t i = 0; i < contents.count && i < MOST_SUSPECTS; i++)
+        if (explains_error(at, contents.items[i]))
             return true;
-    }
     return false;
 }
 

@@ -34,9 +34,18 @@ static bool is_among(const TokenList *names, const Token *name) {
     return false;
 }
 
+static bool is_defined_by_source(const Draft *draft, const Token *name) {
+    return next_definition(&draft->tokens, name, 0) < draft->tokens.count;
+}
+
+static bool is_macro(const Draft *draft, const Token *name) {
+    return name->kind == TOKEN_IDENTIFIER &&
+           (is_defined_by_source(draft, name) || headers_define(arena_string(draft->arena, name->text)));
+}
+
 TokenList macro_contents(const Draft *draft, const Token *use) {
     TokenList contents = {0}, followed = {0};
-    if (use->kind != TOKEN_IDENTIFIER)
+    if (!is_macro(draft, use))
         return contents;
     size_t after = (size_t)(use - draft->tokens.items) + 1;
     if (token_is(use + 1, "("))
@@ -60,5 +69,5 @@ bool macro_lacks_stand_in(const Draft *draft, const Token *token) {
     SCOPED_ARENA(arena);
     const char *name = arena_string(&arena, token->text);
     return patterns_match(headers_table("torch_macros"), name) && names_list_has("torch", name) &&
-           !headers_define(name) && next_definition(&draft->tokens, token, 0) == draft->tokens.count;
+           !is_macro(draft, token);
 }

@@ -9,8 +9,8 @@ typedef struct {
     size_t count;
 } TokenList;
 
-/* The tokens that an error at `use` may really be about, were it a macro: its arguments, its definitions in
- * the source, and those of the macros in them, up to a bound. Parameters are not replaced. */
+/* The tokens that an error at `use` may really be about: its arguments, its definitions in the source, and
+ * those of the macros in them, up to a bound. Parameters are not replaced. Empty when `use` is no macro. */
 TokenList macro_contents(const Draft *draft, const Token *use);
 
 /* Whether the token is one of PyTorch's macros that neither the source nor a stand-in header defines. */

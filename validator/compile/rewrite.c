@@ -88,6 +88,13 @@ static void rewrite_compound_literal(Draft *draft, size_t at) {
         draft_replace(draft, at, at + 3, draft_spelling(draft, at + 1));
 }
 
+/* The source sees nvcc's values of these, which std/builtins.h has under a prefix. The last has none. */
+static bool identifies_compiler(const Token *token) {
+    return text_starts_with(token->text, "__") &&
+           token_is_any(token, "__NVCC__ __CUDACC_EXTENDED_LAMBDA__ __CUDACC_RELAXED_CONSTEXPR__ __GNUC__ "
+                               "__GNUC_MINOR__ __linux__ __unix__ __CUDACC_RTC__");
+}
+
 static bool has_token(const Tokens *tokens, const char *spelling) {
     for (size_t i = 0; i < tokens->count; i++)
         if (token_is(&tokens->items[i], spelling))
@@ -116,6 +123,9 @@ bool rewrite_source(Draft *draft, Findings *findings) {
             rewrite_compound_literal(draft, i);
         else if (is_designator(token))
             draft->needs_cxx20 = true;
+        else if (identifies_compiler(token))
+            draft_replace(draft, i, i + 1,
+                          arena_format(draft->arena, "__as_nvcc%s", draft_spelling(draft, i)));
         else if (token_is(token, "register"))
             draft_replace(draft, i, i + 1, "");
         else if (token->kind == TOKEN_IDENTIFIER && draft->map.spaces[i] != SPACE_DEVICE)

@@ -7,10 +7,10 @@
 #define FLT_MAX_EXP 128
 #define FLT_MIN_10_EXP (-37)
 #define FLT_MAX_10_EXP 38
-#define FLT_MAX 0x1.fffffep127f
-#define FLT_MIN 0x1p-126f
+#define FLT_MAX __FLT_MAX__
+#define FLT_MIN __FLT_MIN__
 #define FLT_TRUE_MIN 0x1p-149f
-#define FLT_EPSILON 0x1p-23f
+#define FLT_EPSILON __FLT_EPSILON__
 
 #define DBL_MANT_DIG 53
 #define DBL_DIG 15
@@ -18,7 +18,7 @@
 #define DBL_MAX_EXP 1024
 #define DBL_MIN_10_EXP (-307)
 #define DBL_MAX_10_EXP 308
-#define DBL_MAX 0x1.fffffffffffffp1023
-#define DBL_MIN 0x1p-1022
+#define DBL_MAX __DBL_MAX__
+#define DBL_MIN __DBL_MIN__
 #define DBL_TRUE_MIN 0x1p-1074
-#define DBL_EPSILON 0x1p-52
+#define DBL_EPSILON __DBL_EPSILON__

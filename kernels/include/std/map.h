@@ -130,9 +130,16 @@ struct Map : Table<Key, std::pair<const Key, Value>, Compare, is_sorted> {
     using mapped_type = Value;
     using Map::Table::Table;
 
-    Value &operator[](const Key &key) {
+    template <class... Arguments>
+    std::pair<typename Map::iterator, bool> try_emplace(const Key &key, Arguments &&...arguments) {
         auto found = this->find(key);
-        return (found != this->end() ? found : this->emplace(key, Value()).first)->second;
+        if (found != this->end())
+            return {found, false};
+        return this->emplace(key, Value(std::forward<Arguments>(arguments)...));
+    }
+
+    Value &operator[](const Key &key) {
+        return try_emplace(key).first->second;
     }
 
     Value &at(const Key &key) const {

@@ -266,3 +266,27 @@ __global__ void sum(float *p) {
     __shared__ cub::BlockReduce<float, 128>::TempStorage storage;
     *p = cub::BlockReduce<float, 128>(storage).Sum(p[threadIdx.x]);
 }
+
+//// GCC's predefined limits, spellings and built-in functions: none
+__global__ void k(float *p) {
+    __typeof(*p) least = -__FLT_MAX__;
+    __asm volatile("" : "+f"(least));
+    *p = __builtin_fmaxf(least, __INT_MAX__ * __DBL_EPSILON__);
+}
+
+//// a source that asks which compiler it has: none
+#include <cuda_fp16.h>
+#if !defined(__NVCC__) || __GNUC__ < 9 || !defined(__linux__) || !defined(__CUDACC_EXTENDED_LAMBDA__)
+#error "This is not nvcc"
+#endif
+#ifdef __CUDACC_RTC__
+#error "This is NVRTC"
+#endif
+__global__ void k(__half *p) { *p = __float2half(1); }
+
+//// tuning the default memory pool: none
+void run(unsigned long long threshold) {
+    cudaMemPool_t pool;
+    cudaDeviceGetDefaultMemPool(&pool, 0);
+    cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &threshold);
+}

@@ -53,3 +53,14 @@ __global__ void k(int *p) { *p = FOUR_TIMES(*p); } // <-
 #include <thread>
 #define DO(call) call
 void run() { DO(std::this_thread::yield()); } // <-
+
+//// an array of variable length in a macro: unsupported_feature
+#define ARRAY(name, count) int name[count]
+int run(int n) { ARRAY(items, n); return items[0] = 1; } // <-
+
+//// a case range in a macro: unsupported_feature
+#define DIGITS case 0 ... 9
+int run(int n) { switch (n) { DIGITS: return 1; } return 0; } // <-
+
+//// one of GCC's rarer predefined macros: unsupported_feature
+int run() { return __FLT_MANT_DIG__; } // <-

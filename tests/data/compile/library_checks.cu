@@ -52,12 +52,16 @@ void check_containers(int three) {
     for (auto &[key, name] : names)
         joined += name;
     EXPECT(joined == "abc" && names.erase({2, 0}) == 1 && names.count({2, 0}) == 0);
+    EXPECT(!names.try_emplace({1, 5}, "z").second && names.try_emplace({4, 4}, "d").first->second == "d");
     EXPECT(std::set<int>{three, 1, 3}.size() == 2);
 
     int lengths[three];
     std::iota(lengths, lengths + three, 1);
     EXPECT(lengths[2] == 3);
 }
+
+static_assert(__FLT_MAX__ == std::numeric_limits<float>::max() && __FLT_MIN__ == std::numeric_limits<float>::min());
+static_assert(__DBL_MAX__ == std::numeric_limits<double>::max() && 1 + __FLT_EPSILON__ / 2 == 1);
 
 void check_text(int three) {
     std::ostringstream stream;

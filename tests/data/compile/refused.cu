@@ -183,3 +183,7 @@ __global__ void parent() { child<<<1, 1>>>(); } // <-
 #define FIRST(x) (SECOND(x) + )
 #define SECOND(x) FIRST(x)
 __global__ void k(int *p) { *p = + FIRST(*p); } // <-
+
+//// an array of variable length in a macro, in a kernel: compile_error
+#define ARRAY(name, count) int name[count]
+__global__ void k(int *p) { ARRAY(items, *p); *p = items[0]; } // <-
