@@ -135,6 +135,35 @@ static void write_bundle(Buffer *text, const Unit *unit, unsigned bundle) {
     buffer_append_string(text, "#pragma nv_hdrstop\n");
 }
 
+static bool includes_any(const Unit *unit, const Draft *draft, const json_t *patterns) {
+    for (size_t i = 0; i < draft->includes.count; i++)
+        if (patterns_match(patterns, draft->includes.items[i]))
+            return true;
+    return unit->is_extension && patterns_match(patterns, "torch/extension.h");
+}
+
+/* A false match only costs the time to parse the header. */
+static bool may_use_header(const Draft *draft, const char *header) {
+    const json_t *names = json_object_get(headers_table("declared_by"), header);
+    for (size_t i = 0; i < json_array_size(names); i++) {
+        const char *pattern = json_string_value(json_array_get(names, i));
+        const char *start = arena_string(draft->arena, (Text){pattern, strcspn(pattern, "*")});
+        if (text_find(draft->source, 0, start) < draft->source.size)
+            return true;
+    }
+    return false;
+}
+
+/* Sources rely on what one header includes of others, as with FLT_MAX after CUB. */
+static void write_implied_headers(Buffer *text, const Unit *unit, const Draft *draft) {
+    const char *header;
+    json_t *bringers;
+    json_object_foreach((json_t *)headers_table("implied"), header, bringers) {
+        if (includes_any(unit, draft, bringers) && may_use_header(draft, header))
+            buffer_format(text, "#include <%s>\n", header);
+    }
+}
+
 /* The stand-ins use plain names, such as T and size, so they must come before the source's macros. */
 static void write_stand_ins(Buffer *text, const Draft *draft) {
     for (size_t i = 0; i < draft->includes.count; i++) {
@@ -219,6 +248,7 @@ NvrtcInput program_input(const ToolkitHeaders *toolkit, const Unit *unit, Draft 
     SCOPED_BUFFER(text);
     write_bundle(&text, unit, bundle);
     write_stand_ins(&text, draft);
+    write_implied_headers(&text, unit, draft);
     if (lacks_stdio(unit, draft))
         buffer_append_string(&text, "#undef assert\n#define printf " HIDDEN_PREFIX "printf\n");
     write_definitions(&text, unit);

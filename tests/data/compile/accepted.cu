@@ -290,3 +290,8 @@ void run(unsigned long long threshold) {
     cudaDeviceGetDefaultMemPool(&pool, 0);
     cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &threshold);
 }
+
+//// what cooperative groups bring in of the standard library: none
+#include <cooperative_groups.h>
+__global__ void k(float *p) { *p = -FLT_MAX; }
+void run(int n) { if (n < 0) throw std::runtime_error(std::to_string(n)); fprintf(stderr, "done"); }

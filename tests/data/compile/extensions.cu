@@ -72,3 +72,7 @@ void run(torch::Tensor x) {
 
 //// an unknown function in the module's line: compile_error
 PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) { m.def("run", &absent); } // <-
+
+//// what PyTorch's headers bring in of the toolkit: none
+static_assert(CUDA_VERSION >= 12000);
+__global__ void k(__nv_fp8_e4m3 *p) { *p = __nv_fp8_e4m3(1.0f); }
