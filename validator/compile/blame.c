@@ -67,9 +67,12 @@ static bool is_limit_of_device_code(const Case *at) {
 }
 
 /* The brace of a statement expression, or the colon of `a ?: b`. The token is not the source's first. */
-static bool is_extension_of_expressions(const Token *token) {
-    return (token_is(token, "{") && token_is(token - 1, "(")) ||
-           (token_is(token, ":") && token_is(token - 1, "?"));
+static bool is_extension_of_expressions(const Tokens *tokens, const Token *token) {
+    if (!token_is(token, "{") || !token_is(token - 1, "("))
+        return token_is(token, ":") && token_is(token - 1, "?");
+    /* A list, as in `zeros({m, n})`, ends with a value. */
+    size_t close = tokens_closing(tokens, (size_t)(token - tokens->items));
+    return token_is_any(&tokens->items[close - 1], "; }");
 }
 
 /* GCC's extensions, which nvcc has and NVRTC lacks, and the host code that no rewrite covers. */
@@ -88,8 +91,8 @@ static bool is_limit_of_dialect(const Case *at) {
     const char *replacement = at->draft->replacements[token - at->draft->tokens.items];
     bool is_rewritten =
         replacement && strstr(replacement, "__KASSAY_") && !strstr(replacement, "__KASSAY_THROW");
-    return is_compound_literal || is_extension_of_expressions(token) || is_empty_array || is_rewritten ||
-           token_is(token, "...") || text_starts_with(token->text, "PRI");
+    return is_compound_literal || is_extension_of_expressions(&at->draft->tokens, token) || is_empty_array ||
+           is_rewritten || token_is(token, "...") || text_starts_with(token->text, "PRI");
 }
 
 /* A stand-in has fewer overloads and operators than the real class or function. */
@@ -117,7 +120,7 @@ static bool misses_stand_in_overload(const Case *at) {
 /* Whether a token, which is not the source's first, is a limit of ours that gives this error. */
 static bool explains_error(const Case *at, const Token *token) {
     if (diagnostic_says(at->error, "expected an expression"))
-        return is_extension_of_expressions(token);
+        return is_extension_of_expressions(&at->draft->tokens, token);
     if (diagnostic_says(at->error, "name followed by \"::\""))
         return is_unserved_scope(at, token);
     if (diagnostic_says(at->error, "expected a \":\""))

@@ -76,3 +76,6 @@ PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) { m.def("run", &absent); } // <-
 //// what PyTorch's headers bring in of the toolkit: none
 static_assert(CUDA_VERSION >= 12000);
 __global__ void k(__nv_fp8_e4m3 *p) { *p = __nv_fp8_e4m3(1.0f); }
+
+//// a missing operand beside a list of sizes, in a macro's arguments: compile_error
+void run(torch::Tensor x) { TORCH_CHECK(x.view({2, 3}).dim() == ); } // <-
