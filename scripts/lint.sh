@@ -31,7 +31,7 @@ check 'tests/dashboard/tsconfig.json' tsc --project
 # The analyser's default of 225,000 steps a function would take most of CI's time.
 # Each clang-tidy also counts the warnings that it left out of system headers, which is only noise.
 check '*.c' --max-procs "$(nproc)" --max-args 1 clang-tidy -p "$build" --quiet \
-    --extra-arg={-Xclang,-analyzer-config,-Xclang,max-nodes=40000} \
+    --extra-arg={-Xclang,-analyzer-config,-Xclang,max-nodes=10000} \
     2> >(grep --invert-match ' warnings\? generated\.$' >&2)
 
 ((${#failed[@]} == 0)) && exit

@@ -9,5 +9,6 @@ cmp --silent "$requirements" "$venv/requirements.txt" && exit
 
 echo "Installing the Python tools of tests/requirements.txt into $venv" >&2
 [[ -x $venv/bin/pip ]] || python3 -m venv "$venv"
-"$venv/bin/pip" install --quiet --disable-pip-version-check --requirement "$requirements"
+# The tests import little of these packages, and compiling all of them takes longer than fetching them.
+"$venv/bin/pip" install --quiet --disable-pip-version-check --no-compile --requirement "$requirements"
 cp "$requirements" "$venv/requirements.txt"

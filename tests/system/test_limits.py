@@ -36,6 +36,7 @@ def test_large_honest_macros_pass(server):
     )["correct"]
 
 
+@pytest.mark.release
 def test_a_compiler_that_runs_out_of_stack(server):
     assert_refused(server, server.validate(BOMBS["negations"]), "MiB of stack")
 
