@@ -67,7 +67,9 @@ static void search_depth_first(Graph *graph) {
 /* Walks back from the edges that return to `head`, and gives the number of edges seen. */
 static size_t deepen_loop(Graph *graph, Node *head) {
     size_t height = 0, effort = 0;
-    for (Node *node = head; node; node = height > 0 ? graph->stack[--height] : NULL) {
+    graph->stack[height++] = head;
+    while (height > 0) {
+        const Node *node = graph->stack[--height];
         effort += node->predecessor_count;
         for (size_t i = 0; i < node->predecessor_count; i++) {
             Node *member = node->predecessors[i];
