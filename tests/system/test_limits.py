@@ -36,7 +36,6 @@ def test_large_honest_macros_pass(server):
     )["correct"]
 
 
-@pytest.mark.release
 def test_a_compiler_that_runs_out_of_stack(server):
     assert_refused(server, server.validate(BOMBS["negations"]), "MiB of stack")
 
@@ -56,6 +55,7 @@ def test_a_compiler_that_runs_out_of_time_holds_up_nobody(start_server):
     assert server.validate(RIGHT)["correct"]
 
 
+@pytest.mark.release
 def test_a_compiler_that_runs_out_of_memory(start_server):
     server = start_server()
     nursery = compilers_of(server)
