@@ -5,15 +5,14 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "server/store/pair_hash.h"
 
 enum {
     FIRST_CAPACITY = 4 * PROBLEMS_PENDING
 };
 
 static size_t home_of(const Problems *problems, const Problem *problem) {
-    uint64_t hash =
-        ((uintptr_t)problem->group * 0x9E3779B97F4A7C15U + (uint64_t)problem->hash) * 0xBF58476D1CE4E5B9U;
-    return (hash >> 32) & (problems->capacity - 1);
+    return pair_hash((uintptr_t)problem->group, (uint64_t)problem->hash) & (problems->capacity - 1);
 }
 
 static void count_in_slot(Problems *problems, const Problem *counts) {

@@ -8,6 +8,7 @@
 
 #include "base/json.h"
 #include "server/list.h"
+#include "server/store/pair_hash.h"
 #include "server/store/problems.h"
 #include "server/timestamp.h"
 
@@ -79,8 +80,7 @@ typedef struct {
 } Scan;
 
 static Group **find_slot(const Groups *groups, const int64_t *key) {
-    uint64_t hash = ((uint64_t)key[0] * 0x9E3779B97F4A7C15U + (uint64_t)key[1]) * 0xBF58476D1CE4E5B9U;
-    for (size_t at = hash >> 32;; at++) {
+    for (size_t at = pair_hash((uint64_t)key[0], (uint64_t)key[1]);; at++) {
         Group **slot = &groups->slots[at & (groups->capacity - 1)];
         if (*slot == NULL || ((*slot)->key[0] == key[0] && (*slot)->key[1] == key[1]))
             return slot;

@@ -91,6 +91,13 @@ static bool may_include_early(const Unit *unit, const Draft *draft) {
     return true;
 }
 
+static bool includes_any(const Draft *draft, const json_t *patterns) {
+    for (size_t i = 0; i < draft->includes.count; i++)
+        if (patterns_match(patterns, draft->includes.items[i]))
+            return true;
+    return false;
+}
+
 unsigned program_bundle(const Unit *unit, const Draft *draft) {
     const json_t *definitions = headers_table("extension_definitions"),
                  *headers = headers_table("precompiled");
@@ -105,9 +112,8 @@ unsigned program_bundle(const Unit *unit, const Draft *draft) {
     if (!may_include_early(unit, draft))
         return bundle;
     for (size_t bit = 0; bit < json_array_size(headers); bit++)
-        for (size_t i = 0; i < draft->includes.count; i++)
-            if (patterns_match(json_array_get(headers, bit), draft->includes.items[i]))
-                bundle |= BUNDLE_FIRST_HEADER << bit;
+        if (includes_any(draft, json_array_get(headers, bit)))
+            bundle |= BUNDLE_FIRST_HEADER << bit;
     /* An extension has the first two headers anyway. */
     return unit->is_extension ? bundle & ~(3U * BUNDLE_FIRST_HEADER) : bundle;
 }
@@ -135,13 +141,6 @@ static void write_bundle(Buffer *text, const Unit *unit, unsigned bundle) {
     buffer_append_string(text, "#pragma nv_hdrstop\n");
 }
 
-static bool includes_any(const Unit *unit, const Draft *draft, const json_t *patterns) {
-    for (size_t i = 0; i < draft->includes.count; i++)
-        if (patterns_match(patterns, draft->includes.items[i]))
-            return true;
-    return unit->is_extension && patterns_match(patterns, "torch/extension.h");
-}
-
 /* A false match only costs the time to parse the header. */
 static bool may_use_header(const Draft *draft, const char *header) {
     const json_t *names = json_object_get(headers_table("declared_by"), header);
@@ -159,7 +158,9 @@ static void write_implied_headers(Buffer *text, const Unit *unit, const Draft *d
     const char *header;
     json_t *bringers;
     json_object_foreach((json_t *)headers_table("implied"), header, bringers) {
-        if (includes_any(unit, draft, bringers) && may_use_header(draft, header))
+        bool is_brought_in = includes_any(draft, bringers) ||
+                             (unit->is_extension && patterns_match(bringers, "torch/extension.h"));
+        if (is_brought_in && may_use_header(draft, header))
             buffer_format(text, "#include <%s>\n", header);
     }
 }

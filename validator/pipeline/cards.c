@@ -128,12 +128,8 @@ const Target *cards_kind(const Cards *cards) {
     return cards->kind;
 }
 
-const char *cards_name(const Cards *cards) {
-    return cards->name;
-}
-
 void cards_write_engine(const Cards *cards, const Target *target, json_t *examination) {
-    const char *device = cards ? cards_name(cards) : "CPU engine";
+    const char *device = cards ? cards->name : "CPU engine";
     const Target *kind = cards ? cards_kind(cards) : target;
     json_object_set_new(examination, "engine", json_string(cards ? "gpu" : "cpu"));
     json_object_set_new(examination, "ran_on",

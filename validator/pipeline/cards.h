@@ -14,7 +14,6 @@ void cards_free(Cards *cards);
 bool cards_start(Cards *cards, const Target *usual_target, Error *error);
 
 const Target *cards_kind(const Cards *cards);
-const char *cards_name(const Cards *cards);
 
 /* Sets an examination's `engine` and `ran_on`. Without `cards`, it was the CPU engine, acting as `target`. */
 void cards_write_engine(const Cards *cards, const Target *target, json_t *examination);

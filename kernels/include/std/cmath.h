@@ -8,7 +8,7 @@
 #define HUGE_VALF __builtin_huge_valf()
 #define HUGE_VAL __builtin_huge_val()
 #define NAN __builtin_nanf("")
-#define MAXFLOAT 0x1.fffffep127f
+#define MAXFLOAT __FLT_MAX__
 
 #define M_E 2.718281828459045
 #define M_LOG2E 1.4426950408889634
