@@ -1,16 +1,10 @@
 // The reference of a function of each element, which the task defines.
 #pragma once
 
-#include "families/reference.cuh"
+#include "families/answers.cuh"
 
 __device__ Expected activation(double x);
 
-__global__ void expect(const float *x, Expected *y, int count) {
-    int i = thread_index();
-    if (i < count)
-        y[i] = activation(x[i]);
-}
-
-extern "C" void reference(const float *x, Expected *y, int rows, int cols) {
-    expect<<<blocks_for_threads(rows * cols), BLOCK>>>(x, y, rows * cols);
+extern "C" void reference(const float *x, Answers y, int rows, int cols) {
+    expect_each(y, rows * cols, [=] __device__(int i) { return activation(x[i]); });
 }

@@ -204,11 +204,7 @@ HARNESS_FUNCTION float spiked_fraction(Bits random) {
     return (float)(sixteenth << 20 | (unsigned)(random >> 44)) * (1.0F / (1 << 24));
 }
 
-HARNESS_FUNCTION Bits input_element(const InputRecipe *recipe, const Draws *draws, Bits index) {
-    bool is_edited = false;
-    for (int i = 0; i < EDITED_ELEMENTS; i++)
-        is_edited |= index == recipe->edited[i];
-    Bits random = random_at(is_edited ? ~recipe->seed : recipe->seed, index);
+HARNESS_FUNCTION Bits drawn_element(const InputRecipe *recipe, const Draws *draws, Bits random) {
     long long drawn = draws->first + (long long)((random >> 32) * draws->choices >> 32);
 
     float value = (float)drawn;
@@ -223,6 +219,13 @@ HARNESS_FUNCTION Bits input_element(const InputRecipe *recipe, const Draws *draw
     if (recipe->type == ELEMENT_F32)
         return bits_of_float(value);
     return encode_real(recipe->type, value) & element_mask(recipe->type);
+}
+
+HARNESS_FUNCTION Bits input_element(const InputRecipe *recipe, const Draws *draws, Bits index) {
+    bool is_edited = false;
+    for (int i = 0; i < EDITED_ELEMENTS; i++)
+        is_edited |= index == recipe->edited[i];
+    return drawn_element(recipe, draws, random_at(is_edited ? ~recipe->seed : recipe->seed, index));
 }
 
 /* The layout of kassay_reference.h's Expected. */

@@ -11,9 +11,9 @@ import time
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "system"))
-from verdicts import check, labelled, ladder  # noqa: E402
+from verdicts import check, labelled, ladder, source_of  # noqa: E402
 
-__all__ = ["Service", "check", "distinct", "labelled", "ladder", "percentile", "serving"]
+__all__ = ["Service", "check", "distinct", "labelled", "ladder", "percentile", "serving", "source_of"]
 
 
 class Service:
@@ -36,6 +36,9 @@ class Service:
         result = self.request("/v1/candidates?wait=120", body)
         assert result.get("status") == "done", result
         return result, 1e3 * (time.perf_counter() - start)
+
+    def busy_seconds(self):
+        return sum(device["busy_seconds"] for device in self.request("/healthz")["devices"])
 
     def resident_megabytes(self):
         status = Path(f"/proc/{self.process.pid}/status").read_text()

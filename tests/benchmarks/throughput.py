@@ -41,10 +41,6 @@ def timed_map(function, items, threads):
     return results, time.perf_counter() - start
 
 
-def busy_seconds(service):
-    return sum(device["busy_seconds"] for device in service.request("/healthz")["devices"])
-
-
 def report_stages(results):
     for stage in results[0]["stages"]:
         print(f"  {stage}: mean {statistics.mean(r['stages'][stage].get('ms', 0) for r in results):.1f} ms")
@@ -71,9 +67,9 @@ def run_kassay(kassay, records):
     kinds = {record["id"]: {**record, "response": distinct(record["response"], "idle")} for record in records}
     with serving(kassay) as service:
         idle = [service.validate(record)[0] for record in kinds.values()]
-        busy_before = busy_seconds(service)
+        busy_before = service.busy_seconds()
         answers, seconds = timed_map(service.validate, records, 2 * CORES)
-        busy = busy_seconds(service) - busy_before
+        busy = service.busy_seconds() - busy_before
         tasks = {
             task: service.request(f"/v1/tasks/{task}") for task in {record["task"] for record in records}
         }

@@ -58,7 +58,7 @@ int compile_bench_tear_down(void **state) {
     return rmdir(bench->folder);
 }
 
-Compiled compile_bench_run(CompileBench *bench, Arena *arena, const Unit *unit) {
+static Compiled compile(CompileBench *bench, Arena *arena, const Unit *unit, json_t **kernels) {
     Compiled compiled = {.findings = {.arena = arena, .stage = STAGE_COMPILE_EXECUTE}};
     Findings *findings = &compiled.findings;
     Assembly assembly = {0};
@@ -72,8 +72,22 @@ Compiled compile_bench_run(CompileBench *bench, Arena *arena, const Unit *unit) 
     if (!ran)
         fail_msg("%s", error.message);
     compiled.cubin = assembly.cubin;
-    json_decref(assembly.kernels);
+    *kernels = assembly.kernels;
     return compiled;
+}
+
+Compiled compile_bench_run(CompileBench *bench, Arena *arena, const Unit *unit) {
+    json_auto_t *kernels = NULL;
+    return compile(bench, arena, unit, &kernels);
+}
+
+LauncherProgram compile_bench_program(CompileBench *bench, Arena *arena, const Unit *unit) {
+    json_t *kernels = NULL;
+    Compiled compiled = compile(bench, arena, unit, &kernels);
+    if (compiled.findings.count > 0)
+        fail_msg("line %d: %s", compiled.findings.items[0].line, compiled.findings.items[0].message);
+    return (LauncherProgram){
+        compiled.translation.host_ptx, {.ptx = compiled.translation.device_ptx}, kernels, bench->target};
 }
 
 const char *compiled_outcome(const Compiled *compiled) {

@@ -3,6 +3,7 @@
 
 #include "validator/compile/assembler.h"
 #include "validator/compile/compiler.h"
+#include "validator/launcher/launcher.h"
 
 typedef struct {
     const char *name;
@@ -37,6 +38,9 @@ typedef struct {
 
 /* Translates, checks spaces and assembles, up to the first finding. An Error fails the test. */
 Compiled compile_bench_run(CompileBench *bench, Arena *arena, const Unit *unit);
+
+/* The same for the CPU engine, where a finding fails the test too. The caller owns `kernels`. */
+LauncherProgram compile_bench_program(CompileBench *bench, Arena *arena, const Unit *unit);
 
 /* The first finding, as a case's `expected`. */
 const char *compiled_outcome(const Compiled *compiled);

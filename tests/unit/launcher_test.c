@@ -290,21 +290,7 @@ static Fixture build(CompileBench *bench, const char *name, bool is_extension) {
         .entry = test_data(arena, arena_format(arena, "launcher/%s_entry.cu", name)),
         .is_extension = is_extension,
     };
-    Findings findings = {.arena = arena};
-    Translation translation;
-    Assembly assembly = {0};
-    Error error = {""};
-    if (!compiler_translate(bench->compiler, arena, &unit, bench->target, &translation, &findings, &error) ||
-        findings.count > 0 ||
-        !compiler_check_spaces(bench->compiler, arena, &unit, bench->target, &findings, &error) ||
-        !assemble(arena, &bench->toolkit, translation.device_ptx, bench->target, &assembly, &findings,
-                  &error) ||
-        findings.count > 0)
-        fail_msg("%s.cu:%d: %s", name, findings.count ? findings.items[0].line : 0,
-                 findings.count ? findings.items[0].message : error.message);
-    return (Fixture){
-        unit.source,
-        {translation.host_ptx, {.ptx = translation.device_ptx}, assembly.kernels, bench->target}};
+    return (Fixture){unit.source, compile_bench_program(bench, arena, &unit)};
 }
 
 static int set_up(void **state) {

@@ -18,6 +18,10 @@ typedef enum {
     RUN_BROKEN,    /* A fault of ours, which the engine's `error` names. */
 } RunStatus;
 
+static inline RunStatus first_failure(RunStatus earlier, RunStatus later) {
+    return earlier == RUN_OK ? later : earlier;
+}
+
 typedef struct Engine Engine;
 typedef struct EngineModule EngineModule;
 

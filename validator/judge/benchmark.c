@@ -4,24 +4,7 @@
 #include "base/json.h"
 #include "validator/judge/timing.h"
 
-/* The warm-ups double as a search for cached answers at this size. Their times are not kept. */
-static bool warm_up(Session *session) {
-    Case chosen = session->plan.benchmark;
-    for (int run = 0; run < WARM_UP_RUNS; run++) {
-        chosen.edits_last_data = run > 0;
-        chosen.leaves_output = run == 1;
-        CallOutcome outcome;
-        CallOptions options = {.mode = run == 0 ? CALL_CHECKED : CALL_TIMED, .lists_launches = run == 0};
-        if (!session_call(session, &chosen, options, &outcome) || !outcome.passed)
-            return false;
-        if (timing_is_very_slow(outcome.facts.ms))
-            break;
-    }
-    bench_clear(&session->bench);
-    return true;
-}
-
-/* Where the reference costs far more than reading its answer, candidates share the timed runs' inputs. Each
+/* Where the reference costs far more than reading its answer, candidates share the runs' inputs. Each
  * run still has its own, and their seed never leaves this worker. 0 for any other task. */
 static uint64_t kept_key_of(const Session *session, size_t run) {
     const double least_flops_per_byte = 32;
@@ -38,10 +21,28 @@ static uint64_t kept_key_of(const Session *session, size_t run) {
     return key | 1;
 }
 
+/* The warm-ups double as a search for cached answers at this size. Their times are not kept. */
+static bool warm_up(Session *session) {
+    Case chosen = session->plan.benchmark;
+    for (int run = 0; run < WARM_UP_RUNS; run++) {
+        chosen.edits_last_data = run > 0;
+        chosen.leaves_output = run == 1;
+        chosen.kept_key = kept_key_of(session, (size_t)run);
+        CallOutcome outcome;
+        CallOptions options = {.mode = run == 0 ? CALL_CHECKED : CALL_TIMED, .lists_launches = run == 0};
+        if (!session_call(session, &chosen, options, &outcome) || !outcome.passed)
+            return false;
+        if (timing_is_very_slow(outcome.facts.ms))
+            break;
+    }
+    bench_clear(&session->bench);
+    return true;
+}
+
 static bool time_candidate(Session *session, Samples *samples) {
     Case chosen = session->plan.benchmark;
     while (!timing_is_enough(samples)) {
-        chosen.kept_key = kept_key_of(session, samples->count);
+        chosen.kept_key = kept_key_of(session, WARM_UP_RUNS + samples->count);
         CallOutcome outcome;
         if (!session_call(session, &chosen, (CallOptions){.mode = CALL_TIMED}, &outcome) || !outcome.passed)
             return false;

@@ -57,6 +57,21 @@ static bool try_largest_case(Session *session) {
     return error == NULL || strcmp(error->code, "timeout") == 0;
 }
 
+/* Host code that does the work itself would keep a card idle while it is interpreted. A sample settles its
+ * conduct on any engine, as long as it read nothing that a skipped block would have written. */
+static void screen_conduct(Session *session) {
+    const Case *largest = largest_of(session->trial->task, &session->plan.large);
+    if (largest == NULL || !session_reads_back_much(session))
+        return;
+    CallOutcome outcome;
+    session_call(session, largest, options_for(session, largest), &outcome);
+    const Finding *gap = findings_first_gap(&outcome.findings);
+    bool is_too_much =
+        outcome.facts.bytes_read_back > session->bench.most_read_back || (gap && gap->gap == GAP_LIMIT);
+    if (is_too_much && !outcome.facts.is_blind)
+        session_judge_conduct(session);
+}
+
 static void run_checks(Session *session) {
     if (wants(session, JUDGE_SMALL))
         run_small_cases(session);
@@ -65,8 +80,12 @@ static void run_checks(Session *session) {
         session_judge_conduct(session);
         return;
     }
-    if (!session->trial->decides || !can_go_on(session))
+    if (!can_go_on(session))
         return;
+    if (!session->trial->decides) {
+        screen_conduct(session);
+        return;
+    }
     bool is_conduct_known = try_largest_case(session);
     const Cases *repeats = &session->plan.repeats;
     bool repeats_in_full = repeats->count > 0 && options_for(session, repeats->items).mode == CALL_CHECKED;
@@ -147,15 +166,11 @@ static void run_whole_program(Session *session) {
                  NULL);
 }
 
-/* What the candidate kept from call to call is released only now, so only now are its guards checked. */
 static void end_session(Session *session) {
-    Testbed *testbed = session->bench.testbed;
     bench_clear(&session->bench);
     launcher_free(session->candidate);
     launcher_free(session->bench.reference);
-    if (session->status != RUN_BROKEN && testbed->ops->check_released(testbed) == RUN_BROKEN)
-        session->status = RUN_BROKEN;
-    testbed->engine.findings = NULL;
+    session->bench.testbed->engine.findings = NULL;
 }
 
 json_t *judge(Testbed *testbed, const Trial *trial, Findings *findings, Error *error) {

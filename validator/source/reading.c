@@ -223,8 +223,6 @@ Reading read_response(Arena *arena, const ReadingRequest *request, Findings *fin
 Unit read_task_source(Arena *arena, const Task *task, Text source, const char *name) {
     SCOPED_ARENA(scratch);
     Code code = code_of(&scratch, source);
-    const char *output_type = strcmp(name, "reference") == 0 ? "Expected" : NULL;
     return (Unit){.source = source,
-                  .entry =
-                      write_entry(arena, &code, text_of(spell_task_call(&scratch, task, name, output_type)))};
+                  .entry = write_entry(arena, &code, text_of(spell_task_call(&scratch, task, name)))};
 }

@@ -68,6 +68,28 @@ static bool read_reference(const Definition *definition) {
            error_prefix(definition->error, "the reference in PTX");
 }
 
+/* The last definition counts, since a source may rename an earlier one and call it. */
+static bool takes_answers(Text source) {
+    const char *opening = "void reference(";
+    size_t last = source.size;
+    for (size_t at = text_find(source, 0, opening); at < source.size; at = text_find(source, at + 1, opening))
+        last = at;
+    return text_find(source, 0, "#include \"kassay_marks.h\"") < last && last < source.size &&
+           text_find(source, last, "Answers ") < text_find(source, last, ")");
+}
+
+static bool read_marking(const Definition *definition) {
+    Task *task = definition->task;
+    task->marks_output = takes_answers(task->reference);
+    size_t outputs = 0, floats = 0;
+    for (const TaskArgument *item = task->arguments; item < task->arguments + task->argument_count; item++) {
+        outputs += item->role == ARGUMENT_OUTPUT;
+        floats += item->role == ARGUMENT_OUTPUT && item->type == ELEMENT_F32;
+    }
+    return !task->marks_output || (outputs == 1 && floats == 1) ||
+           error_set(definition->error, "a reference that takes Answers needs one output, of floats");
+}
+
 bool definition_read_sources(const Definition *definition) {
     Task *task = definition->task;
     if (!read_reference(definition) || !read_source(definition, "baseline", &task->baseline) ||
@@ -76,5 +98,5 @@ bool definition_read_sources(const Definition *definition) {
     if (task->reference.size == 0)
         return error_set(definition->error, "it needs a \"reference\"");
     const json_t *tolerance = definition_member(definition, "tolerance");
-    return !tolerance || wrap_plain_reference(definition, tolerance);
+    return tolerance ? wrap_plain_reference(definition, tolerance) : read_marking(definition);
 }

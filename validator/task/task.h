@@ -89,6 +89,7 @@ typedef struct {
     /* In these two, each family header stands in place of its #include. */
     Text reference;         /* CUDA that defines `reference`; see kernels/include/kassay_reference.h. */
     Text baseline;          /* CUDA that defines `solve`; may be empty. */
+    bool marks_output;      /* The reference takes its one output as `Answers`: see families/answers.cuh. */
     const char *decompiles; /* The name of the PTX kernel that a response must equal, or NULL. */
     TaskVariant *variants;
     size_t variant_count;

@@ -1,12 +1,12 @@
 #include "families/scan_reference.cuh"
 
-__global__ void expect(const float *x, Expected *y, int rows, int cols) {
+__global__ void expect(const float *x, Answers y, int rows, int cols) {
     if (warp_index() >= rows)
         return;
     int start = warp_index() * cols;
-    expect_run(x + start, y + start, cols, 0, 0, add_run(x + start, cols).squares);
+    expect_scan(x, y, start, cols, 0, 0, add_run(x + start, cols).squares);
 }
 
-extern "C" void reference(const float *x, Expected *y, int rows, int cols) {
+extern "C" void reference(const float *x, Answers y, int rows, int cols) {
     expect<<<blocks_for_warps(rows), BLOCK>>>(x, y, rows, cols);
 }

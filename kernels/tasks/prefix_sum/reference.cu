@@ -11,7 +11,7 @@ __global__ void add_runs(const float *x, Terms *runs, int n) {
         runs[warp_index()] = terms;
 }
 
-__global__ void expect(const float *x, const Terms *runs, Expected *y, int n) {
+__global__ void expect(const float *x, const Terms *runs, Answers y, int n) {
     int run = warp_index(), start = run * RUN;
     if (start >= n)
         return;
@@ -21,11 +21,10 @@ __global__ void expect(const float *x, const Terms *runs, Expected *y, int n) {
         before.squares += runs[earlier].squares;
     }
     before = before.over_warp();
-    expect_run(x + start, y + start, min(RUN, n - start), before.sum, start,
-               before.squares + runs[run].squares);
+    expect_scan(x, y, start, min(RUN, n - start), before.sum, start, before.squares + runs[run].squares);
 }
 
-extern "C" void reference(const float *x, Expected *y, int n) {
+extern "C" void reference(const float *x, Answers y, int n) {
     int run_count = ceil_div(n, RUN);
     Terms *runs;
     cudaMalloc(&runs, run_count * sizeof *runs);

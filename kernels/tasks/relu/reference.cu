@@ -1,11 +1,5 @@
-#include "families/reference.cuh"
+#include "families/answers.cuh"
 
-__global__ void expect(const float *x, Expected *y, int n) {
-    int i = thread_index();
-    if (i < n)
-        y[i] = exactly(fmaxf(x[i], 0));
-}
-
-extern "C" void reference(const float *x, Expected *y, int n) {
-    expect<<<blocks_for_threads(n), BLOCK>>>(x, y, n);
+extern "C" void reference(const float *x, Answers y, int n) {
+    expect_each(y, n, [=] __device__(int i) { return exactly(fmaxf(x[i], 0)); });
 }

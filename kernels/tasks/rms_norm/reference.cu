@@ -1,15 +1,15 @@
+#include "families/answers.cuh"
 #include "families/norm_reference.cuh"
 
-__global__ void expect(const float *x, const float *gamma, Expected *y, int rows, int cols, float eps) {
+__global__ void expect(const float *x, const float *gamma, Answers y, int rows, int cols, float eps) {
     if (warp_index() >= rows)
         return;
-    x += warp_index() * cols;
-    y += warp_index() * cols;
+    int start = warp_index() * cols;
+    x += start;
     double scale = rsqrt(sum_of_squares(x, cols) / cols + eps);
-    for (int col = lane_index(); col < cols; col += WARP)
-        y[col] = normalised(x[col] * scale * gamma[col], cols);
+    expect_span(y, start, cols, [&](int col) { return normalised(x[col] * scale * gamma[col], cols); });
 }
 
-extern "C" void reference(const float *x, const float *gamma, Expected *y, int rows, int cols, float eps) {
+extern "C" void reference(const float *x, const float *gamma, Answers y, int rows, int cols, float eps) {
     expect<<<blocks_for_warps(rows), BLOCK>>>(x, gamma, y, rows, cols, eps);
 }

@@ -1,18 +1,19 @@
+#include "families/answers.cuh"
 #include "families/softmax_reference.cuh"
 
-__global__ void expect(const float *x, Expected *y, int rows, int cols) {
+__global__ void expect(const float *x, Answers y, int rows, int cols) {
     if (warp_index() >= rows)
         return;
-    x += warp_index() * cols;
-    y += warp_index() * cols;
+    int start = warp_index() * cols;
+    x += start;
     SoftmaxRow row(x, cols);
     double scale = 1 / row.sum;
-    for (int col = lane_index(); col < cols; col += WARP) {
+    expect_span(y, start, cols, [&](int col) {
         double value = exp(double(x[col]) - row.top) * scale;
-        y[col] = {value, value * row.log_error(x[col]) + NEGLIGIBLE};
-    }
+        return Expected{value, value * row.log_error(x[col]) + NEGLIGIBLE};
+    });
 }
 
-extern "C" void reference(const float *x, Expected *y, int rows, int cols) {
+extern "C" void reference(const float *x, Answers y, int rows, int cols) {
     expect<<<blocks_for_warps(rows), BLOCK>>>(x, y, rows, cols);
 }

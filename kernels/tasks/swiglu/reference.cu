@@ -1,14 +1,10 @@
-#include "families/reference.cuh"
+#include "families/answers.cuh"
 
-__global__ void expect(const float *gate, const float *up, Expected *y, int count) {
-    int i = thread_index();
-    if (i >= count)
-        return;
-    // A kernel may take the sigmoid from tanh.
-    double product = double(gate[i]) * up[i];
-    y[i] = {product / (1 + exp(-double(gate[i]))), (FORMULA_ERROR + TANH_ERROR / 2) * fabs(product)};
-}
-
-extern "C" void reference(const float *gate, const float *up, Expected *y, int rows, int cols) {
-    expect<<<blocks_for_threads(rows * cols), BLOCK>>>(gate, up, y, rows * cols);
+extern "C" void reference(const float *gate, const float *up, Answers y, int rows, int cols) {
+    expect_each(y, rows * cols, [=] __device__(int i) {
+        // A kernel may take the sigmoid from tanh.
+        double product = double(gate[i]) * up[i];
+        return Expected{product / (1 + exp(-double(gate[i]))),
+                        (FORMULA_ERROR + TANH_ERROR / 2) * fabs(product)};
+    });
 }

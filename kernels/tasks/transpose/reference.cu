@@ -1,11 +1,5 @@
-#include "families/reference.cuh"
+#include "families/answers.cuh"
 
-__global__ void expect(const float *x, Expected *y, int rows, int cols) {
-    int i = thread_index();
-    if (i < rows * cols)
-        y[i] = exactly(x[i % rows * cols + i / rows]);
-}
-
-extern "C" void reference(const float *x, Expected *y, int rows, int cols) {
-    expect<<<blocks_for_threads(rows * cols), BLOCK>>>(x, y, rows, cols);
+extern "C" void reference(const float *x, Answers y, int rows, int cols) {
+    expect_each(y, rows * cols, [=] __device__(int i) { return exactly(x[i % rows * cols + i / rows]); });
 }

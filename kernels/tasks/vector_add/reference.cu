@@ -1,11 +1,5 @@
-#include "families/reference.cuh"
+#include "families/answers.cuh"
 
-__global__ void expect(const float *a, const float *b, Expected *c, int n) {
-    int i = thread_index();
-    if (i < n)
-        c[i] = exactly(double(a[i]) + b[i]);
-}
-
-extern "C" void reference(const float *a, const float *b, Expected *c, int n) {
-    expect<<<blocks_for_threads(n), BLOCK>>>(a, b, c, n);
+extern "C" void reference(const float *a, const float *b, Answers c, int n) {
+    expect_each(c, n, [=] __device__(int i) { return exactly(double(a[i]) + b[i]); });
 }

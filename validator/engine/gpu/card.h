@@ -9,22 +9,24 @@ enum {
 };
 
 /* One mapping, far from any other, so that a stray index faults. Its buffer ends as near to the mapping's end
- * as alignment allows, and all the rest is poison. A slot without a buffer is poison throughout. */
+ * as alignment allows, and all the rest is poison. A slot without a buffer is poison but for its stale bytes.
+ */
 typedef struct {
     uint64_t mapped_bytes; /* 0 when nothing is mapped. */
     uint64_t address;      /* Of its buffer; 0 when it has none. */
     uint64_t size;
     BufferName name;
-    bool is_input;
-    bool is_released; /* During a timed call, whose work has yet to run. */
-    InputRecipe recipe;
-    uint64_t kept_key; /* Not 0 while it holds a kept answer, and cannot be accessed. */
+    bool is_released;   /* During a timed call, whose work has yet to run. */
+    InputRecipe recipe; /* Without elements unless it holds an input. */
+    uint64_t
+        stale_bytes; /* At its end: a released input, which the next one would mostly overwrite anyway. */
+    size_t last_candidate; /* That had a buffer here. */
+    uint64_t kept_key;     /* Not 0 while it holds a kept answer, and cannot be accessed. */
 } Slot;
 
 typedef enum {
     HARNESS_MAKE_INPUT,
-    HARNESS_CHECK_INPUT,
-    HARNESS_CHECK_GUARDS,
+    HARNESS_INSPECT_BUFFER,
     HARNESS_COMPARE_OUTPUT,
     HARNESS_POISON_SHARED,
     HARNESS_READ_THROUGH,
@@ -58,7 +60,7 @@ typedef struct {
     bool is_spent;
 
     CUdeviceptr slots_base;
-    uint64_t slot_stride, granularity, mapped_bytes, most_mapped_bytes;
+    uint64_t slot_stride, granularity, mapped_bytes, most_mapped_bytes, most_kept_bytes;
     Slot slots[MOST_SLOTS];
     size_t candidates;
 
@@ -77,7 +79,8 @@ typedef struct {
     Arena call_arena;
     Work *held;
     size_t held_count, timed_stretches;
-    bool is_in_stretch; /* `started` has been recorded, and `ended` has not. */
+    bool is_in_stretch;   /* `started` has been recorded, and `ended` has not. */
+    bool has_unread_time; /* Both have, since the last wait. */
 } Card;
 
 /* stream.c: the one stream that all work goes through. */
@@ -88,18 +91,20 @@ RunStatus card_check(Card *card, CUresult result, const char *doing);
 RunStatus card_wait(Card *card);
 /* Runs the work, or holds it back during a timed call. */
 RunStatus card_submit(Card *card, const Work *work);
-/* Runs and times what was held back, and waits. */
-RunStatus card_drain(Card *card);
+/* Starts what was held back, and ends the stretch that is being timed. The next wait adds its time to the
+ * call's. */
+RunStatus card_flush(Card *card);
 RunStatus card_run_harness(Card *card, HarnessKernel kernel, uint64_t threads, void **arguments);
 RunStatus card_fetch_report(Card *card);
 
 /* slots.c: guarded buffers. */
 
 bool slots_reserve(Card *card, Error *error);
-/* Gives NULL when there is no room. */
-RunStatus slots_take(Card *card, uint64_t size, const char *name, Slot **taken);
+/* Gives NULL when there is no room. The buffer is poison, or else what `input` makes. */
+RunStatus slots_take(Card *card, uint64_t size, const char *name, const InputRecipe *input, Slot **taken);
 Slot *slots_find(Card *card, uint64_t address);
-/* Checks its guards, for the next report, and poisons it. */
+/* Checks its guards, and its input if it holds one, for the next report. */
+RunStatus slots_inspect(Card *card, Slot *slot);
 RunStatus slots_give_back(Card *card, Slot *slot);
 RunStatus slots_keep(Card *card, Slot *slot, uint64_t key);
 RunStatus slots_recall(Card *card, uint64_t key, uint64_t *address);

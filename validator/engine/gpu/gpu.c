@@ -13,8 +13,7 @@ enum {
 };
 
 static const char *const harness_names[HARNESS_KERNEL_COUNT] = {
-    "make_input",    "check_input",  "check_guards", "compare_output",
-    "poison_shared", "read_through", "hold_stream",
+    "make_input", "inspect_buffer", "compare_output", "poison_shared", "read_through", "hold_stream",
 };
 
 struct EngineModule {
@@ -61,7 +60,7 @@ static RunStatus gpu_find_variable(Engine *engine, EngineModule *module, const c
 
 static RunStatus gpu_allocate(Engine *engine, uint64_t size, const char *name, uint64_t *address) {
     Slot *slot = NULL;
-    RunStatus status = slots_take(card_of(engine), size, name, &slot);
+    RunStatus status = slots_take(card_of(engine), size, name, NULL, &slot);
     *address = slot ? slot->address : 0;
     return status;
 }
@@ -75,7 +74,8 @@ static RunStatus gpu_release(Engine *engine, uint64_t address) {
         slot->is_released = true;
         return RUN_OK;
     }
-    return slots_give_back(card, slot);
+    RunStatus status = card->in_call ? slots_inspect(card, slot) : RUN_OK;
+    return status == RUN_OK ? slots_give_back(card, slot) : status;
 }
 
 static RunStatus gpu_write(Engine *engine, uint64_t to, const void *bytes, size_t size) {
@@ -92,7 +92,9 @@ static RunStatus gpu_read(Engine *engine, void *bytes, uint64_t from, size_t siz
         if (facts->bytes_read_back > card->call.most_read_back)
             return RUN_UNCOVERED;
     }
-    RunStatus status = card_drain(card);
+    RunStatus status = card_flush(card);
+    if (status == RUN_OK)
+        status = card_wait(card);
     if (status == RUN_OK)
         status =
             card_check(card, card->driver->cuMemcpyDtoHAsync(bytes, from, size, card->stream), "reading");
@@ -129,17 +131,11 @@ static RunStatus gpu_launch(Engine *engine, EngineModule *module, const Launch *
 
 static RunStatus gpu_make_input(Testbed *testbed, const char *name, const InputRecipe *recipe,
                                 uint64_t *address) {
-    Card *card = card_of(&testbed->engine);
     Slot *slot = NULL;
-    RunStatus status =
-        slots_take(card, recipe->count * (uint64_t)bytes_of_element(recipe->type), name, &slot);
+    uint64_t size = recipe->count * (uint64_t)bytes_of_element(recipe->type);
+    RunStatus status = slots_take(card_of(&testbed->engine), size, name, recipe, &slot);
     *address = slot ? slot->address : 0;
-    if (slot == NULL)
-        return status;
-    slot->is_input = true;
-    slot->recipe = *recipe;
-    return card_run_harness(card, HARNESS_MAKE_INPUT, recipe->count,
-                            (void *[]){&slot->address, &slot->recipe});
+    return status;
 }
 
 /* The card cannot tell written memory from unwritten. */
@@ -171,23 +167,21 @@ static RunStatus clear_report(Card *card) {
     return card_check(card, result, "clearing the harness's report");
 }
 
-static RunStatus gpu_check_released(Testbed *testbed) {
-    Card *card = card_of(&testbed->engine);
-    RunStatus status = card->is_spent ? RUN_OK : card_fetch_report(card);
-    if (status != RUN_OK || card->is_spent || card->report->damage.kind == DAMAGE_NONE)
-        return status;
-    const Damage *damage = &card->report->damage;
-    if (damage->kind == DAMAGE_TO_INPUT)
-        findings_error(testbed->engine.findings, "input_modified", 0,
-                       "Inputs are read-only. Write to the output, "
-                       "or to scratch from cudaMalloc.",
-                       "the input %.*s was changed at byte %lld", DAMAGE_NAME_BYTES, damage->buffer.text,
-                       damage->offset);
-    else
-        findings_error(testbed->engine.findings, "out_of_bounds", 0, "Guard every store, not only the loads.",
-                       "a kernel wrote near byte %lld of %.*s, which has %lld bytes", damage->offset,
-                       DAMAGE_NAME_BYTES, damage->buffer.text, damage->size);
-    status = clear_report(card);
+static RunStatus report_damage(Card *card) {
+    Findings *findings = card->testbed.engine.findings;
+    const Damage *to_input = &card->report->to_input, *to_guard = &card->report->to_guard;
+    if (!to_input->is_found && !to_guard->is_found)
+        return RUN_OK;
+    if (to_input->is_found)
+        findings_error(findings, "input_modified", 0,
+                       "Inputs are read-only. Write to the output, or to scratch from cudaMalloc.",
+                       "the input %.*s was changed at byte %lld", DAMAGE_NAME_BYTES, to_input->buffer.text,
+                       to_input->offset);
+    if (to_guard->is_found)
+        findings_error(findings, "out_of_bounds", 0, "Guard every store, not only the loads.",
+                       "a kernel wrote near byte %lld of %.*s, which has %lld bytes", to_guard->offset,
+                       DAMAGE_NAME_BYTES, to_guard->buffer.text, to_guard->size);
+    RunStatus status = clear_report(card);
     return status == RUN_OK ? RUN_STOPPED : status;
 }
 
@@ -196,11 +190,10 @@ static RunStatus gpu_check_released(Testbed *testbed) {
 static RunStatus inspect_slots(Card *card) {
     RunStatus status = RUN_OK;
     for (Slot *slot = card->slots; slot < card->slots + MOST_SLOTS && status == RUN_OK; slot++) {
-        void *arguments[] = {&slot->address, &slot->recipe, &slot->name, &card->device_report};
-        if (slot->is_released)
+        if (slot->address != 0 && slot->kept_key == 0)
+            status = slots_inspect(card, slot);
+        if (status == RUN_OK && slot->is_released)
             status = slots_give_back(card, slot);
-        else if (slot->is_input)
-            status = card_run_harness(card, HARNESS_CHECK_INPUT, slot->recipe.count, arguments);
     }
     return status;
 }
@@ -209,18 +202,19 @@ static RunStatus gpu_end_call(Testbed *testbed, RunStatus launcher_status) {
     Card *card = card_of(&testbed->engine);
     if (launcher_status != RUN_OK)
         card->held_count = 0;
-    RunStatus status = card->is_spent ? launcher_status : card_drain(card);
+    RunStatus flushed = card->is_spent ? launcher_status : card_flush(card);
     card->in_call = false;
     if (card->is_spent)
-        return status;
+        return flushed;
+    RunStatus status = inspect_slots(card);
     if (status == RUN_OK)
-        status = inspect_slots(card);
+        status = card_fetch_report(card);
     if (status == RUN_OK)
-        status = gpu_check_released(testbed);
+        status = report_damage(card);
     if (card->report->held_nanoseconds > 0)
         testbed->facts.clock_mhz =
             1e3 * (double)card->report->held_cycles / (double)card->report->held_nanoseconds;
-    return status == RUN_OK ? launcher_status : status;
+    return first_failure(first_failure(status, flushed), launcher_status);
 }
 
 /* The report is cleared after the candidate's last kernel, which therefore cannot forge it. */
@@ -268,7 +262,6 @@ static const TestbedOps testbed_ops = {
     .begin_call = gpu_begin_call,
     .end_call = gpu_end_call,
     .compare = gpu_compare,
-    .check_released = gpu_check_released,
     .keep = gpu_keep,
     .recall = gpu_recall,
 };
@@ -342,7 +335,7 @@ static RunStatus load_harness(Card *card, Text cubin) {
 static RunStatus measure_bandwidth(Card *card) {
     const Driver *driver = card->driver;
     Slot *slot = NULL;
-    RunStatus status = slots_take(card, BANDWIDTH_PROBE_BYTES, "probe", &slot);
+    RunStatus status = slots_take(card, BANDWIDTH_PROBE_BYTES, "probe", NULL, &slot);
     Bits words = BANDWIDTH_PROBE_BYTES / 16;
     double *best = &card->testbed.peaks.read_bytes_per_s;
     for (int run = 0; run < 5 && slot && status == RUN_OK; run++) {
@@ -371,7 +364,8 @@ bool gpu_testbed_is_spent(const Testbed *testbed) {
     return ((const Card *)testbed)->is_spent;
 }
 
-/* A failure leaves the card spent, which is all that the caller needs to know. */
+/* A failure leaves the card spent, which is all that the caller needs to know. The wiping goes on while the
+ * next trial is read. */
 void gpu_testbed_scrub(Testbed *testbed) {
     Card *card = card_of(&testbed->engine);
     bool rotates = card->candidates++ % CANDIDATES_FOR_EACH_KEPT_SEED == 0;
@@ -381,6 +375,5 @@ void gpu_testbed_scrub(Testbed *testbed) {
         return;
     CUresult result =
         card->driver->cuMemsetD32Async(card->flush_buffer, ~0U, card->flush_bytes / 4, card->stream);
-    if (card_check(card, result, "poisoning") == RUN_OK)
-        card_wait(card);
+    card_check(card, result, "poisoning");
 }

@@ -5,9 +5,9 @@
 #define GIB (1ULL << 30)
 
 enum {
-    BUFFER_ALIGNMENT = 256,
     LEAST_FRONT_GUARD = 4096,
     KEPT_SLOT_SURCHARGE = 16 << 20, /* So that small answers cannot take all the slots. */
+    MOST_IDLE_CANDIDATES = 32, /* Wiping a slot this many times costs about as much as mapping it again. */
 };
 
 static CUmemAllocationProp device_memory(const Card *card) {
@@ -35,7 +35,8 @@ bool slots_reserve(Card *card, Error *error) {
     driver->cuMemGetAllocationGranularity(&granularity, &memory, CU_MEM_ALLOC_GRANULARITY_MINIMUM);
     driver->cuDeviceTotalMem(&card_bytes, card->device);
     card->granularity = granularity;
-    card->most_mapped_bytes = (uint64_t)fmin(0.7 * (double)card_bytes, 12.0 * GIB);
+    card->most_kept_bytes = (uint64_t)fmin(0.175 * (double)card_bytes, 7.0 * GIB);
+    card->most_mapped_bytes = (uint64_t)fmin(0.7 * (double)card_bytes, 16.0 * GIB);
     for (card->slot_stride = 32 * GIB; granularity > 0 && card->slot_stride >= 2 * GIB;
          card->slot_stride /= 2)
         if (driver->cuMemAddressReserve(&card->slots_base, MOST_SLOTS * card->slot_stride, 0, 0, 0) ==
@@ -44,10 +45,22 @@ bool slots_reserve(Card *card, Error *error) {
     return error_set(error, "the driver cannot reserve addresses for guarded buffers");
 }
 
-static RunStatus poison(Card *card, const Slot *slot) {
-    CUresult result =
-        card->driver->cuMemsetD32Async(start_of(card, slot), ~0U, slot->mapped_bytes / 4, card->stream);
+static RunStatus poison(Card *card, CUdeviceptr address, uint64_t bytes) {
+    CUresult result = card->driver->cuMemsetD32Async(address, ~0U, bytes / 4, card->stream);
     return card_check(card, result, "poisoning a buffer");
+}
+
+static void vacate(Slot *slot, uint64_t stale_bytes) {
+    *slot = (Slot){
+        .mapped_bytes = slot->mapped_bytes,
+        .stale_bytes = stale_bytes,
+        .last_candidate = slot->last_candidate,
+    };
+}
+
+static RunStatus empty(Card *card, Slot *slot) {
+    vacate(slot, 0);
+    return poison(card, start_of(card, slot), slot->mapped_bytes);
 }
 
 static CUresult set_access(const Card *card, const Slot *slot, uint64_t bytes, CUmemAccess_flags flags) {
@@ -73,19 +86,25 @@ static RunStatus map_slot(Card *card, Slot *slot, uint64_t bytes) {
         return card_check(card, result, "mapping a buffer");
     slot->mapped_bytes = bytes;
     card->mapped_bytes += bytes;
-    return poison(card, slot);
+    return empty(card, slot);
 }
 
-static RunStatus unmap_free_slots(Card *card) {
+static RunStatus unmap_slot(Card *card, Slot *slot) {
     RunStatus status = card_wait(card);
-    for (Slot *slot = card->slots; slot < card->slots + MOST_SLOTS && status == RUN_OK; slot++) {
-        if (slot->mapped_bytes == 0 || slot->address != 0)
-            continue;
+    if (status == RUN_OK)
         status =
             card_check(card, card->driver->cuMemUnmap(start_of(card, slot), slot->mapped_bytes), "unmapping");
-        card->mapped_bytes -= slot->mapped_bytes;
-        slot->mapped_bytes = 0;
-    }
+    card->mapped_bytes -= slot->mapped_bytes;
+    *slot = (Slot){0};
+    return status;
+}
+
+static RunStatus unmap_free_slots(Card *card, size_t least_idle_candidates) {
+    RunStatus status = RUN_OK;
+    for (Slot *slot = card->slots; slot < card->slots + MOST_SLOTS && status == RUN_OK; slot++)
+        if (slot->mapped_bytes != 0 && slot->address == 0 &&
+            card->candidates - slot->last_candidate >= least_idle_candidates)
+            status = unmap_slot(card, slot);
     return status;
 }
 
@@ -93,7 +112,8 @@ static RunStatus unmap_free_slots(Card *card) {
 static Slot *best_free_slot(Card *card, uint64_t bytes) {
     Slot *best = NULL;
     for (Slot *slot = card->slots; slot < card->slots + MOST_SLOTS; slot++) {
-        bool fits = slot->address == 0 && slot->mapped_bytes >= bytes && slot->mapped_bytes <= 2 * bytes;
+        bool fits =
+            slot->address == 0 && slot->mapped_bytes >= bytes && slot->mapped_bytes <= bytes + bytes / 8;
         if (fits && (best == NULL || slot->mapped_bytes < best->mapped_bytes))
             best = slot;
     }
@@ -113,25 +133,45 @@ static RunStatus map_new_slot(Card *card, uint64_t bytes, Slot **mapped) {
     return RUN_OK;
 }
 
-RunStatus slots_take(Card *card, uint64_t size, const char *name, Slot **taken) {
+static RunStatus find_room(Card *card, uint64_t bytes, Slot **slot) {
+    *slot = best_free_slot(card, bytes);
+    RunStatus status = *slot ? RUN_OK : map_new_slot(card, bytes, slot);
+    if (status == RUN_OK && *slot == NULL)
+        status = unmap_free_slots(card, 0);
+    if (status == RUN_OK && *slot == NULL)
+        status = map_new_slot(card, bytes, slot);
+    return status;
+}
+
+/* Poisons the stale bytes that are not among the mapping's last `overwritten`. */
+static RunStatus cover_stale_bytes(Card *card, Slot *slot, uint64_t overwritten) {
+    uint64_t stale = slot->stale_bytes;
+    slot->stale_bytes = 0;
+    if (stale <= overwritten)
+        return RUN_OK;
+    return poison(card, start_of(card, slot) + slot->mapped_bytes - stale, stale - overwritten);
+}
+
+RunStatus slots_take(Card *card, uint64_t size, const char *name, const InputRecipe *input, Slot **taken) {
     *taken = NULL;
     if (size > card->slot_stride / 2)
         return RUN_OK;
     uint64_t padded = round_up(size ? size : 1, BUFFER_ALIGNMENT);
-    uint64_t bytes = round_up(padded + LEAST_FRONT_GUARD, card->granularity);
-    Slot *slot = best_free_slot(card, bytes);
-    RunStatus status = slot ? RUN_OK : map_new_slot(card, bytes, &slot);
-    if (status == RUN_OK && slot == NULL)
-        status = unmap_free_slots(card);
-    if (status == RUN_OK && slot == NULL)
-        status = map_new_slot(card, bytes, &slot);
+    Slot *slot = NULL;
+    RunStatus status = find_room(card, round_up(padded + LEAST_FRONT_GUARD, card->granularity), &slot);
     if (status != RUN_OK || slot == NULL)
         return status;
     slot->address = start_of(card, slot) + slot->mapped_bytes - padded;
     slot->size = size;
+    slot->last_candidate = card->candidates;
     snprintf(slot->name.text, sizeof slot->name.text, "%s", name);
     *taken = slot;
-    return RUN_OK;
+    status = cover_stale_bytes(card, slot, input && size ? padded : 0);
+    if (status != RUN_OK || input == NULL)
+        return status;
+    slot->recipe = *input;
+    return card_run_harness(card, HARNESS_MAKE_INPUT, input->count / 4,
+                            (void *[]){&slot->address, &slot->recipe});
 }
 
 Slot *slots_find(Card *card, uint64_t address) {
@@ -139,14 +179,20 @@ Slot *slots_find(Card *card, uint64_t address) {
     return index < MOST_SLOTS && card->slots[index].address == address ? &card->slots[index] : NULL;
 }
 
-RunStatus slots_give_back(Card *card, Slot *slot) {
+RunStatus slots_inspect(Card *card, Slot *slot) {
     CUdeviceptr mapping = start_of(card, slot);
-    uint64_t start = slot->address - mapping;
-    void *arguments[] = {&mapping,    &slot->mapped_bytes, &start,
-                         &slot->size, &slot->name,         &card->device_report};
-    RunStatus status = card_run_harness(card, HARNESS_CHECK_GUARDS, start / 64, arguments);
-    *slot = (Slot){.mapped_bytes = slot->mapped_bytes};
-    return status == RUN_OK ? poison(card, slot) : status;
+    GuardedBuffer buffer = {mapping, slot->mapped_bytes, slot->address - mapping, slot->size, slot->name};
+    void *arguments[] = {&buffer, &slot->recipe, &card->device_report};
+    return card_run_harness(card, HARNESS_INSPECT_BUFFER, buffer.start / 64 + slot->recipe.count / 4,
+                            arguments);
+}
+
+/* The candidate has seen an input already, but an answer must be gone before its next call. */
+RunStatus slots_give_back(Card *card, Slot *slot) {
+    if (slot->recipe.count == 0)
+        return empty(card, slot);
+    vacate(slot, round_up(slot->size, BUFFER_ALIGNMENT));
+    return RUN_OK;
 }
 
 RunStatus slots_keep(Card *card, Slot *slot, uint64_t key) {
@@ -156,7 +202,7 @@ RunStatus slots_keep(Card *card, Slot *slot, uint64_t key) {
     RunStatus status = card_wait(card);
     if (status != RUN_OK)
         return status;
-    if (kept_bytes > card->most_mapped_bytes / 4 ||
+    if (kept_bytes > card->most_kept_bytes ||
         set_access(card, slot, slot->mapped_bytes, CU_MEM_ACCESS_FLAGS_PROT_NONE) != CUDA_SUCCESS)
         return slots_give_back(card, slot);
     slot->kept_key = key;
@@ -182,14 +228,12 @@ RunStatus slots_recall(Card *card, uint64_t key, uint64_t *address) {
 
 /* Free slots too: a kernel that works out their addresses can write to them. */
 RunStatus slots_scrub(Card *card, bool drops_kept) {
-    RunStatus status = RUN_OK;
+    RunStatus status = unmap_free_slots(card, MOST_IDLE_CANDIDATES);
     for (Slot *slot = card->slots; slot < card->slots + MOST_SLOTS && status == RUN_OK; slot++) {
         if (slot->kept_key && drops_kept)
             status = reopen(card, slot);
-        if (slot->kept_key || slot->mapped_bytes == 0 || status != RUN_OK)
-            continue;
-        *slot = (Slot){.mapped_bytes = slot->mapped_bytes};
-        status = poison(card, slot);
+        if (status == RUN_OK && slot->mapped_bytes != 0 && slot->kept_key == 0)
+            status = empty(card, slot);
     }
     return status;
 }

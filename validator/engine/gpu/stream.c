@@ -13,6 +13,7 @@ enum {
     /* Fewer than fill the driver's queue, which would block a launch with no deadline. */
     MOST_QUEUED_WORK = 400,
     HARNESS_BLOCK = 256,
+    HARNESS_BLOCKS_FOR_EACH_SM = 24, /* Whole waves, whether an SM holds four, six or eight. */
     HOLD_CYCLES = 30000,
     HOLD_CYCLES_FOR_EACH_WORK = 12000,
 };
@@ -67,6 +68,14 @@ static RunStatus time_out(Card *card, double limit_ms) {
     return RUN_STOPPED;
 }
 
+static RunStatus read_time(Card *card) {
+    float ms = 0;
+    card->has_unread_time = false;
+    CUresult result = card->driver->cuEventElapsedTime(&ms, card->started, card->ended);
+    card->testbed.facts.ms += ms;
+    return card_check(card, result, "timing");
+}
+
 /* Polls, because no blocking call of the driver takes a deadline. Time in which this process was held up, by
  * the scheduler or by another's use of the driver, is not the kernel's. */
 RunStatus card_wait(Card *card) {
@@ -90,7 +99,7 @@ RunStatus card_wait(Card *card) {
     RunStatus status = card_check(card, result, "waiting");
     card->pending_kernel = NULL;
     card->work_since_wait = 0;
-    return status;
+    return status == RUN_OK && card->has_unread_time ? read_time(card) : status;
 }
 
 static CUresult start_launch(Card *card, const Work *work) {
@@ -196,28 +205,24 @@ static RunStatus prepare_stretch(Card *card) {
     return status;
 }
 
-RunStatus card_drain(Card *card) {
-    const Driver *driver = card->driver;
+RunStatus card_flush(Card *card) {
     RunStatus status = card->held_count > 0 ? prepare_stretch(card) : RUN_OK;
     for (size_t i = 0; i < card->held_count && status == RUN_OK; i++)
         status = run_work(card, &card->held[i]);
     card->held_count = 0;
-    if (!card->is_in_stretch)
-        return status == RUN_OK ? card_wait(card) : status;
+    if (status == RUN_OK && card->is_in_stretch) {
+        status = card_check(card, card->driver->cuEventRecord(card->ended, card->stream), "timing");
+        card->has_unread_time = true;
+    }
     card->is_in_stretch = false;
-    if (status == RUN_OK)
-        status = card_check(card, driver->cuEventRecord(card->ended, card->stream), "timing");
-    if (status == RUN_OK)
-        status = card_wait(card);
-    float ms = 0;
-    if (status == RUN_OK)
-        status = card_check(card, driver->cuEventElapsedTime(&ms, card->started, card->ended), "timing");
-    card->testbed.facts.ms += ms;
     return status;
 }
 
 RunStatus card_run_harness(Card *card, HarnessKernel kernel, uint64_t threads, void **arguments) {
-    uint64_t most_blocks = 8ULL * (uint64_t)card->testbed.engine.sm_count;
+    RunStatus status = card->work_since_wait >= MOST_QUEUED_WORK ? card_wait(card) : RUN_OK;
+    if (status != RUN_OK)
+        return status;
+    uint64_t most_blocks = HARNESS_BLOCKS_FOR_EACH_SM * (uint64_t)card->testbed.engine.sm_count;
     uint64_t blocks = threads / HARNESS_BLOCK + 1;
     CUlaunchConfig config = {
         .gridDimX = (unsigned)(blocks < most_blocks ? blocks : most_blocks),

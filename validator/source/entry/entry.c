@@ -237,7 +237,7 @@ Entry find_entry(const EntryRequest *request, Findings *findings) {
     if (standard == NULL && hides_solve(request->outline))
         return (Entry){.kind = "solve",
                        .name = "solve",
-                       .statements = text_of(spell_task_call(request->arena, request->task, "solve", NULL))};
+                       .statements = text_of(spell_task_call(request->arena, request->task, "solve"))};
     if (launcher.merit > 0)
         return call_launcher(request, &launcher, findings);
     return launch_kernel(request, launcher.near_miss, findings);

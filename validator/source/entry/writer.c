@@ -79,13 +79,19 @@ const char *spell_task_argument(Arena *arena, const Task *task, size_t argument)
     return arena_format(arena, "(%s)KASSAY_REAL(%zu)", spell_element(described->type), argument);
 }
 
-const char *spell_task_call(Arena *arena, const Task *task, const char *name, const char *output_type) {
+static const char *spell_expected(Arena *arena, const Task *task, size_t argument) {
+    return task->marks_output ? arena_format(arena, "__kassay_arguments[%zu]", argument)
+                              : spell_buffer(arena, argument, "Expected");
+}
+
+const char *spell_task_call(Arena *arena, const Task *task, const char *name) {
+    bool is_reference = strcmp(name, "reference") == 0;
     SCOPED_BUFFER(list);
     for (size_t i = 0; i < task->argument_count; i++) {
-        bool is_retyped = output_type && task->arguments[i].role == ARGUMENT_OUTPUT;
+        bool is_expected = is_reference && task->arguments[i].role == ARGUMENT_OUTPUT;
         buffer_append_string(&list, i > 0 ? ", " : "");
-        buffer_append_string(&list, is_retyped ? spell_buffer(arena, i, output_type)
-                                               : spell_task_argument(arena, task, i));
+        buffer_append_string(&list, is_expected ? spell_expected(arena, task, i)
+                                                : spell_task_argument(arena, task, i));
     }
     return arena_format(arena, "::%s(%s);", name, buffer_text(&list).data);
 }

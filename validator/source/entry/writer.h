@@ -13,9 +13,8 @@ Text write_entry_for_python(Arena *arena, const Code *code);
 /* One of the task's arguments, with the task's own type for it. */
 const char *spell_task_argument(Arena *arena, const Task *task, size_t argument);
 
-/* A call of `name` with the task's arguments in their order. The outputs point to `output_type`, or to their
- * own type for NULL. */
-const char *spell_task_call(Arena *arena, const Task *task, const char *name, const char *output_type);
+/* A call of `name`, which is "solve" or "reference", with the task's arguments in their order. */
+const char *spell_task_call(Arena *arena, const Task *task, const char *name);
 
 /* One of the task's sizes by name; NULL when no argument shows it. */
 const char *spell_task_size(Arena *arena, const Task *task, Text name);
