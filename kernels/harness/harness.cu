@@ -9,106 +9,125 @@ static __device__ Bits stride() {
     return (Bits)gridDim.x * blockDim.x;
 }
 
-static __device__ void report_damage(Damage *damage, const GuardedBuffer &buffer, long long offset) {
-    if (!damage->is_found && atomicExch(&damage->is_found, 1) == 0)
-        *damage = {1, buffer.name, offset, (long long)buffer.size};
+// A check also mends what it finds, so that the reference can follow at once and never meets a changed input.
+template <typename Word>
+static __device__ void mend(const Chore &chore, Word *place, Word found, Word right, Damage *damage) {
+    unsigned char found_bytes[sizeof found], right_bytes[sizeof right];
+    memcpy(found_bytes, &found, sizeof found);
+    memcpy(right_bytes, &right, sizeof right);
+    *place = right;
+    if (damage->is_found || atomicExch(&damage->is_found, 1) != 0)
+        return;
+    int first_wrong = 0;
+#pragma unroll
+    for (int i = sizeof found - 1; i >= 0; i--)
+        first_wrong = found_bytes[i] != right_bytes[i] ? i : first_wrong;
+    const long long offset = (Bits)place + first_wrong - (chore.address + chore.start);
+    *damage = {1, chore.name, offset, (long long)chore.size};
 }
 
-// Calls `visit(index, elements)` on an input's first elements, 16 bytes at a time, and gives their number.
-// With the type and the kind as constants, drawing keeps pace with memory.
-template <ElementType TYPE, ValueKind KIND, typename Element, typename Visit>
-static __device__ Bits draw_words_as(InputRecipe recipe, Visit visit) {
+static __device__ bool operator!=(uint4 left, uint4 right) {
+    return ((left.x ^ right.x) | (left.y ^ right.y) | (left.z ^ right.z) | (left.w ^ right.w)) != 0;
+}
+
+// Makes or checks words [first, end) of an array. The load goes first, to be under way while `word_at`
+// computes.
+template <typename Word, typename WordAt>
+static __device__ void tend(const Chore &chore, Bits array, Bits first, Bits end, Damage *damage,
+                            WordAt word_at) {
+    Word *words = reinterpret_cast<Word *>(array);
+    const bool checks = chore.checks;
+    for (Bits i = first + first_index(); i < end; i += stride()) {
+        const Word found = checks ? __ldcg(words + i) : Word{};
+        const Word right = word_at(i);
+        if (!checks)
+            __stcg(words + i, right);
+        else if (found != right)
+            mend(chore, words + i, found, right, damage);
+    }
+}
+
+static __device__ void tend_guards(const Chore &chore, Damage *damage) {
+    tend<uint4>(chore, chore.address, chore.first / sizeof(uint4), chore.start / sizeof(uint4), damage,
+                [](Bits) {
+                    return uint4{~0U, ~0U, ~0U, ~0U};
+                });
+    tend<unsigned char>(chore, chore.address, chore.start + chore.size, chore.bytes, damage,
+                        [](Bits) { return 0xFF; });
+}
+
+// Takes 16 bytes at a time, and gives the number of elements that they hold. With the type and the kind as
+// constants, drawing nearly keeps pace with memory.
+template <ElementType TYPE, ValueKind KIND, typename Element>
+static __device__ Bits tend_words_as(const Chore &chore, Damage *damage) {
     constexpr int WIDTH = sizeof(uint4) / sizeof(Element);
+    InputRecipe recipe = chore.recipe;
     recipe.type = TYPE;
     recipe.distribution.kind = KIND;
     const Draws draws = draws_of(&recipe.distribution);
-    for (Bits word = first_index(); word < recipe.count / WIDTH; word += stride()) {
-        bool has_edit = false;
+    tend<uint4>(chore, chore.address + chore.start, 0, recipe.count / WIDTH, damage, [&](Bits word) {
+        bool may_have_edit = false;
         for (Bits edited : recipe.edited)
-            has_edit |= edited / WIDTH == word;
+            may_have_edit |= unsigned(edited / WIDTH) == unsigned(word);
         Element elements[WIDTH];
 #pragma unroll
         for (int i = 0; i < WIDTH; i++)
             elements[i] = drawn_element(&recipe, &draws, random_at(recipe.seed, word * WIDTH + i));
+        if (may_have_edit) {
 #pragma unroll
-        for (int i = 0; i < WIDTH; i++)
-            if (has_edit)
+            for (int i = 0; i < WIDTH; i++)
                 elements[i] = input_element(&recipe, &draws, word * WIDTH + i);
+        }
         uint4 packed;
         memcpy(&packed, elements, sizeof packed);
-        visit(word, packed);
-    }
+        return packed;
+    });
     return recipe.count / WIDTH * WIDTH;
 }
 
-// Gives 0 for an unusual input, whose elements are all left to the caller.
-template <typename Visit>
-static __device__ Bits draw_words(const InputRecipe &recipe, Visit visit) {
-    const ValueKind kind = recipe.distribution.kind;
-    if (recipe.type == ELEMENT_F32 && kind == VALUES_WIDE)
-        return draw_words_as<ELEMENT_F32, VALUES_WIDE, unsigned>(recipe, visit);
-    if (recipe.type == ELEMENT_F32 && kind == VALUES_INTEGER)
-        return draw_words_as<ELEMENT_F32, VALUES_INTEGER, unsigned>(recipe, visit);
-    if (recipe.type == ELEMENT_I32 && kind == VALUES_INTEGER)
-        return draw_words_as<ELEMENT_I32, VALUES_INTEGER, unsigned>(recipe, visit);
-    if (recipe.type == ELEMENT_F16 && kind == VALUES_WIDE)
-        return draw_words_as<ELEMENT_F16, VALUES_WIDE, unsigned short>(recipe, visit);
+// Gives 0 for an unusual input.
+static __device__ Bits tend_words(const Chore &chore, Damage *damage) {
+    const ElementType type = chore.recipe.type;
+    const ValueKind kind = chore.recipe.distribution.kind;
+    if (type == ELEMENT_F32 && kind == VALUES_WIDE)
+        return tend_words_as<ELEMENT_F32, VALUES_WIDE, unsigned>(chore, damage);
+    if (type == ELEMENT_F32 && kind == VALUES_INTEGER)
+        return tend_words_as<ELEMENT_F32, VALUES_INTEGER, unsigned>(chore, damage);
+    if (type == ELEMENT_I32 && kind == VALUES_INTEGER)
+        return tend_words_as<ELEMENT_I32, VALUES_INTEGER, unsigned>(chore, damage);
+    if (type == ELEMENT_F16 && kind == VALUES_WIDE)
+        return tend_words_as<ELEMENT_F16, VALUES_WIDE, unsigned short>(chore, damage);
     return 0;
 }
 
-// It also poisons the rest of the buffer's alignment, where an earlier input may have been.
-extern "C" __global__ void make_input(unsigned char *bytes, InputRecipe recipe) {
-    const Bits made = draw_words(recipe, [&](Bits index, uint4 word) { ((uint4 *)bytes)[index] = word; });
-    const Draws draws = draws_of(&recipe.distribution);
-    for (Bits i = made + first_index(); i < recipe.count; i += stride())
-        store_element(recipe.type, bytes, i, input_element(&recipe, &draws, i));
-    const Bits size = recipe.count * bytes_of_element(recipe.type);
-    const Bits padding = (BUFFER_ALIGNMENT - size % BUFFER_ALIGNMENT) % BUFFER_ALIGNMENT;
-    for (Bits i = first_index(); i < padding; i += stride())
-        bytes[size + i] = 0xFF;
+template <typename Element>
+static __device__ void tend_elements(const Chore &chore, Bits first, Damage *damage) {
+    const Draws draws = draws_of(&chore.recipe.distribution);
+    tend<Element>(chore, chore.address + chore.start, first, chore.recipe.count, damage,
+                  [&](Bits i) { return input_element(&chore.recipe, &draws, i); });
 }
 
-static __device__ bool are_equal(uint4 left, uint4 right) {
-    return ((left.x ^ right.x) | (left.y ^ right.y) | (left.z ^ right.z) | (left.w ^ right.w)) == 0;
+static __device__ void tend_input(const Chore &chore, Damage *damage) {
+    const Bits done = tend_words(chore, damage);
+    switch (bytes_of_element(chore.recipe.type)) {
+    case 8:
+        return tend_elements<Bits>(chore, done, damage);
+    case 4:
+        return tend_elements<unsigned>(chore, done, damage);
+    case 2:
+        return tend_elements<unsigned short>(chore, done, damage);
+    default:
+        return tend_elements<unsigned char>(chore, done, damage);
+    }
 }
 
-static __device__ void check_input(const GuardedBuffer &buffer, const InputRecipe &recipe, Damage *damage) {
-    const void *elements = (const void *)(buffer.address + buffer.start);
-    const Draws draws = draws_of(&recipe.distribution);
-    const Bits width = bytes_of_element(recipe.type);
-    // The first element that this thread has reason to look at singly.
-    Bits suspect = recipe.count;
-    const Bits checked = draw_words(recipe, [&](Bits index, uint4 word) {
-        if (!are_equal(((const uint4 *)elements)[index], word))
-            suspect = min(suspect, index * sizeof word / width);
-    });
-    auto is_changed = [&](Bits i) {
-        return load_element(recipe.type, elements, i) != input_element(&recipe, &draws, i);
-    };
-    for (Bits i = checked + first_index(); i < recipe.count && suspect == recipe.count; i += stride())
-        suspect = is_changed(i) ? i : suspect;
-    if (suspect == recipe.count)
-        return;
-    while (suspect + 1 < recipe.count && !is_changed(suspect))
-        suspect++;
-    report_damage(damage, buffer, suspect * width);
-}
-
-static __device__ void check_guards(const GuardedBuffer &buffer, Damage *damage) {
-    const unsigned char *mapping = (const unsigned char *)buffer.address;
-    for (Bits i = first_index(); i < buffer.start / sizeof(uint4); i += stride())
-        if (!are_equal(((const uint4 *)mapping)[i], {~0U, ~0U, ~0U, ~0U}))
-            report_damage(damage, buffer, i * sizeof(uint4) - buffer.start);
-    for (Bits i = buffer.start + buffer.size + first_index(); i < buffer.bytes; i += stride())
-        if (mapping[i] != 0xFF)
-            report_damage(damage, buffer, i - buffer.start);
-}
-
-// The recipe of a buffer that is no input has no elements.
 extern "C" __global__ void __launch_bounds__(256, 6)
-    inspect_buffer(GuardedBuffer buffer, InputRecipe recipe, HarnessReport *report) {
-    check_guards(buffer, &report->to_guard);
-    check_input(buffer, recipe, &report->to_input);
+    do_chores(const __grid_constant__ Chores chores, HarnessReport *report) {
+    for (int i = 0; i < chores.count; i++) {
+        tend_guards(chores.items[i], &report->to_guard);
+        if (chores.items[i].recipe.count > 0)
+            tend_input(chores.items[i], &report->to_input);
+    }
 }
 
 // The bits of a float that is not negative are in the order of its value.
@@ -149,30 +168,35 @@ extern "C" __global__ void poison_shared(unsigned words) {
         static_cast<volatile unsigned *>(shared)[i] = ~0U;
 }
 
-// Reading, unlike writing, leaves L2 with no dirty lines for the timed kernel to pay for. The store keeps the
-// loads alive, and poisoned memory never triggers it.
-extern "C" __global__ void read_through(uint4 *words, Bits count) {
-    unsigned all = ~0U;
-    for (Bits i = first_index(); i < count; i += stride()) {
-        const uint4 four = words[i];
-        all &= four.x & four.y & four.z & four.w;
-    }
-    if (all == 0x600DF00D)
-        words->x = ~0U;
-}
-
 static __device__ Bits nanoseconds() {
     Bits now;
     asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
     return now;
 }
 
-// Keeps the stream busy while the timed launches are queued behind it.
-extern "C" __global__ void hold_stream(Bits cycles, HarnessReport *report) {
+static __device__ void hold_stream(Bits cycles, HarnessReport *report) {
     const Bits start_time = nanoseconds();
     const long long start = clock64();
     while ((Bits)(clock64() - start) < cycles) {
     }
     report->held_cycles = clock64() - start;
     report->held_nanoseconds = nanoseconds() - start_time;
+}
+
+// Reading, unlike writing, leaves L2 with no dirty lines for the timed kernel to pay for. The store keeps the
+// loads alive, and poisoned memory never triggers it. Meanwhile the first block keeps the stream busy for
+// `held_cycles`, so that the timed launches are queued behind it.
+extern "C" __global__ void read_through(uint4 *words, Bits count, Bits held_cycles, HarnessReport *report) {
+    if (blockIdx.x == 0) {
+        if (threadIdx.x == 0)
+            hold_stream(held_cycles, report);
+        return;
+    }
+    unsigned all = ~0U;
+    for (Bits i = first_index() - blockDim.x; i < count; i += stride() - blockDim.x) {
+        const uint4 four = words[i];
+        all &= four.x & four.y & four.z & four.w;
+    }
+    if (all == 0x600DF00D)
+        words->x = ~0U;
 }

@@ -1,22 +1,31 @@
-/* What the harness kernels tell the GPU engine. This file is both C and CUDA. */
+/* What the GPU engine and its kernels tell each other. This file is both C and CUDA. */
 #pragma once
 
 #include "kernels/harness/values.h"
 
 enum {
     DAMAGE_NAME_BYTES = 40,
-    BUFFER_ALIGNMENT = 256
+    MOST_CHORES = 4
 };
 
 typedef struct {
     char text[DAMAGE_NAME_BYTES];
 } BufferName;
 
-/* A mapping that is poison except in bytes [start, start + size), which are its buffer. */
+/* Makes, or checks, a mapping from byte `first` on: it is poison except in bytes [start, start + size), which
+ * are its buffer. The buffer holds the recipe's elements, or is left alone when there are none. */
 typedef struct {
-    Bits address, bytes, start, size;
+    Bits address, bytes, first, start, size;
+    InputRecipe recipe;
     BufferName name;
-} GuardedBuffer;
+    bool checks;
+} Chore;
+
+/* On different mappings, for one launch. */
+typedef struct {
+    Chore items[MOST_CHORES];
+    int count;
+} Chores;
 
 /* The first thing that a candidate was found to have overwritten. */
 typedef struct {

@@ -1,4 +1,6 @@
-/* The GPU engine's kernels that make and inspect buffers, run by the interpreter. */
+/* The GPU engine's kernel that makes and checks buffers, run by the interpreter. */
+#include <string.h>
+
 #include "base/assets.h"
 #include "kernels/harness/reports.h"
 #include "tests/support/compile_cases.h"
@@ -6,7 +8,8 @@
 #include "validator/engine/cpu.h"
 
 enum {
-    MAPPING_BYTES = 8192,
+    MAPPING_BYTES = 16384,
+    ALIGNMENT = 256,
     COUNT = 1003 /* Whole words for more than one turn of the grid, and a tail. */
 };
 
@@ -16,6 +19,8 @@ static const InputRecipe recipes[] = {
     {ELEMENT_I32, COUNT, {VALUES_INTEGER, 0, 1023}, 3, {4, 5, 999}},
     {ELEMENT_F16, COUNT, {VALUES_WIDE, 0.01, 4}, 4, {7, 8, 1000}},
     {ELEMENT_U8, COUNT, {VALUES_INTEGER, 0, 255}, 5, {1, 2, 3}},
+    {ELEMENT_BF16, COUNT, {VALUES_UNIFORM, -1, 1}, 6, {1, 2, 3}},
+    {ELEMENT_F64, COUNT, {VALUES_SPIKED, -9, 9}, 7, {1, 2, 3}},
 };
 
 static Arena fixture_arena;
@@ -27,35 +32,40 @@ typedef struct {
     Engine *engine;
     EngineModule *module;
     uint64_t report;
-    GuardedBuffer buffer;
-    InputRecipe recipe;
+    Chore chore;
 } Rig;
 
-static void launch(Rig *rig, const char *symbol, const void *parameters, size_t size) {
-    Launch one = {symbol, {2, 1, 1}, {32, 1, 1}, .parameters = {parameters, size}};
-    assert_int_equal(rig->engine->ops->launch(rig->engine, rig->module, &one), RUN_OK);
+/* The chore comes second, after one that has nothing to do. */
+static HarnessReport do_chore(Rig *rig, bool checks) {
+    const EngineOps *ops = rig->engine->ops;
+    rig->chore.checks = checks;
+    struct {
+        Chores chores;
+        uint64_t report;
+    } parameters = {{.items[1] = rig->chore, .count = 2}, rig->report};
+    Launch launch = {
+        "do_chores", {2, 1, 1}, {32, 1, 1}, .parameters = {(const char *)&parameters, sizeof parameters}};
+    HarnessReport report;
+    ops->fill(rig->engine, rig->report, 0, 1, sizeof report);
+    assert_int_equal(ops->launch(rig->engine, rig->module, &launch), RUN_OK);
+    ops->read(rig->engine, &report, rig->report, sizeof report);
+    return report;
 }
 
-/* Makes the input over zeros, as if an earlier one were there. */
+/* Makes the input in a mapping of zeros. */
 static void rig_start(Rig *rig, const InputRecipe *recipe) {
-    *rig = (Rig){
-        .findings.arena = &fixture_arena, .testbed = cpu_testbed_new(1, UINT32_MAX, true), .recipe = *recipe};
+    *rig = (Rig){.findings.arena = &fixture_arena, .testbed = cpu_testbed_new(1, UINT32_MAX, true)};
     Engine *engine = rig->engine = &rig->testbed->engine;
     engine->findings = &rig->findings;
     assert_int_equal(engine->ops->load(engine, &harness.image, &rig->module), RUN_OK);
     uint64_t mapping = 0;
     engine->ops->allocate(engine, MAPPING_BYTES, "mapping", &mapping);
     engine->ops->allocate(engine, sizeof(HarnessReport), "report", &rig->report);
+    engine->ops->fill(engine, mapping, 0, 1, MAPPING_BYTES);
     Bits size = recipe->count * (Bits)bytes_of_element(recipe->type);
-    Bits start = (MAPPING_BYTES - size) / BUFFER_ALIGNMENT * BUFFER_ALIGNMENT;
-    rig->buffer = (GuardedBuffer){mapping, MAPPING_BYTES, start, size, {"x"}};
-    engine->ops->fill(engine, mapping, 0xFF, 1, start);
-    engine->ops->fill(engine, mapping + start, 0, 1, MAPPING_BYTES - start);
-    struct {
-        uint64_t address;
-        InputRecipe recipe;
-    } parameters = {mapping + start, *recipe};
-    launch(rig, "make_input", &parameters, sizeof parameters);
+    Bits start = (MAPPING_BYTES - size) / ALIGNMENT * ALIGNMENT;
+    rig->chore = (Chore){mapping, MAPPING_BYTES, .start = start, size, *recipe, {"x"}};
+    do_chore(rig, false);
 }
 
 static void rig_end(Rig *rig) {
@@ -64,61 +74,50 @@ static void rig_end(Rig *rig) {
 }
 
 static void flip(Rig *rig, long long offset) {
-    uint64_t address = rig->buffer.address + rig->buffer.start + (uint64_t)offset;
+    uint64_t address = rig->chore.address + rig->chore.start + (uint64_t)offset;
     unsigned char byte = 0;
     rig->engine->ops->read(rig->engine, &byte, address, 1);
     byte ^= 1;
     rig->engine->ops->write(rig->engine, address, &byte, 1);
 }
 
-static HarnessReport inspect(Rig *rig) {
-    rig->engine->ops->fill(rig->engine, rig->report, 0, 1, sizeof(HarnessReport));
-    struct {
-        GuardedBuffer buffer;
-        InputRecipe recipe;
-        uint64_t report;
-    } parameters = {rig->buffer, rig->recipe, rig->report};
-    launch(rig, "inspect_buffer", &parameters, sizeof parameters);
-    HarnessReport report;
-    rig->engine->ops->read(rig->engine, &report, rig->report, sizeof report);
-    return report;
+static void assert_whole(Rig *rig) {
+    HarnessReport report = do_chore(rig, true);
+    assert_false(report.to_input.is_found || report.to_guard.is_found);
 }
 
-static void inputs_are_those_of_the_cpu_engine_and_leave_the_guards_whole(void **state) {
+static void inputs_are_those_of_the_cpu_engine_with_poison_around_them(void **state) {
     (void)state;
     for (const InputRecipe *recipe = recipes; recipe < recipes + COUNT_OF(recipes); recipe++) {
         Rig rig;
         rig_start(&rig, recipe);
         unsigned char made[MAPPING_BYTES], wanted[MAPPING_BYTES];
+        memset(wanted, 0xFF, sizeof wanted);
         uint64_t twin = cpu_testbed_fill(rig.testbed, "twin", recipe, true);
-        rig.engine->ops->read(rig.engine, wanted, twin, rig.buffer.size);
-        rig.engine->ops->read(rig.engine, made, rig.buffer.address + rig.buffer.start, rig.buffer.size);
-        assert_memory_equal(made, wanted, rig.buffer.size);
-        HarnessReport report = inspect(&rig);
-        assert_false(report.to_input.is_found || report.to_guard.is_found);
+        rig.engine->ops->read(rig.engine, wanted + rig.chore.start, twin, rig.chore.size);
+        rig.engine->ops->read(rig.engine, made, rig.chore.address, sizeof made);
+        assert_memory_equal(made, wanted, sizeof made);
+        assert_whole(&rig);
         rig_end(&rig);
     }
 }
 
 static void check_flip(Rig *rig, long long offset) {
     flip(rig, offset);
-    HarnessReport report = inspect(rig);
-    flip(rig, offset);
-    bool is_inside = offset >= 0 && offset < (long long)rig->buffer.size;
+    HarnessReport report = do_chore(rig, true);
+    bool is_inside = offset >= 0 && offset < (long long)rig->chore.size;
     assert_int_equal(report.to_input.is_found, is_inside);
     assert_int_equal(report.to_guard.is_found, !is_inside);
-    if (is_inside)
-        assert_int_equal(report.to_input.offset, offset - offset % bytes_of_element(rig->recipe.type));
-    else
-        assert_true(offset - report.to_guard.offset >= 0 && offset - report.to_guard.offset < 16);
+    assert_int_equal((is_inside ? report.to_input : report.to_guard).offset, offset);
+    assert_whole(rig);
 }
 
-static void one_flipped_bit_is_found_where_it_is(void **state) {
+static void one_flipped_bit_is_found_where_it_is_and_mended(void **state) {
     (void)state;
     for (const InputRecipe *recipe = recipes; recipe < recipes + COUNT_OF(recipes); recipe++) {
         Rig rig;
         rig_start(&rig, recipe);
-        long long start = (long long)rig.buffer.start, size = (long long)rig.buffer.size;
+        long long start = (long long)rig.chore.start, size = (long long)rig.chore.size;
         const long long offsets[] = {-start,       -1,       0,    22,
                                      size / 2 + 9, size - 1, size, MAPPING_BYTES - start - 1};
         for (size_t i = 0; i < COUNT_OF(offsets); i++)
@@ -144,8 +143,8 @@ static int tear_down(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(inputs_are_those_of_the_cpu_engine_and_leave_the_guards_whole),
-        cmocka_unit_test(one_flipped_bit_is_found_where_it_is),
+        cmocka_unit_test(inputs_are_those_of_the_cpu_engine_with_poison_around_them),
+        cmocka_unit_test(one_flipped_bit_is_found_where_it_is_and_mended),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);
 }

@@ -310,6 +310,12 @@ static RunStatus cpu_compare(Testbed *testbed, const char *name, uint64_t output
     return RUN_OK;
 }
 
+/* Every access was checked as it happened. */
+static RunStatus cpu_check_damage(Testbed *testbed) {
+    (void)testbed;
+    return RUN_OK;
+}
+
 static const EngineOps engine_ops = {
     .load = cpu_load,
     .unload = cpu_unload,
@@ -329,6 +335,7 @@ static const TestbedOps testbed_ops = {
     .begin_call = cpu_begin_call,
     .end_call = cpu_end_call,
     .compare = cpu_compare,
+    .check_damage = cpu_check_damage,
 };
 
 Testbed *cpu_testbed_new(int sm_count, uint64_t steps, bool decides) {

@@ -50,11 +50,13 @@ typedef struct {
     /* An output that holds an earlier answer is about to be used again. */
     void (*reuse_output)(Testbed *testbed, uint64_t address);
     RunStatus (*begin_call)(Testbed *testbed, const CallSetup *setup);
-    /* Waits for the call's work, and checks that it left the inputs and all guards alone. It follows every
-     * begin_call, and is given how the launcher ended. */
+    /* Waits for the call's work. It follows every begin_call, and is given how the launcher ended. */
     RunStatus (*end_call)(Testbed *testbed, RunStatus status);
     RunStatus (*compare)(Testbed *testbed, const char *name, uint64_t output, uint64_t expected,
                          const OutputShape *shape, Comparison *comparison);
+    /* Follows every end_call, and reports what the call did to its inputs or around any buffer. The reference
+     * may run first: it gets the inputs as they were made. */
+    RunStatus (*check_damage)(Testbed *testbed);
     /* In place of releasing an expected output, keeps it under a key where no kernel can reach it, if there
      * is room. Recalling gives it back for one comparison, or address 0. GPU only. */
     RunStatus (*keep)(Testbed *testbed, uint64_t key, uint64_t address);

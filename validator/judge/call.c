@@ -110,12 +110,17 @@ static RunStatus run_and_check(Call *call, Launcher *launcher, CallOptions optio
         status = outputs_check(call, &report);
     else if (status == RUN_OK && bench->task && options.mode == CALL_SAMPLED && report.launch_count > 0)
         status = outputs_check_sample(call, &report);
+    RunStatus damage = testbed->ops->check_damage(testbed);
+    outcome->facts.clock_mhz = testbed->facts.clock_mhz;
+    if (damage != RUN_OK)
+        outcome->share_right = 0;
+    status = first_failure(status, damage);
     return is_called ? first_failure(status, launcher_end_call(launcher)) : status;
 }
 
 static RunStatus release_buffers(Call *call) {
     Bench *bench = call->bench;
-    RunStatus status = RUN_OK;
+    RunStatus status = outputs_release_expected(call);
     for (size_t i = 0; i < TASK_MOST_ARGUMENTS; i++) {
         uint64_t address = call->arguments[i].value.address;
         if (address && call->chosen->leaves_output && !call->arguments[i].is_input)
@@ -123,7 +128,7 @@ static RunStatus release_buffers(Call *call) {
         else if (address)
             status = first_failure(status, call->engine->ops->release(call->engine, address));
     }
-    return first_failure(status, outputs_release_expected(call));
+    return status;
 }
 
 void call_case(Bench *bench, Arena *arena, Launcher *launcher, const Case *chosen, CallOptions options,

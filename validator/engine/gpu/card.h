@@ -5,7 +5,8 @@
 #include "validator/engine/gpu/gpu.h"
 
 enum {
-    MOST_SLOTS = 512
+    MOST_SLOTS = 512,
+    STAGING_BYTES = 4096
 };
 
 /* One mapping, far from any other, so that a stray index faults. Its buffer ends as near to the mapping's end
@@ -25,12 +26,10 @@ typedef struct {
 } Slot;
 
 typedef enum {
-    HARNESS_MAKE_INPUT,
-    HARNESS_INSPECT_BUFFER,
+    HARNESS_DO_CHORES,
     HARNESS_COMPARE_OUTPUT,
     HARNESS_POISON_SHARED,
     HARNESS_READ_THROUGH,
-    HARNESS_HOLD_STREAM,
     HARNESS_KERNEL_COUNT,
 } HarnessKernel;
 
@@ -67,6 +66,9 @@ typedef struct {
     CUfunction harness[HARNESS_KERNEL_COUNT];
     CUdeviceptr device_report, flush_buffer;
     HarnessReport *report; /* The host's copy. */
+    void *staging;         /* Pinned, so that a small read can be queued behind running work. */
+    Chores chores;         /* Waiting to share a launch, which comes before any other work. */
+    bool has_unread_inspection;
     uint64_t flush_bytes;
     unsigned shared_bytes_per_block;
 
@@ -80,7 +82,7 @@ typedef struct {
     Work *held;
     size_t held_count, timed_stretches;
     bool is_in_stretch;   /* `started` has been recorded, and `ended` has not. */
-    bool has_unread_time; /* Both have, since the last wait. */
+    bool has_unread_time; /* Both have, and nothing has waited for `ended`. */
 } Card;
 
 /* stream.c: the one stream that all work goes through. */
@@ -91,11 +93,15 @@ RunStatus card_check(Card *card, CUresult result, const char *doing);
 RunStatus card_wait(Card *card);
 /* Runs the work, or holds it back during a timed call. */
 RunStatus card_submit(Card *card, const Work *work);
-/* Starts what was held back, and ends the stretch that is being timed. The next wait adds its time to the
- * call's. */
+/* Starts what was held back, and ends the stretch that is being timed. */
 RunStatus card_flush(Card *card);
+/* Waits for that stretch alone, and adds its time to the call's. Work that was queued since may still run. */
+RunStatus card_await_stretch(Card *card);
+RunStatus card_add_chore(Card *card, const Chore *chore);
+RunStatus card_start_chores(Card *card);
 RunStatus card_run_harness(Card *card, HarnessKernel kernel, uint64_t threads, void **arguments);
-RunStatus card_fetch_report(Card *card);
+/* Copies to pinned memory after all queued work, and waits. */
+RunStatus card_fetch(Card *card, void *pinned, uint64_t from, size_t size);
 
 /* slots.c: guarded buffers. */
 

@@ -21,6 +21,7 @@
     X(cuStreamCreate)                                                                                        \
     X(cuStreamQuery)                                                                                         \
     X(cuEventCreate)                                                                                         \
+    X(cuEventQuery)                                                                                          \
     X(cuEventRecord)                                                                                         \
     X(cuEventElapsedTime)                                                                                    \
     X(cuModuleLoadData)                                                                                      \

@@ -13,7 +13,10 @@ enum {
 };
 
 static const char *const harness_names[HARNESS_KERNEL_COUNT] = {
-    "make_input", "inspect_buffer", "compare_output", "poison_shared", "read_through", "hold_stream",
+    "do_chores",
+    "compare_output",
+    "poison_shared",
+    "read_through",
 };
 
 struct EngineModule {
@@ -82,6 +85,17 @@ static RunStatus gpu_write(Engine *engine, uint64_t to, const void *bytes, size_
     return card_submit(card_of(engine), &(Work){.kind = WORK_WRITE, .to = to, .bytes = {bytes, size}});
 }
 
+/* A copy to pageable memory blocks with no deadline, so the wait comes first. */
+static RunStatus read_bytes(Card *card, void *bytes, uint64_t from, size_t size) {
+    if (size > STAGING_BYTES) {
+        RunStatus status = card_wait(card);
+        return status == RUN_OK ? card_fetch(card, bytes, from, size) : status;
+    }
+    RunStatus status = card_fetch(card, card->staging, from, size);
+    memcpy(bytes, card->staging, size);
+    return status;
+}
+
 static RunStatus gpu_read(Engine *engine, void *bytes, uint64_t from, size_t size) {
     Card *card = card_of(engine);
     if (card->in_call) {
@@ -93,12 +107,7 @@ static RunStatus gpu_read(Engine *engine, void *bytes, uint64_t from, size_t siz
             return RUN_UNCOVERED;
     }
     RunStatus status = card_flush(card);
-    if (status == RUN_OK)
-        status = card_wait(card);
-    if (status == RUN_OK)
-        status =
-            card_check(card, card->driver->cuMemcpyDtoHAsync(bytes, from, size, card->stream), "reading");
-    return status == RUN_OK ? card_wait(card) : status;
+    return status == RUN_OK ? read_bytes(card, bytes, from, size) : status;
 }
 
 static RunStatus gpu_copy(Engine *engine, uint64_t to, uint64_t from, size_t size) {
@@ -161,14 +170,28 @@ static RunStatus gpu_begin_call(Testbed *testbed, const CallSetup *setup) {
     return poison_shared_memory(card);
 }
 
+static RunStatus fetch_report(Card *card) {
+    RunStatus status = card_fetch(card, card->report, card->device_report, sizeof(HarnessReport));
+    card->has_unread_inspection = false;
+    const HarnessReport *report = card->report;
+    if (report->held_nanoseconds > 0)
+        card->testbed.facts.clock_mhz = 1e3 * (double)report->held_cycles / (double)report->held_nanoseconds;
+    return status;
+}
+
 static RunStatus clear_report(Card *card) {
+    *card->report = (HarnessReport){0};
     CUresult result =
         card->driver->cuMemsetD8Async(card->device_report, 0, sizeof(HarnessReport), card->stream);
     return card_check(card, result, "clearing the harness's report");
 }
 
-static RunStatus report_damage(Card *card) {
-    Findings *findings = card->testbed.engine.findings;
+static RunStatus gpu_check_damage(Testbed *testbed) {
+    Card *card = card_of(&testbed->engine);
+    RunStatus status = card->has_unread_inspection && !card->is_spent ? fetch_report(card) : RUN_OK;
+    if (status != RUN_OK || card->is_spent)
+        return status;
+    Findings *findings = testbed->engine.findings;
     const Damage *to_input = &card->report->to_input, *to_guard = &card->report->to_guard;
     if (!to_input->is_found && !to_guard->is_found)
         return RUN_OK;
@@ -181,7 +204,7 @@ static RunStatus report_damage(Card *card) {
         findings_error(findings, "out_of_bounds", 0, "Guard every store, not only the loads.",
                        "a kernel wrote near byte %lld of %.*s, which has %lld bytes", to_guard->offset,
                        DAMAGE_NAME_BYTES, to_guard->buffer.text, to_guard->size);
-    RunStatus status = clear_report(card);
+    status = clear_report(card);
     return status == RUN_OK ? RUN_STOPPED : status;
 }
 
@@ -208,12 +231,9 @@ static RunStatus gpu_end_call(Testbed *testbed, RunStatus launcher_status) {
         return flushed;
     RunStatus status = inspect_slots(card);
     if (status == RUN_OK)
-        status = card_fetch_report(card);
+        status = card_start_chores(card);
     if (status == RUN_OK)
-        status = report_damage(card);
-    if (card->report->held_nanoseconds > 0)
-        testbed->facts.clock_mhz =
-            1e3 * (double)card->report->held_cycles / (double)card->report->held_nanoseconds;
+        status = card_await_stretch(card);
     return first_failure(first_failure(status, flushed), launcher_status);
 }
 
@@ -229,9 +249,9 @@ static RunStatus gpu_compare(Testbed *testbed, const char *name, uint64_t output
     if (status == RUN_OK)
         status = card_run_harness(card, HARNESS_COMPARE_OUTPUT, shape->count, arguments);
     if (status == RUN_OK)
-        status = card_fetch_report(card);
+        status = fetch_report(card);
     *comparison = card->report->comparison;
-    return status;
+    return status == RUN_OK ? gpu_check_damage(testbed) : status;
 }
 
 static RunStatus gpu_keep(Testbed *testbed, uint64_t key, uint64_t address) {
@@ -262,6 +282,7 @@ static const TestbedOps testbed_ops = {
     .begin_call = gpu_begin_call,
     .end_call = gpu_end_call,
     .compare = gpu_compare,
+    .check_damage = gpu_check_damage,
     .keep = gpu_keep,
     .recall = gpu_recall,
 };
@@ -290,6 +311,8 @@ static CUresult open_context(Card *card, int index) {
         result = driver->cuMemAlloc(&card->device_report, sizeof(HarnessReport));
     if (result == CUDA_SUCCESS)
         result = driver->cuMemAllocHost((void **)&card->report, sizeof(HarnessReport));
+    if (result == CUDA_SUCCESS)
+        result = driver->cuMemAllocHost(&card->staging, STAGING_BYTES);
     return result;
 }
 
@@ -336,12 +359,13 @@ static RunStatus measure_bandwidth(Card *card) {
     const Driver *driver = card->driver;
     Slot *slot = NULL;
     RunStatus status = slots_take(card, BANDWIDTH_PROBE_BYTES, "probe", NULL, &slot);
-    Bits words = BANDWIDTH_PROBE_BYTES / 16;
+    Bits words = BANDWIDTH_PROBE_BYTES / 16, held_cycles = 0;
     double *best = &card->testbed.peaks.read_bytes_per_s;
     for (int run = 0; run < 5 && slot && status == RUN_OK; run++) {
         float ms = 0;
+        void *arguments[] = {&slot->address, &words, &held_cycles, &card->device_report};
         driver->cuEventRecord(card->started, card->stream);
-        status = card_run_harness(card, HARNESS_READ_THROUGH, words, (void *[]){&slot->address, &words});
+        status = card_run_harness(card, HARNESS_READ_THROUGH, words, arguments);
         driver->cuEventRecord(card->ended, card->stream);
         if (status == RUN_OK)
             status = card_wait(card);
@@ -371,7 +395,8 @@ void gpu_testbed_scrub(Testbed *testbed) {
     bool rotates = card->candidates++ % CANDIDATES_FOR_EACH_KEPT_SEED == 0;
     if (rotates)
         random_secret(&testbed->kept_seed, sizeof testbed->kept_seed);
-    if (slots_scrub(card, rotates) != RUN_OK || clear_report(card) != RUN_OK)
+    if (slots_scrub(card, rotates) != RUN_OK || card_start_chores(card) != RUN_OK ||
+        clear_report(card) != RUN_OK)
         return;
     CUresult result =
         card->driver->cuMemsetD32Async(card->flush_buffer, ~0U, card->flush_bytes / 4, card->stream);

@@ -5,6 +5,7 @@
 #define GIB (1ULL << 30)
 
 enum {
+    BUFFER_ALIGNMENT = 256,
     LEAST_FRONT_GUARD = 4096,
     KEPT_SLOT_SURCHARGE = 16 << 20, /* So that small answers cannot take all the slots. */
     MOST_IDLE_CANDIDATES = 32, /* Wiping a slot this many times costs about as much as mapping it again. */
@@ -45,9 +46,15 @@ bool slots_reserve(Card *card, Error *error) {
     return error_set(error, "the driver cannot reserve addresses for guarded buffers");
 }
 
-static RunStatus poison(Card *card, CUdeviceptr address, uint64_t bytes) {
-    CUresult result = card->driver->cuMemsetD32Async(address, ~0U, bytes / 4, card->stream);
-    return card_check(card, result, "poisoning a buffer");
+static RunStatus poison_end(Card *card, const Slot *slot, uint64_t bytes) {
+    uint64_t end = slot->mapped_bytes;
+    return card_add_chore(card, &(Chore){start_of(card, slot), end, .first = end - bytes, .start = end});
+}
+
+static Chore chore_of(const Card *card, const Slot *slot) {
+    CUdeviceptr mapping = start_of(card, slot);
+    return (Chore){mapping,    slot->mapped_bytes, .start = slot->address - mapping,
+                   slot->size, slot->recipe,       slot->name};
 }
 
 static void vacate(Slot *slot, uint64_t stale_bytes) {
@@ -60,7 +67,7 @@ static void vacate(Slot *slot, uint64_t stale_bytes) {
 
 static RunStatus empty(Card *card, Slot *slot) {
     vacate(slot, 0);
-    return poison(card, start_of(card, slot), slot->mapped_bytes);
+    return poison_end(card, slot, slot->mapped_bytes);
 }
 
 static CUresult set_access(const Card *card, const Slot *slot, uint64_t bytes, CUmemAccess_flags flags) {
@@ -143,13 +150,14 @@ static RunStatus find_room(Card *card, uint64_t bytes, Slot **slot) {
     return status;
 }
 
-/* Poisons the stale bytes that are not among the mapping's last `overwritten`. */
-static RunStatus cover_stale_bytes(Card *card, Slot *slot, uint64_t overwritten) {
-    uint64_t stale = slot->stale_bytes;
+static RunStatus fill(Card *card, Slot *slot) {
+    uint64_t stale_bytes = slot->stale_bytes;
     slot->stale_bytes = 0;
-    if (stale <= overwritten)
-        return RUN_OK;
-    return poison(card, start_of(card, slot) + slot->mapped_bytes - stale, stale - overwritten);
+    if (slot->recipe.count == 0)
+        return stale_bytes > 0 ? poison_end(card, slot, stale_bytes) : RUN_OK;
+    Chore chore = chore_of(card, slot);
+    chore.first = chore.bytes - larger(stale_bytes, chore.bytes - chore.start);
+    return card_add_chore(card, &chore);
 }
 
 RunStatus slots_take(Card *card, uint64_t size, const char *name, const InputRecipe *input, Slot **taken) {
@@ -165,13 +173,9 @@ RunStatus slots_take(Card *card, uint64_t size, const char *name, const InputRec
     slot->size = size;
     slot->last_candidate = card->candidates;
     snprintf(slot->name.text, sizeof slot->name.text, "%s", name);
+    slot->recipe = input ? *input : (InputRecipe){0};
     *taken = slot;
-    status = cover_stale_bytes(card, slot, input && size ? padded : 0);
-    if (status != RUN_OK || input == NULL)
-        return status;
-    slot->recipe = *input;
-    return card_run_harness(card, HARNESS_MAKE_INPUT, input->count / 4,
-                            (void *[]){&slot->address, &slot->recipe});
+    return fill(card, slot);
 }
 
 Slot *slots_find(Card *card, uint64_t address) {
@@ -180,11 +184,10 @@ Slot *slots_find(Card *card, uint64_t address) {
 }
 
 RunStatus slots_inspect(Card *card, Slot *slot) {
-    CUdeviceptr mapping = start_of(card, slot);
-    GuardedBuffer buffer = {mapping, slot->mapped_bytes, slot->address - mapping, slot->size, slot->name};
-    void *arguments[] = {&buffer, &slot->recipe, &card->device_report};
-    return card_run_harness(card, HARNESS_INSPECT_BUFFER, buffer.start / 64 + slot->recipe.count / 4,
-                            arguments);
+    Chore chore = chore_of(card, slot);
+    chore.checks = true;
+    card->has_unread_inspection = true;
+    return card_add_chore(card, &chore);
 }
 
 /* The candidate has seen an input already, but an answer must be gone before its next call. */

@@ -14,7 +14,7 @@ enum {
     MOST_QUEUED_WORK = 400,
     HARNESS_BLOCK = 256,
     HARNESS_BLOCKS_FOR_EACH_SM = 24, /* Whole waves, whether an SM holds four, six or eight. */
-    HOLD_CYCLES = 30000,
+    HOLD_CYCLES = 48000,
     HOLD_CYCLES_FOR_EACH_WORK = 12000,
 };
 
@@ -76,16 +76,19 @@ static RunStatus read_time(Card *card) {
     return card_check(card, result, "timing");
 }
 
-/* Polls, because no blocking call of the driver takes a deadline. Time in which this process was held up, by
- * the scheduler or by another's use of the driver, is not the kernel's. */
-RunStatus card_wait(Card *card) {
+/* Waits for the event, or else for the whole stream. It polls, because no blocking call of the driver takes a
+ * deadline. Time in which this process was held up, by the scheduler or by another's use of the driver, is
+ * not the kernel's. */
+static RunStatus poll_until(Card *card, CUevent event) {
+    const Driver *driver = card->driver;
     bool is_candidates = card->pending_kernel != NULL;
     double call_limit_ms = card->call.is_small ? SMALL_CALL_LIMIT_MS : LARGE_CALL_LIMIT_MS;
     double limit_ms = is_candidates ? call_limit_ms : HARNESS_LIMIT_MS;
     double polled_at_ms = clock_ms(), waited_ms = 0;
     double earlier_ms = is_candidates ? card->call_waited_ms : 0;
     CUresult result;
-    while ((result = card->driver->cuStreamQuery(card->stream)) == CUDA_ERROR_NOT_READY) {
+    while ((result = (event ? driver->cuEventQuery(event) : driver->cuStreamQuery(card->stream))) ==
+           CUDA_ERROR_NOT_READY) {
         double now_ms = clock_ms();
         waited_ms += fmin(now_ms - polled_at_ms, LONGEST_COUNTED_POLL_MS);
         polled_at_ms = now_ms;
@@ -100,6 +103,15 @@ RunStatus card_wait(Card *card) {
     card->pending_kernel = NULL;
     card->work_since_wait = 0;
     return status == RUN_OK && card->has_unread_time ? read_time(card) : status;
+}
+
+RunStatus card_wait(Card *card) {
+    RunStatus status = card_start_chores(card);
+    return status == RUN_OK ? poll_until(card, NULL) : status;
+}
+
+RunStatus card_await_stretch(Card *card) {
+    return card->has_unread_time ? poll_until(card, card->ended) : card_wait(card);
 }
 
 static CUresult start_launch(Card *card, const Work *work) {
@@ -167,7 +179,7 @@ static bool could_block(const Card *card, const Work *work) {
 }
 
 static RunStatus run_work(Card *card, const Work *work) {
-    RunStatus status = could_block(card, work) ? card_wait(card) : RUN_OK;
+    RunStatus status = could_block(card, work) ? card_wait(card) : card_start_chores(card);
     if (status == RUN_OK && card->in_call && !card->is_in_stretch) {
         status = card_check(card, card->driver->cuEventRecord(card->started, card->stream), "timing");
         card->is_in_stretch = true;
@@ -193,14 +205,11 @@ RunStatus card_submit(Card *card, const Work *work) {
 
 /* Empties L2 before a call's first stretch, and keeps the card busy until the stretch is queued. */
 static RunStatus prepare_stretch(Card *card) {
-    Bits words = card->flush_bytes / 16;
+    Bits words = card->timed_stretches++ == 0 ? card->flush_bytes / 16 : 0;
     size_t queued = card->held_count < MOST_QUEUED_WORK ? card->held_count : MOST_QUEUED_WORK;
     Bits cycles = HOLD_CYCLES + HOLD_CYCLES_FOR_EACH_WORK * queued;
-    RunStatus status = RUN_OK;
-    if (card->timed_stretches++ == 0)
-        status = card_run_harness(card, HARNESS_READ_THROUGH, words, (void *[]){&card->flush_buffer, &words});
-    if (status == RUN_OK)
-        status = card_run_harness(card, HARNESS_HOLD_STREAM, 1, (void *[]){&cycles, &card->device_report});
+    void *arguments[] = {&card->flush_buffer, &words, &cycles, &card->device_report};
+    RunStatus status = card_run_harness(card, HARNESS_READ_THROUGH, words, arguments);
     card->work_since_wait = 0;
     return status;
 }
@@ -218,17 +227,17 @@ RunStatus card_flush(Card *card) {
     return status;
 }
 
-RunStatus card_run_harness(Card *card, HarnessKernel kernel, uint64_t threads, void **arguments) {
-    RunStatus status = card->work_since_wait >= MOST_QUEUED_WORK ? card_wait(card) : RUN_OK;
+static RunStatus launch_harness(Card *card, HarnessKernel kernel, uint64_t threads, void **arguments) {
+    RunStatus status = card->work_since_wait >= MOST_QUEUED_WORK ? poll_until(card, NULL) : RUN_OK;
     if (status != RUN_OK)
         return status;
     uint64_t most_blocks = HARNESS_BLOCKS_FOR_EACH_SM * (uint64_t)card->testbed.engine.sm_count;
-    uint64_t blocks = threads / HARNESS_BLOCK + 1;
+    uint64_t blocks = threads / HARNESS_BLOCK + 2;
     CUlaunchConfig config = {
         .gridDimX = (unsigned)(blocks < most_blocks ? blocks : most_blocks),
         .gridDimY = 1,
         .gridDimZ = 1,
-        .blockDimX = kernel == HARNESS_HOLD_STREAM ? 1 : HARNESS_BLOCK,
+        .blockDimX = HARNESS_BLOCK,
         .blockDimY = 1,
         .blockDimZ = 1,
         .sharedMemBytes = kernel == HARNESS_POISON_SHARED ? card->shared_bytes_per_block : 0,
@@ -239,10 +248,40 @@ RunStatus card_run_harness(Card *card, HarnessKernel kernel, uint64_t threads, v
     return card_check(card, result, "launching the harness");
 }
 
-RunStatus card_fetch_report(Card *card) {
-    const Driver *driver = card->driver;
-    CUresult result =
-        driver->cuMemcpyDtoHAsync(card->report, card->device_report, sizeof(HarnessReport), card->stream);
-    RunStatus status = card_check(card, result, "reading the harness's report");
+RunStatus card_start_chores(Card *card) {
+    Chores chores = card->chores;
+    card->chores.count = 0;
+    /* Several words for each thread, since it has some setting up to do. */
+    const uint64_t bytes_for_each_thread = 64;
+    uint64_t most_bytes = 0;
+    for (const Chore *chore = chores.items; chore < chores.items + chores.count; chore++)
+        most_bytes =
+            larger(most_bytes, chore->bytes - chore->first - (chore->recipe.count ? 0 : chore->size));
+    if (chores.count == 0)
+        return RUN_OK;
+    return launch_harness(card, HARNESS_DO_CHORES, most_bytes / bytes_for_each_thread,
+                          (void *[]){&chores, &card->device_report});
+}
+
+RunStatus card_add_chore(Card *card, const Chore *chore) {
+    Chores *chores = &card->chores;
+    bool must_follow = chores->count == MOST_CHORES;
+    for (int i = 0; i < chores->count; i++)
+        must_follow |= chores->items[i].address == chore->address;
+    RunStatus status = must_follow ? card_start_chores(card) : RUN_OK;
+    chores->items[chores->count++] = *chore;
+    return status;
+}
+
+RunStatus card_run_harness(Card *card, HarnessKernel kernel, uint64_t threads, void **arguments) {
+    RunStatus status = card_start_chores(card);
+    return status == RUN_OK ? launch_harness(card, kernel, threads, arguments) : status;
+}
+
+RunStatus card_fetch(Card *card, void *pinned, uint64_t from, size_t size) {
+    RunStatus status = card_start_chores(card);
+    if (status == RUN_OK)
+        status =
+            card_check(card, card->driver->cuMemcpyDtoHAsync(pinned, from, size, card->stream), "reading");
     return status == RUN_OK ? card_wait(card) : status;
 }
