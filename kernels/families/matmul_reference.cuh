@@ -19,19 +19,30 @@ constexpr int SIDE = 16;      // A block has SIDE x SIDE threads,
 constexpr int PER_THREAD = 4; // each with this many rows and columns, SIDE apart.
 constexpr int TILE = SIDE * PER_THREAD;
 
+// One thread's share of a slab, which is fetched while the slab before it is multiplied.
+struct Share {
+    float values[PER_THREAD];
+
+    template <typename Operand>
+    __device__ Share(Operand operand, int first_line, int lines, int first_k, int depth) {
+#pragma unroll
+        for (int i = 0; i < PER_THREAD; i++) {
+            int line = first_line + threadIdx.y + i * SIDE, k = first_k + threadIdx.x;
+            values[i] = line < lines && k < depth ? operand.at(blockIdx.z, line, k) : 0;
+        }
+    }
+};
+
 // SIDE steps of k for TILE lines. The padding keeps the stores off one bank.
 struct Slab {
     double values[SIDE][TILE + 1];
     float squares[SIDE][TILE + 1];
 
-    template <typename Operand>
-    __device__ void load(Operand operand, int first_line, int lines, int first_k, int depth) {
-        for (int line = threadIdx.y; line < TILE; line += SIDE) {
-            int k = first_k + threadIdx.x;
-            float value =
-                first_line + line < lines && k < depth ? operand.at(blockIdx.z, first_line + line, k) : 0;
-            values[threadIdx.x][line] = value;
-            squares[threadIdx.x][line] = value * value;
+    __device__ void store(const Share &share) {
+#pragma unroll
+        for (int i = 0; i < PER_THREAD; i++) {
+            values[threadIdx.x][threadIdx.y + i * SIDE] = share.values[i];
+            squares[threadIdx.x][threadIdx.y + i * SIDE] = share.values[i] * share.values[i];
         }
     }
 };
@@ -53,11 +64,15 @@ template <typename Left, typename Right>
 __global__ void multiply_tiles(Left a, Right b, Expected *c, ProductSizes sizes, Precision precision) {
     __shared__ Slab left, right;
     Terms terms[PER_THREAD][PER_THREAD] = {};
+    Share of_left(a, blockIdx.y * TILE, sizes.m, 0, sizes.k),
+        of_right(b, blockIdx.x * TILE, sizes.n, 0, sizes.k);
     for (int first_k = 0; first_k < sizes.k; first_k += SIDE) {
-        left.load(a, blockIdx.y * TILE, sizes.m, first_k, sizes.k);
-        right.load(b, blockIdx.x * TILE, sizes.n, first_k, sizes.k);
+        left.store(of_left);
+        right.store(of_right);
         __syncthreads();
-#pragma unroll 2
+        of_left = Share(a, blockIdx.y * TILE, sizes.m, first_k + SIDE, sizes.k);
+        of_right = Share(b, blockIdx.x * TILE, sizes.n, first_k + SIDE, sizes.k);
+#pragma unroll 4
         for (int k = 0; k < min(SIDE, sizes.k - first_k); k++)
             add_step(terms, left, right, k);
         __syncthreads();

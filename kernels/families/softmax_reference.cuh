@@ -11,6 +11,7 @@ struct SoftmaxRow {
     // By one warp.
     __device__ SoftmaxRow(const float *x, int cols)
         : top(run_max(x, cols)), sum(0), sum_error(positive_sum_error(cols)) {
+#pragma unroll 8
         for (int col = lane_index(); col < cols; col += WARP)
             sum += exp(double(x[col]) - top);
         sum = warp_sum(sum);

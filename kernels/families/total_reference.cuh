@@ -12,7 +12,9 @@ __global__ void add_terms(Problem problem, Expected *out, int n) {
     if (start >= n)
         return;
     Terms terms = {};
-    for (int i = start + lane_index(); i < min(n, start + TERMS_PER_WARP); i += WARP)
+    int end = min(n, start + TERMS_PER_WARP);
+#pragma unroll 16
+    for (int i = start + lane_index(); i < end; i += WARP)
         terms.add(problem.term(i));
     terms = terms.over_warp();
     if (lane_index() == 0) {

@@ -163,9 +163,11 @@ extern "C" __global__ void compare_output(const void *elements, const double2 *e
 
 // Shared memory keeps its contents from one kernel to the next. A block that takes all of an SM's covers it.
 extern "C" __global__ void poison_shared(unsigned words) {
-    extern __shared__ unsigned shared[];
+    extern __shared__ uint4 shared[];
     for (unsigned i = threadIdx.x; i < words; i += blockDim.x)
-        static_cast<volatile unsigned *>(shared)[i] = ~0U;
+        asm volatile(
+            "st.volatile.shared.v4.u32 [%0], {%1, %1, %1, %1};" ::"l"(__cvta_generic_to_shared(shared + i)),
+            "r"(~0U));
 }
 
 static __device__ Bits nanoseconds() {

@@ -22,10 +22,13 @@ typedef struct {
     double retry_at_ms, busy_ms;
 } Card;
 
-/* Each priority is served in the order of arrival. */
-typedef struct {
-    uint64_t arrived, served;
-} Line;
+/* A thread that waits for a card. It is woken alone and already has the card, which idles meanwhile. */
+typedef struct Waiter {
+    struct Waiter *next;
+    bool is_urgent, is_served;
+    Card *card; /* NULL when every card is lost. */
+    pthread_cond_t served;
+} Waiter;
 
 struct Cards {
     Arena arena;
@@ -36,8 +39,7 @@ struct Cards {
     Card *items;
     size_t count;
     pthread_mutex_t lock;
-    pthread_cond_t changed;
-    Line urgent, ordinary;
+    Waiter *waiters; /* The urgent ones first, and each kind in the order of arrival. */
     _Atomic int64_t restarts;
 };
 
@@ -62,7 +64,6 @@ Cards *cards_new(const Crew *crew, const json_t *machine, Error *error) {
     *cards = (Cards){.crew = crew, .kind = kind};
     cards->name = arena_string(&cards->arena, text_of(name));
     pthread_mutex_init(&cards->lock, NULL);
-    pthread_cond_init(&cards->changed, NULL);
     for (size_t i = 0; i < json_array_size(listed); i++) {
         const json_t *found = json_array_get(listed, i);
         if (strcmp(json_get_string(found, "name", ""), name) != 0)
@@ -81,7 +82,6 @@ void cards_free(Cards *cards) {
         errand_cancel(&cards->items[i].active);
         errand_cancel(&cards->items[i].spare);
     }
-    pthread_cond_destroy(&cards->changed);
     pthread_mutex_destroy(&cards->lock);
     arena_free(&cards->arena);
     free(cards);
@@ -150,21 +150,33 @@ static Card *free_card(const Cards *cards) {
     return NULL;
 }
 
+static void serve_waiters(Cards *cards) {
+    while (cards->waiters && (free_card(cards) || !any_works(cards))) {
+        Waiter *first = cards->waiters;
+        cards->waiters = first->next;
+        first->card = free_card(cards);
+        if (first->card)
+            first->card->is_busy = true;
+        first->is_served = true;
+        pthread_cond_signal(&first->served);
+    }
+}
+
 /* NULL when every card is lost. */
 static Card *take_card(Cards *cards, bool urgent) {
+    Waiter waiter = {.is_urgent = urgent, .served = PTHREAD_COND_INITIALIZER};
     pthread_mutex_lock(&cards->lock);
-    Line *line = urgent ? &cards->urgent : &cards->ordinary;
-    uint64_t ticket = line->arrived++;
-    while (ticket != line->served || (!urgent && cards->urgent.served < cards->urgent.arrived) ||
-           (free_card(cards) == NULL && any_works(cards)))
-        pthread_cond_wait(&cards->changed, &cards->lock);
-    line->served++;
-    Card *card = free_card(cards);
-    if (card)
-        card->is_busy = true;
-    pthread_cond_broadcast(&cards->changed);
+    Waiter **place = &cards->waiters;
+    while (*place && (!urgent || (*place)->is_urgent))
+        place = &(*place)->next;
+    waiter.next = *place;
+    *place = &waiter;
+    serve_waiters(cards);
+    while (!waiter.is_served)
+        pthread_cond_wait(&waiter.served, &cards->lock);
     pthread_mutex_unlock(&cards->lock);
-    return card;
+    pthread_cond_destroy(&waiter.served);
+    return waiter.card;
 }
 
 static void return_card(Cards *cards, Card *card, bool is_lost, double busy_ms) {
@@ -173,7 +185,7 @@ static void return_card(Cards *cards, Card *card, bool is_lost, double busy_ms) 
     card->is_lost = is_lost;
     card->retry_at_ms = clock_ms() + RETRY_LOST_CARD_MS;
     card->busy_ms += busy_ms;
-    pthread_cond_broadcast(&cards->changed);
+    serve_waiters(cards);
     pthread_mutex_unlock(&cards->lock);
 }
 

@@ -1,7 +1,6 @@
 /* This program as a nursery, and as each worker that the nursery forks. */
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -92,17 +91,9 @@ static void refuse(int socket, const Error *cause) {
     }
 }
 
-/* A card idles whenever its worker, or the server's thread that feeds it, waits for a core. */
-static void give_way_to_cards(Role role) {
-    const int niceness = 10;
-    if (role != ROLE_GPU && role != ROLE_EXTENSIONS)
-        setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + niceness);
-}
-
 static void work(void *context, int role_and_variant, int socket) {
     Home *home = context;
     Role role = role_and_variant % ROLE_COUNT;
-    give_way_to_cards(role);
     if (!home->is_set_up ||
         !confine_worker(home, role, (unsigned)role_and_variant / ROLE_COUNT, socket, &home->error)) {
         refuse(socket, &home->error);

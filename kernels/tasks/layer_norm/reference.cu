@@ -9,6 +9,7 @@ __global__ void expect(const float *x, const float *gamma, const float *beta, An
     Terms terms = add_run(x, cols);
     Expected mean = terms.mean(cols);
     double deviations = 0;
+#pragma unroll 16
     for (int col = lane_index(); col < cols; col += WARP)
         deviations += (x[col] - mean.value) * (x[col] - mean.value);
     double scale = rsqrt(warp_sum(deviations) / cols + eps);

@@ -6,6 +6,7 @@
 
 enum {
     MOST_SLOTS = 512,
+    HARNESS_BLOCK = 256,
     STAGING_BYTES = 4096
 };
 

@@ -154,8 +154,8 @@ static void gpu_reuse_output(Testbed *testbed, uint64_t address) {
 }
 
 static RunStatus poison_shared_memory(Card *card) {
-    unsigned words = card->shared_bytes_per_block / 4;
-    uint64_t threads = 2ULL * 256 * (uint64_t)card->testbed.engine.sm_count;
+    unsigned words = card->shared_bytes_per_block / 16;
+    uint64_t threads = 2ULL * HARNESS_BLOCK * (uint64_t)card->testbed.engine.sm_count;
     return card_run_harness(card, HARNESS_POISON_SHARED, threads, (void *[]){&words});
 }
 
@@ -365,7 +365,7 @@ static RunStatus measure_bandwidth(Card *card) {
         float ms = 0;
         void *arguments[] = {&slot->address, &words, &held_cycles, &card->device_report};
         driver->cuEventRecord(card->started, card->stream);
-        status = card_run_harness(card, HARNESS_READ_THROUGH, words, arguments);
+        status = card_run_harness(card, HARNESS_READ_THROUGH, words + HARNESS_BLOCK, arguments);
         driver->cuEventRecord(card->ended, card->stream);
         if (status == RUN_OK)
             status = card_wait(card);

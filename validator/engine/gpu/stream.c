@@ -12,7 +12,6 @@ enum {
     LONGEST_COUNTED_POLL_MS = 5,
     /* Fewer than fill the driver's queue, which would block a launch with no deadline. */
     MOST_QUEUED_WORK = 400,
-    HARNESS_BLOCK = 256,
     HARNESS_BLOCKS_FOR_EACH_SM = 24, /* Whole waves, whether an SM holds four, six or eight. */
     HOLD_CYCLES = 48000,
     HOLD_CYCLES_FOR_EACH_WORK = 12000,
@@ -209,7 +208,7 @@ static RunStatus prepare_stretch(Card *card) {
     size_t queued = card->held_count < MOST_QUEUED_WORK ? card->held_count : MOST_QUEUED_WORK;
     Bits cycles = HOLD_CYCLES + HOLD_CYCLES_FOR_EACH_WORK * queued;
     void *arguments[] = {&card->flush_buffer, &words, &cycles, &card->device_report};
-    RunStatus status = card_run_harness(card, HARNESS_READ_THROUGH, words, arguments);
+    RunStatus status = card_run_harness(card, HARNESS_READ_THROUGH, words + 2 * HARNESS_BLOCK, arguments);
     card->work_since_wait = 0;
     return status;
 }
@@ -232,7 +231,7 @@ static RunStatus launch_harness(Card *card, HarnessKernel kernel, uint64_t threa
     if (status != RUN_OK)
         return status;
     uint64_t most_blocks = HARNESS_BLOCKS_FOR_EACH_SM * (uint64_t)card->testbed.engine.sm_count;
-    uint64_t blocks = threads / HARNESS_BLOCK + 2;
+    uint64_t blocks = threads > 0 ? (threads - 1) / HARNESS_BLOCK + 1 : 1;
     CUlaunchConfig config = {
         .gridDimX = (unsigned)(blocks < most_blocks ? blocks : most_blocks),
         .gridDimY = 1,
@@ -252,7 +251,7 @@ RunStatus card_start_chores(Card *card) {
     Chores chores = card->chores;
     card->chores.count = 0;
     /* Several words for each thread, since it has some setting up to do. */
-    const uint64_t bytes_for_each_thread = 64;
+    const uint64_t bytes_for_each_thread = 32;
     uint64_t most_bytes = 0;
     for (const Chore *chore = chores.items; chore < chores.items + chores.count; chore++)
         most_bytes =
