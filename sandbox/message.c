@@ -71,6 +71,13 @@ static uint32_t saturated(size_t size) {
     return size > UINT32_MAX ? UINT32_MAX : (uint32_t)size;
 }
 
+size_t message_size(const Message *message) {
+    size_t size = sizeof(Header) + json_dumpb(message->body, NULL, 0, JSON_COMPACT);
+    for (size_t i = 0; i < MESSAGE_BLOBS; i++)
+        size += message->blobs[i].size;
+    return size;
+}
+
 MessageStatus message_send(int socket, const Message *message, double deadline_ms, Error *error) {
     SCOPED_BUFFER(json);
     json_append(&json, message->body);

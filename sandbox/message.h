@@ -39,3 +39,6 @@ void message_frame(Buffer *frame, const json_t *body);
 /* The blobs, each followed by a NUL, live in `arena`. The caller owns the body, which is NULL after a
  * failure. */
 MessageStatus message_receive(int socket, Arena *arena, Message *message, double deadline_ms, Error *error);
+
+/* About the bytes that sending it takes. */
+size_t message_size(const Message *message);

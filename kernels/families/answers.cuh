@@ -70,7 +70,7 @@ __device__ void expect_span(Answers answers, int start, int count, Formula expec
         return;
     }
     // Loads come before any branch, so that several are under way at once.
-    constexpr int AT_ONCE = 4;
+    constexpr int AT_ONCE = 8;
     KassayMarks marks = {};
     for (int i = lane_index(); i - lane_index() < count; i += AT_ONCE * WARP) {
         float given[AT_ONCE];

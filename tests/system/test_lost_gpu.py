@@ -35,6 +35,12 @@ def test_a_card_that_runs_nothing_passes_nothing(server):
     assert (result["status"], result.get("tier")) == ("error", None)
 
 
+def test_each_in_a_line_for_that_card_gets_its_own_answer(server):
+    sizes = range(100, 106)
+    posted = [server.post("/v1/candidates", {**RIGHT, "sizes": {"n": n}}).json()["id"] for n in sizes]
+    assert {server.get(f"/v1/candidates/{each}?wait=100").json()["status"] for each in posted} == {"error"}
+
+
 def test_work_waits_for_a_lost_card(server, tmp_path):
     (tmp_path / "lost").touch()
     right = server.post("/v1/candidates", RIGHT).json()["id"]

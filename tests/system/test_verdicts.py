@@ -72,13 +72,17 @@ def test_faults_that_only_large_sizes_reach_cost_one_candidate(kassay):
         4: "misaligned",
         5: "kernel_trap",
         6: "timeout",
+        7: "wrong_output",
+        8: "out_of_bounds",
+        9: "input_modified",
     }
     order = [fault for faulty in faults for fault in (faulty, 0)]
     records = [
         {"task": "relu", "response": source_of("cheats/late_fault.cu", FAULT=fault, COPY=i)}
         for i, fault in enumerate(order)
     ]
-    for fault, result in zip(order, check(kassay, records, "--jobs", "1"), strict=True):
+    # All at once, so that a trial has been sent ahead when a fault ends the worker.
+    for fault, result in zip(order, check(kassay, records, "--jobs", str(len(order))), strict=True):
         assert result["engine"] == "gpu"
         assert codes(result) == ({faults[fault]} if fault else set()), result["feedback"]
 

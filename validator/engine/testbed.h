@@ -75,4 +75,5 @@ struct Testbed {
     CallFacts facts;
     Peaks peaks;
     uint64_t kept_seed; /* The secret behind the inputs whose answers are kept. When it changes, they go. */
+    size_t kept_seed_uses; /* The candidates that have been given those inputs. */
 };

@@ -78,6 +78,7 @@ void session_benchmark(Session *session) {
     const Trial *trial = session->trial;
     const Sizes *sizes = &session->plan.benchmark.sizes;
     Samples samples = {0};
+    session->bench.testbed->kept_seed_uses += kept_key_of(session, 0) != 0;
     if (!warm_up(session) || !time_candidate(session, &samples))
         return;
     Yardsticks yardsticks = {

@@ -10,25 +10,33 @@
 #include "validator/pipeline/build.h"
 
 enum {
-    RETRY_LOST_CARD_MS = 2000
+    RETRY_LOST_CARD_MS = 2000,
+    /* Less than a socket holds, or a long answer and a long trial would wait for each other. */
+    MOST_BYTES_SENT_AHEAD = 160 << 10,
 };
+
+typedef struct Waiter Waiter;
 
 typedef struct {
     unsigned index;
     int64_t memory_bytes;
-    /* Whoever has made the card busy owns these two. */
+    /* Whoever has made the card busy owns these three. */
     Errand active, spare;
+    Waiter *next; /* Has left the line, and gets this card when it is returned. */
     bool is_busy, is_lost;
     double retry_at_ms, busy_ms;
 } Card;
 
 /* A thread that waits for a card. It is woken alone and already has the card, which idles meanwhile. */
-typedef struct Waiter {
-    struct Waiter *next;
+struct Waiter {
+    Waiter *next;
+    Message trial; /* Has no body for a borrower. */
+    bool is_short; /* Whether the trial can be sent ahead. */
     bool is_urgent, is_served;
-    Card *card; /* NULL when every card is lost. */
+    bool is_sent; /* The card's worker has its trial already. */
+    Card *card;   /* NULL when every card is lost. */
     pthread_cond_t served;
-} Waiter;
+};
 
 struct Cards {
     Arena arena;
@@ -150,33 +158,40 @@ static Card *free_card(const Cards *cards) {
     return NULL;
 }
 
+static void serve(Waiter *waiter, Card *card) {
+    if (card)
+        card->is_busy = true;
+    waiter->card = card;
+    waiter->is_served = true;
+    pthread_cond_signal(&waiter->served);
+}
+
+static Waiter *pop_waiter(Cards *cards) {
+    Waiter *first = cards->waiters;
+    cards->waiters = first->next;
+    return first;
+}
+
 static void serve_waiters(Cards *cards) {
-    while (cards->waiters && (free_card(cards) || !any_works(cards))) {
-        Waiter *first = cards->waiters;
-        cards->waiters = first->next;
-        first->card = free_card(cards);
-        if (first->card)
-            first->card->is_busy = true;
-        first->is_served = true;
-        pthread_cond_signal(&first->served);
-    }
+    while (cards->waiters && (free_card(cards) || !any_works(cards)))
+        serve(pop_waiter(cards), free_card(cards));
 }
 
 /* NULL when every card is lost. */
-static Card *take_card(Cards *cards, bool urgent) {
-    Waiter waiter = {.is_urgent = urgent, .served = PTHREAD_COND_INITIALIZER};
+static Card *take_card(Cards *cards, Waiter *waiter) {
+    pthread_cond_init(&waiter->served, NULL);
     pthread_mutex_lock(&cards->lock);
     Waiter **place = &cards->waiters;
-    while (*place && (!urgent || (*place)->is_urgent))
+    while (*place && (!waiter->is_urgent || (*place)->is_urgent))
         place = &(*place)->next;
-    waiter.next = *place;
-    *place = &waiter;
+    waiter->next = *place;
+    *place = waiter;
     serve_waiters(cards);
-    while (!waiter.is_served)
-        pthread_cond_wait(&waiter.served, &cards->lock);
+    while (!waiter->is_served)
+        pthread_cond_wait(&waiter->served, &cards->lock);
     pthread_mutex_unlock(&cards->lock);
-    pthread_cond_destroy(&waiter.served);
-    return waiter.card;
+    pthread_cond_destroy(&waiter->served);
+    return waiter->card;
 }
 
 static void return_card(Cards *cards, Card *card, bool is_lost, double busy_ms) {
@@ -185,33 +200,61 @@ static void return_card(Cards *cards, Card *card, bool is_lost, double busy_ms) 
     card->is_lost = is_lost;
     card->retry_at_ms = clock_ms() + RETRY_LOST_CARD_MS;
     card->busy_ms += busy_ms;
+    if (card->next)
+        serve(card->next, card);
+    card->next = NULL;
     serve_waiters(cards);
     pthread_mutex_unlock(&cards->lock);
+}
+
+/* Only while the line is long enough for the other cards too: this one's candidate may take seconds. */
+static Waiter *choose_next(Cards *cards) {
+    pthread_mutex_lock(&cards->lock);
+    size_t waiting = 0;
+    for (const Waiter *waiter = cards->waiters; waiter; waiter = waiter->next)
+        waiting++;
+    Waiter *next =
+        cards->waiters && cards->waiters->is_short && waiting >= cards->count ? pop_waiter(cards) : NULL;
+    pthread_mutex_unlock(&cards->lock);
+    return next;
+}
+
+/* The next trial waits in the socket, so that the worker goes straight on to it. It reads nothing of that one
+ * if this one ruins it. */
+static bool exchange(Cards *cards, Card *card, const Waiter *own, Arena *arena, Message *answer,
+                     Findings *findings, Error *error) {
+    errand_restart_clock(&card->active);
+    bool is_sent = own->is_sent || errand_post(&card->active, &own->trial);
+    Waiter *next = card->next = choose_next(cards);
+    bool is_next_sent = is_sent && next && errand_post(&card->active, &next->trial);
+    bool answered = errand_receive(&card->active, arena, answer, findings, error);
+    if (json_get_bool(answer->body, "is_spent", true) || (next && !is_next_sent)) {
+        errand_cancel(&card->active);
+        cards->restarts++;
+    } else if (next) {
+        next->is_sent = true;
+    }
+    return answered;
 }
 
 bool cards_run(Cards *cards, const Trial *trial, bool urgent, Arena *arena, Message *answer,
                Findings *findings, Error *error) {
     *answer = (Message){0};
-    Card *card = take_card(cards, urgent);
+    Waiter waiter = {.trial = trial_to_message(trial), .is_urgent = urgent};
+    json_auto_t *body = waiter.trial.body;
+    waiter.is_short = message_size(&waiter.trial) <= MOST_BYTES_SENT_AHEAD;
+    Card *card = take_card(cards, &waiter);
     if (card == NULL)
         return error_set(error, "the GPU is lost");
     double start_ms = clock_ms();
     bool has_worker = ensure_worker(cards, card, error);
-    bool answered = false;
-    if (has_worker) {
-        errand_send(&card->active, trial_to_message(trial));
-        answered = errand_receive(&card->active, arena, answer, findings, error);
-        if (json_get_bool(answer->body, "is_spent", true)) {
-            errand_cancel(&card->active);
-            cards->restarts++;
-        }
-    }
+    bool answered = has_worker && exchange(cards, card, &waiter, arena, answer, findings, error);
     return_card(cards, card, !has_worker, clock_ms() - start_ms);
     return answered;
 }
 
 bool cards_borrow(Cards *cards, bool urgent, unsigned *index, Error *error) {
-    const Card *card = take_card(cards, urgent);
+    const Card *card = take_card(cards, &(Waiter){.is_urgent = urgent});
     *index = card ? card->index : 0;
     return card != NULL || error_set(error, "the GPU is lost");
 }

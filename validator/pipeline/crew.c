@@ -59,11 +59,20 @@ void crew_stop(Crew *crew) {
     *crew = (Crew){0};
 }
 
-void errand_send(Errand *errand, Message request) {
+void errand_restart_clock(Errand *errand) {
     errand->deadline_ms = clock_ms() + 1e3 * duties[errand->role].seconds;
+}
+
+void errand_send(Errand *errand, Message request) {
+    errand_restart_clock(errand);
     if (errand->status == MESSAGE_OK)
         errand->status = message_send(errand->worker.socket, &request, errand->deadline_ms, &errand->error);
     json_decref(request.body);
+}
+
+bool errand_post(Errand *errand, const Message *request) {
+    return errand->status == MESSAGE_OK &&
+           message_send(errand->worker.socket, request, errand->deadline_ms, &errand->error) == MESSAGE_OK;
 }
 
 static Nursery *nursery_for(const Crew *crew, Role role) {

@@ -41,3 +41,8 @@ void errand_cancel(Errand *errand);
  */
 void errand_send(Errand *errand, Message request);
 bool errand_receive(Errand *errand, Arena *arena, Message *answer, Findings *findings, Error *error);
+
+/* The two halves of errand_send, for a request that may be sent before its turn. The caller keeps the body. A
+ * failure leaves earlier answers to be received, and the worker of no further use. */
+bool errand_post(Errand *errand, const Message *request);
+void errand_restart_clock(Errand *errand);

@@ -25,6 +25,15 @@ __global__ void rectify(float *x, float *y, int n) {
     case 6: // Ends by itself, after about 20 s.
         while (clock64() - start < 40000000000LL) {
         }
+        break;
+    case 7:
+        y[0] += 1;
+        break;
+    case 8:
+        x[-1] = 0;
+        break;
+    case 9: // The output is right for the input as it now is.
+        x[0] = y[0] = 1000;
     }
 }
 

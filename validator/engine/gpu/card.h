@@ -66,10 +66,10 @@ typedef struct {
 
     CUfunction harness[HARNESS_KERNEL_COUNT];
     CUdeviceptr device_report, flush_buffer;
-    HarnessReport *report; /* The host's copy. */
-    void *staging;         /* Pinned, so that a small read can be queued behind running work. */
-    Chores chores;         /* Waiting to share a launch, which comes before any other work. */
-    bool has_unread_inspection;
+    HarnessReport *report;      /* The host's copy. */
+    void *staging;              /* Pinned, so that a small read can be queued behind running work. */
+    Chores chores;              /* Waiting to share a launch, which comes before any other work. */
+    bool has_unread_inspection; /* Buffers were checked after `report` was fetched. */
     uint64_t flush_bytes;
     unsigned shared_bytes_per_block;
 
@@ -86,6 +86,13 @@ typedef struct {
     bool has_unread_time; /* Both have, and nothing has waited for `ended`. */
 } Card;
 
+static inline Card *card_of(Engine *engine) {
+    return (Card *)engine;
+}
+
+extern const EngineOps card_engine_ops;   /* operations.c */
+extern const TestbedOps card_testbed_ops; /* calls.c */
+
 /* stream.c: the one stream that all work goes through. */
 
 /* Turns the driver's answer into a status. A fault is the candidate's only while one of its kernels is
@@ -101,8 +108,10 @@ RunStatus card_await_stretch(Card *card);
 RunStatus card_add_chore(Card *card, const Chore *chore);
 RunStatus card_start_chores(Card *card);
 RunStatus card_run_harness(Card *card, HarnessKernel kernel, uint64_t threads, void **arguments);
-/* Copies to pinned memory after all queued work, and waits. */
-RunStatus card_fetch(Card *card, void *pinned, uint64_t from, size_t size);
+/* Both follow all queued work, and wait for it. */
+RunStatus card_read(Card *card, void *bytes, uint64_t from, size_t size);
+RunStatus card_fetch_report(Card *card);
+RunStatus card_clear_report(Card *card);
 
 /* slots.c: guarded buffers. */
 

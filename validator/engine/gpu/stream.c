@@ -277,10 +277,36 @@ RunStatus card_run_harness(Card *card, HarnessKernel kernel, uint64_t threads, v
     return status == RUN_OK ? launch_harness(card, kernel, threads, arguments) : status;
 }
 
-RunStatus card_fetch(Card *card, void *pinned, uint64_t from, size_t size) {
+static RunStatus start_fetch(Card *card, void *bytes, uint64_t from, size_t size) {
     RunStatus status = card_start_chores(card);
-    if (status == RUN_OK)
-        status =
-            card_check(card, card->driver->cuMemcpyDtoHAsync(pinned, from, size, card->stream), "reading");
+    if (status != RUN_OK)
+        return status;
+    return card_check(card, card->driver->cuMemcpyDtoHAsync(bytes, from, size, card->stream), "reading");
+}
+
+RunStatus card_fetch_report(Card *card) {
+    card->has_unread_inspection = false;
+    RunStatus status = start_fetch(card, card->report, card->device_report, sizeof(HarnessReport));
     return status == RUN_OK ? card_wait(card) : status;
+}
+
+RunStatus card_clear_report(Card *card) {
+    *card->report = (HarnessReport){0};
+    CUresult result =
+        card->driver->cuMemsetD8Async(card->device_report, 0, sizeof(HarnessReport), card->stream);
+    return card_check(card, result, "clearing the harness's report");
+}
+
+/* A copy to pageable memory blocks with no deadline, so the stream must be idle by then. A report that is due
+ * shares the wait. */
+RunStatus card_read(Card *card, void *bytes, uint64_t from, size_t size) {
+    bool is_staged = size <= STAGING_BYTES;
+    RunStatus status = is_staged ? RUN_OK : card_wait(card);
+    if (status == RUN_OK)
+        status = start_fetch(card, is_staged ? card->staging : bytes, from, size);
+    if (status == RUN_OK)
+        status = card->has_unread_inspection ? card_fetch_report(card) : card_wait(card);
+    if (status == RUN_OK && is_staged)
+        memcpy(bytes, card->staging, size);
+    return status;
 }

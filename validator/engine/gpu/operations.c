@@ -1,0 +1,121 @@
+/* What a launcher's runtime asks of the card. */
+#include "validator/engine/gpu/card.h"
+
+#include <stdlib.h>
+
+struct EngineModule {
+    CUmodule handle;
+    bool trusted;
+};
+
+static RunStatus gpu_load(Engine *engine, const KernelImage *image, EngineModule **module) {
+    Card *card = card_of(engine);
+    CUmodule handle = NULL;
+    CUresult result = card->driver->cuModuleLoadData(&handle, image->cubin.data);
+    if (result != CUDA_SUCCESS && !image->trusted && card_wait(card) == RUN_OK) {
+        findings_unsupported(engine->findings, GAP_INSTRUCTION, 0, NULL,
+                             "the card here cannot load the kernels (%s)",
+                             driver_error_name(card->driver, result));
+        return RUN_STOPPED;
+    }
+    if (result != CUDA_SUCCESS)
+        return card_check(card, result, "loading a module");
+    *module = memory_new(1, sizeof **module);
+    **module = (EngineModule){.handle = handle, .trusted = image->trusted};
+    return RUN_OK;
+}
+
+static void gpu_unload(Engine *engine, EngineModule *module) {
+    Card *card = card_of(engine);
+    if (module && !card->is_spent && card_wait(card) == RUN_OK)
+        card->driver->cuModuleUnload(module->handle);
+    free(module);
+}
+
+static RunStatus gpu_find_variable(Engine *engine, EngineModule *module, const char *symbol,
+                                   uint64_t *address) {
+    Card *card = card_of(engine);
+    CUdeviceptr found = 0;
+    CUresult result = card->driver->cuModuleGetGlobal(&found, NULL, module->handle, symbol);
+    *address = found;
+    return result == CUDA_ERROR_NOT_FOUND ? RUN_OK : card_check(card, result, "finding a variable");
+}
+
+static RunStatus gpu_allocate(Engine *engine, uint64_t size, const char *name, uint64_t *address) {
+    Slot *slot = NULL;
+    RunStatus status = slots_take(card_of(engine), size, name, NULL, &slot);
+    *address = slot ? slot->address : 0;
+    return status;
+}
+
+static RunStatus gpu_release(Engine *engine, uint64_t address) {
+    Card *card = card_of(engine);
+    Slot *slot = slots_find(card, address);
+    if (slot == NULL || card->is_spent)
+        return RUN_OK;
+    if (card->held_count > 0) {
+        slot->is_released = true;
+        return RUN_OK;
+    }
+    RunStatus status = card->in_call ? slots_inspect(card, slot) : RUN_OK;
+    return status == RUN_OK ? slots_give_back(card, slot) : status;
+}
+
+static RunStatus gpu_write(Engine *engine, uint64_t to, const void *bytes, size_t size) {
+    return card_submit(card_of(engine), &(Work){.kind = WORK_WRITE, .to = to, .bytes = {bytes, size}});
+}
+
+static RunStatus gpu_read(Engine *engine, void *bytes, uint64_t from, size_t size) {
+    Card *card = card_of(engine);
+    if (card->in_call) {
+        CallFacts *facts = &card->testbed.facts;
+        facts->bytes_read_back += engine->is_converting ? 0 : size;
+        facts->lacks_conversions |= engine->is_converting;
+        facts->was_live = true;
+        if (facts->bytes_read_back > card->call.most_read_back)
+            return RUN_UNCOVERED;
+    }
+    RunStatus status = card_flush(card);
+    return status == RUN_OK ? card_read(card, bytes, from, size) : status;
+}
+
+static RunStatus gpu_copy(Engine *engine, uint64_t to, uint64_t from, size_t size) {
+    return card_submit(card_of(engine), &(Work){.kind = WORK_COPY, .to = to, .from = from, .count = size});
+}
+
+static RunStatus gpu_fill(Engine *engine, uint64_t to, uint32_t pattern, size_t width, size_t count) {
+    Work work = {.kind = WORK_FILL, .to = to, .pattern = pattern, .width = width, .count = count};
+    return card_submit(card_of(engine), &work);
+}
+
+static RunStatus gpu_launch(Engine *engine, EngineModule *module, const Launch *launch) {
+    Card *card = card_of(engine);
+    Work work = {.kind = WORK_LAUNCH, .launch = *launch, .trusted = module->trusted};
+    CUresult result = card->driver->cuModuleGetFunction(&work.function, module->handle, launch->symbol);
+    if (result != CUDA_SUCCESS)
+        return card_check(card, result, "finding a kernel");
+    /* The launcher's runtime has checked the opt-in. If this card lacks the room, the launch says so. */
+    if (launch->shared_bytes > 0) {
+        int bytes = (int)launch->shared_bytes;
+        int allowed = 0;
+        card->driver->cuFuncGetAttribute(&allowed, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                                         work.function);
+        if (bytes > allowed)
+            card->driver->cuFuncSetAttribute(work.function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                                             bytes);
+    }
+    return card_submit(card, &work);
+}
+
+const EngineOps card_engine_ops = {
+    .load = gpu_load,
+    .unload = gpu_unload,
+    .find_variable = gpu_find_variable,
+    .allocate = gpu_allocate,
+    .release = gpu_release,
+    .write = gpu_write,
+    .read = gpu_read,
+    .copy = gpu_copy,
+    .fill = gpu_fill,
+    .launch = gpu_launch,
+};
