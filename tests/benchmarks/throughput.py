@@ -46,6 +46,19 @@ def report_stages(results):
         print(f"  {stage}: mean {statistics.mean(r['stages'][stage].get('ms', 0) for r in results):.1f} ms")
 
 
+def report_tasks(results):
+    """Where the card's time goes: what the benchmark stage takes beyond the timed kernels is checking."""
+    timed = collections.defaultdict(list)
+    for result in results:
+        if result["benchmark"]:
+            timed[result["task"]].append(result)
+    for task, group in sorted(timed.items()):
+        stage = statistics.mean(result["stages"]["benchmark"]["ms"] for result in group)
+        runs = statistics.mean(result["benchmark"]["runs"] for result in group)
+        kernel = statistics.mean(result["benchmark"]["median_ms"] for result in group)
+        print(f"    {task}: benchmark stage {stage:.1f} ms, {runs:.1f} timed runs of {kernel:.3f} ms")
+
+
 def report_drift(idle, loaded):
     """Compares each kernel's time under load with its time on the idle server."""
     times = collections.defaultdict(list)
@@ -83,6 +96,7 @@ def run_kassay(kassay, records):
     print(f"  latency with {2 * CORES} clients: p50 {p50:.0f} ms, p99 {p99:.0f} ms")
     report_stages(results)
     print(f"  GPU held by a candidate: {busy / seconds:.0%} of the time")
+    report_tasks(results)
     report_drift(idle, results)
     plans = {
         result["task"]: rivals.plan_of(tasks[result["task"]], result) for result in idle if result["correct"]
