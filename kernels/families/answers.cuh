@@ -3,7 +3,6 @@
 // itself.
 #pragma once
 
-#include "kassay_entry.h"
 #include "kassay_marks.h"
 
 #include "families/reference.cuh"
@@ -18,12 +17,12 @@ struct Answers {
     template <typename Pointer>
     __host__ __device__ Answers(const Pointer &expected) : stored(expected) {}
 
-    Answers(const KassayArgument &output)
-        : sheets((KassayMarks *)output.integer), is_exact(output.real != 0) {
+    Answers(unsigned long long address, long long sheets_address, double exactness)
+        : sheets((KassayMarks *)sheets_address), is_exact(exactness != 0) {
         if (sheets)
-            given = (const float *)output.address;
+            given = (const float *)address;
         else
-            stored = (Expected *)output.address;
+            stored = (Expected *)address;
     }
 };
 

@@ -80,8 +80,10 @@ const char *spell_task_argument(Arena *arena, const Task *task, size_t argument)
 }
 
 static const char *spell_expected(Arena *arena, const Task *task, size_t argument) {
-    return task->marks_output ? arena_format(arena, "__kassay_arguments[%zu]", argument)
-                              : spell_buffer(arena, argument, "Expected");
+    if (!task->marks_output)
+        return spell_buffer(arena, argument, "Expected");
+    const char *output = arena_format(arena, "__kassay_arguments[%zu]", argument);
+    return arena_format(arena, "Answers(%s.address, %s.integer, %s.real)", output, output, output);
 }
 
 const char *spell_task_call(Arena *arena, const Task *task, const char *name) {
