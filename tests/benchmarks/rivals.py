@@ -1,7 +1,7 @@
 """The usual ways to judge a kernel, and the bare compiler. As a script, one candidate's process.
 
-The rivals are favoured: they build for the card alone, call the candidate on kassay's sizes without making
-inputs, a reference or a comparison, and share the card instead of taking turns on it.
+The rivals are favoured: they call the candidate on kassay's sizes without making inputs, a reference or a
+comparison, and share the card instead of taking turns on it.
 """
 
 import ctypes
@@ -82,7 +82,11 @@ def build_extension(folder):
 
     source = Path(folder, "solution.cu").read_text()
     flags = [*FLAGS, "-U__CUDA_NO_HALF_OPERATORS__", "-U__CUDA_NO_HALF_CONVERSIONS__"]
-    return load_inline("solution", "", source, [], extra_cuda_cflags=flags, build_directory=folder).__file__
+    # Without a list of functions, even an empty one, no module is defined and the import fails.
+    module = load_inline(
+        "solution", "", cuda_sources=source, functions=[], extra_cuda_cflags=flags, build_directory=folder
+    )
+    return module.__file__
 
 
 def allocate(driver, calls):

@@ -104,13 +104,18 @@ def run_kassay(kassay, records):
     return results, seconds, plans
 
 
-def run_rival(title, judge, records, plans, kassay_rate):
+def run_rival(title, judge, records, plans, results, kassay_rate):
+    """A rival that fails on correct candidates has done other work than kassay, and gets no ratio."""
     finished, seconds = timed_map(
         lambda record: judge(record["response"], plans[record["task"]]), records, CORES
     )
     rate = len(records) / seconds
     print(f"{title}: {rate:.3f} a second ({len(records)} in {seconds:.1f} s, {sum(finished)} ran to the end)")
-    print(f"  kassay is {kassay_rate / rate:.1f} times as fast")
+    outcomes = zip(finished, results, strict=False)
+    if lost := {result["record_id"] for ended, result in outcomes if result["correct"] and not ended}:
+        print(f"  not comparable: it failed on {', '.join(sorted(lost))}")
+    else:
+        print(f"  kassay is {kassay_rate / rate:.1f} times as fast")
 
 
 def report_floors(records, results, seconds):
@@ -130,11 +135,12 @@ def main():
     records = list(candidates(arguments.count))
     results, seconds, plans = run_kassay(arguments.kassay, records)
     report_floors(records, results, seconds)
+    rate = len(records) / seconds
     if arguments.nvcc != 0 and rivals.NVCC:
-        run_rival("nvcc", rivals.judge_with_nvcc, records[: arguments.nvcc], plans, len(records) / seconds)
+        run_rival("nvcc", rivals.judge_with_nvcc, records[: arguments.nvcc], plans, results, rate)
     if arguments.load_inline and rivals.has_torch():
         sample = records[: arguments.load_inline]
-        run_rival("load_inline", rivals.judge_with_load_inline, sample, plans, len(records) / seconds)
+        run_rival("load_inline", rivals.judge_with_load_inline, sample, plans, results, rate)
 
 
 if __name__ == "__main__":
