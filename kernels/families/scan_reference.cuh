@@ -15,7 +15,7 @@ __device__ inline void expect_scan(const float *x, Answers y, int start, int cou
     });
 }
 
-// The same, for a reference that stores.
+// The same, for a reference that stores. No built-in task calls it, but users' tasks may.
 __device__ inline void expect_run(const float *x, Expected *y, int count, double carry, int carried,
                                   float squares) {
     expect_scan(x, y, 0, count, carry, carried, squares);

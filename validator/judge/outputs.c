@@ -26,10 +26,8 @@ static RunStatus call_reference(Call *call, const CallArgument *arguments) {
     call->engine->findings = &faults;
     RunStatus status =
         launcher_call(call->bench->reference, arguments, call->bench->task->argument_count, &report);
-    RunStatus ended = launcher_end_call(call->bench->reference);
+    status = first_failure(status, launcher_end_call(call->bench->reference));
     call->engine->findings = &call->outcome->findings;
-    if (status == RUN_OK)
-        status = ended;
     if (status != RUN_STOPPED)
         return status;
     const Finding *fault =

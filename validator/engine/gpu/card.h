@@ -20,8 +20,8 @@ typedef struct {
     BufferName name;
     bool is_released;   /* During a timed call, whose work has yet to run. */
     InputRecipe recipe; /* Without elements unless it holds an input. */
-    uint64_t
-        stale_bytes; /* At its end: a released input, which the next one would mostly overwrite anyway. */
+    /* At its end: a released input, which the next one would mostly overwrite anyway. */
+    uint64_t stale_bytes;
     size_t last_candidate; /* That had a buffer here. */
     uint64_t kept_key;     /* Not 0 while it holds a kept answer, and cannot be accessed. */
 } Slot;

@@ -248,6 +248,8 @@ static RunStatus launch_harness(Card *card, HarnessKernel kernel, uint64_t threa
 }
 
 RunStatus card_start_chores(Card *card) {
+    if (card->chores.count == 0)
+        return RUN_OK;
     Chores chores = card->chores;
     card->chores.count = 0;
     /* Several words for each thread, since it has some setting up to do. */
@@ -256,8 +258,6 @@ RunStatus card_start_chores(Card *card) {
     for (const Chore *chore = chores.items; chore < chores.items + chores.count; chore++)
         most_bytes =
             larger(most_bytes, chore->bytes - chore->first - (chore->recipe.count ? 0 : chore->size));
-    if (chores.count == 0)
-        return RUN_OK;
     return launch_harness(card, HARNESS_DO_CHORES, most_bytes / bytes_for_each_thread,
                           (void *[]){&chores, &card->device_report});
 }

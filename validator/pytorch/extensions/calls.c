@@ -126,5 +126,5 @@ RunStatus call_begin(Call *call, Engine *engine, Instance *instance) {
 
 RunStatus call_end(Instance *instance, RunStatus status) {
     RunStatus ended = instance->launcher ? launcher_end_call(instance->launcher) : RUN_OK;
-    return status == RUN_OK ? ended : status;
+    return first_failure(status, ended);
 }
