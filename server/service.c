@@ -60,7 +60,7 @@ void service_free(Service *service) {
 static bool adopt_problem_name(Catalogue *catalogue, json_t *record) {
     SCOPED_ARENA(arena);
     Text name = json_get_text(record, "problem_name");
-    if (name.size == 0 || json_object_get(record, "task"))
+    if (name.size == 0 || record_has_problem(record))
         return false;
     name.size -= text_ends_with(name, ".py") ? strlen(".py") : 0;
     const Task *task = catalogue_find(catalogue, arena_string(&arena, name));

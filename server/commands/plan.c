@@ -38,7 +38,7 @@ static json_t *new_step(Catalogue *catalogue, const json_t *record) {
 }
 
 static void count_record(json_t *plan, Catalogue *catalogue, const Record *record) {
-    if (record->prompt.hex[0] == '\0' || json_object_get(record->fields, "task"))
+    if (record->prompt.hex[0] == '\0' || record_has_problem(record->fields))
         return;
     if (json_object_get(plan, record->prompt.hex) == NULL)
         json_object_set_new(plan, record->prompt.hex, new_step(catalogue, record->fields));

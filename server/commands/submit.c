@@ -8,7 +8,7 @@
 #include "server/commands/printer.h"
 #include "server/commands/remote.h"
 #include "server/commands/settings.h"
-#include "server/datasets/parquet.h"
+#include "server/records/parquet.h"
 
 static const Option submit_options[] = {
     {"url", OPTION_STRING, "URL", "http://127.0.0.1:8080", "The server", .is_setting = true},

@@ -10,10 +10,10 @@
 #include <unistd.h>
 
 #include "base/json.h"
-#include "server/datasets/parquet.h"
 #include "server/records/csv.h"
 #include "server/records/json_values.h"
 #include "server/records/lenient_json.h"
+#include "server/records/parquet.h"
 
 typedef enum {
     FORMAT_UNKNOWN,

@@ -1,5 +1,7 @@
 #include "server/records/record.h"
 
+#include "base/json.h"
+
 bool entry_refuse(Entry *entry, const Error *problem) {
     for (size_t i = 0; i < entry->record_count; i++)
         json_decref(entry->records[i].fields);
@@ -12,6 +14,15 @@ void entry_free(Entry *entry) {
     entry_refuse(entry, &(Error){0});
     arena_free(&entry->arena);
     *entry = (Entry){0};
+}
+
+bool record_has_ptx(const json_t *fields) {
+    Text input = json_get_text(fields, "input");
+    return text_find(input, 0, ".entry") < input.size;
+}
+
+bool record_has_problem(const json_t *fields) {
+    return json_object_get(fields, "task") || json_object_get(fields, "reference") || record_has_ptx(fields);
 }
 
 const char *record_name(Arena *arena, const json_t *value) {

@@ -42,5 +42,11 @@ bool entry_refuse(Entry *entry, const Error *problem);
 /* Leaves the entry zeroed. */
 void entry_free(Entry *entry);
 
+/* Whether the record says what it answers: it has a `task`, a `reference`, or PTX as its `input`. */
+bool record_has_problem(const json_t *fields);
+
+/* Whether its `input` is PTX, which asks for a decompilation. */
+bool record_has_ptx(const json_t *fields);
+
 /* A string or a number as text, so that 7, 7.0 and "7" are one name. NULL for anything else. */
 const char *record_name(Arena *arena, const json_t *value);

@@ -1,6 +1,7 @@
 #include "server/records/shape.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -13,6 +14,7 @@ typedef enum {
     FIELD_TEXT,      /* A string, or messages that chat.c reads. */
     FIELD_NAME,      /* A short string; a number is made one. */
     FIELD_ID,        /* A short string or a number, kept as it is. */
+    FIELD_COUNT,     /* A whole number, however it was saved. Anything else is kept, and counts as none. */
     FIELD_STRUCTURE, /* Checked by what reads it. */
 } FieldKind;
 
@@ -35,6 +37,8 @@ static const Field known_fields[] = {
     {"run", FIELD_NAME, {0}},
     {"target", FIELD_NAME, {0}},
     {"reference", FIELD_TEXT, {0}},
+    {"precision", FIELD_NAME, {0}},
+    {"step", FIELD_COUNT, {"global_step"}},
     {"sizes", FIELD_STRUCTURE, {0}},
     {"launch", FIELD_STRUCTURE, {0}},
     {"defines", FIELD_STRUCTURE, {0}},
@@ -185,6 +189,26 @@ static json_t *read_cell(const Field *field, json_t *cell) {
     return parsed ? parsed : lenient_json_string(text);
 }
 
+static void read_count(json_t *fields, const char *name) {
+    SCOPED_ARENA(arena);
+    const char *text = record_name(&arena, json_object_get(fields, name));
+    char *end = NULL;
+    double count = text ? strtod(text, &end) : NAN;
+    if (count == floor(count) && fabs(count) < 1e15 && end != text && *end == '\0')
+        json_object_set_new(fields, name, json_integer((json_int_t)count));
+}
+
+/* Gives the precision its short name. One that is unknown is left for the validator to refuse. */
+static void respell_precision(json_t *fields) {
+    static const char *const spellings[][3] = {{"fp32", "float32", "torch.float32"},
+                                               {"fp16", "float16", "torch.float16"},
+                                               {"bf16", "bfloat16", "torch.bfloat16"}};
+    for (size_t i = 0; i < COUNT_OF(spellings); i++)
+        for (size_t j = 0; j < COUNT_OF(spellings[i]); j++)
+            if (is_spelling_of(json_get_text(fields, "precision"), spellings[i][j]))
+                json_object_set_new(fields, "precision", json_string(spellings[i][0]));
+}
+
 static bool check_value(json_t *fields, const Field *field, Error *error) {
     SCOPED_ARENA(arena);
     json_t *value = json_object_get(fields, field->name);
@@ -192,6 +216,8 @@ static bool check_value(json_t *fields, const Field *field, Error *error) {
         json_object_del(fields, field->name);
         return true;
     }
+    if (field->kind == FIELD_COUNT)
+        read_count(fields, field->name);
     if (field->kind != FIELD_NAME && field->kind != FIELD_ID)
         return true;
     const char *name = record_name(&arena, value);
@@ -266,11 +292,23 @@ static bool refuse_without_response(json_t *object, Error *error) {
 static void apply_plan(const Shaping *shaping, Record *record) {
     const json_t *step = json_object_get(shaping->plan, record->prompt.hex);
     json_t *sizes = json_object_get(step, "sizes");
-    if (json_object_get(record->fields, "task") || is_missing(json_object_get(step, "task")))
+    if (record_has_problem(record->fields) || is_missing(json_object_get(step, "task")))
         return;
     json_object_set(record->fields, "task", json_object_get(step, "task"));
     if (json_object_size(sizes) > 0 && json_object_get(record->fields, "sizes") == NULL)
         json_object_set(record->fields, "sizes", sizes);
+}
+
+/* A default problem is for the records that have no problem of either kind. */
+static void apply_defaults(const Shaping *shaping, json_t *fields) {
+    bool has_problem = record_has_problem(fields);
+    const char *name;
+    json_t *value;
+    json_object_foreach(shaping->defaults, name, value) {
+        bool is_problem = strcmp(name, "task") == 0 || strcmp(name, "reference") == 0;
+        if (json_object_get(fields, name) == NULL && !(is_problem && has_problem))
+            json_object_set(fields, name, value);
+    }
 }
 
 static bool hash_record(json_t *object, Record *record, Error *error) {
@@ -292,6 +330,7 @@ static bool make_records(const Shaping *shaping, json_t *object, bool is_table_r
     json_auto_t *fields = json_copy(object);
     if (!name_fields(shaping, object, is_table_row, fields, error))
         return false;
+    respell_precision(fields);
     join_alpaca_input(object, fields);
     adopt_ptx_input(fields);
     if (shaping->is_response_optional && !chat_is_present(fields) && !json_object_get(fields, "response"))
@@ -306,7 +345,7 @@ static bool make_records(const Shaping *shaping, json_t *object, bool is_table_r
         Record *record = &entry->records[i];
         lenient_json_clean(record->fields);
         apply_plan(shaping, record);
-        json_object_update_missing(record->fields, shaping->defaults);
+        apply_defaults(shaping, record->fields);
     }
     return true;
 }

@@ -101,6 +101,13 @@ static void finds_fields_under_other_names(void **state) {
     expect_problem(BYTES("{\"response\":7}"), "must be a string");
 }
 
+static void precision_and_step_have_one_spelling(void **state) {
+    (void)state;
+    Text table = BYTES("code,Precision,global_step\na,torch.bfloat16,1e2\nb, FP16,20.0\nc,int8,last\n");
+    expect(table, "precision", "2:bf16 3:fp16 4:int8");
+    expect(table, "step", "2:100 3:20 4:last");
+}
+
 static void a_map_names_columns_and_paths(void **state) {
     (void)state;
     SCOPED_ARENA(arena);
@@ -245,6 +252,7 @@ int main(void) {
         cmocka_unit_test(takes_what_python_writes),
         cmocka_unit_test(hashes_the_bytes_as_they_came),
         cmocka_unit_test(finds_fields_under_other_names),
+        cmocka_unit_test(precision_and_step_have_one_spelling),
         cmocka_unit_test(a_map_names_columns_and_paths),
         cmocka_unit_test(a_chat_becomes_a_chain),
         cmocka_unit_test(reads_the_output_of_model_apis),

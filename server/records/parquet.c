@@ -1,4 +1,4 @@
-#include "server/datasets/parquet.h"
+#include "server/records/parquet.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -26,7 +26,7 @@ struct Parquet {
 static bool spawn(Parquet *parquet, const char *columns, int input, int output, Error *error) {
     const char *python = getenv("KASSAY_PARQUET_PYTHON");
     python = python && *python ? python : "python3";
-    const char *script = asset_text("server/datasets/parquet.py").data;
+    const char *script = asset_text("server/records/parquet.py").data;
     const char *words[] = {python, "-c", script, columns ? "write" : "read", columns, NULL};
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
