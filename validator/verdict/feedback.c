@@ -24,14 +24,28 @@ static const char *describe(Arena *arena, const json_t *finding) {
                         TEXT_ARGS(message), hint.size ? "\n  Fix: " : "", TEXT_ARGS(hint));
 }
 
-/* Adds the first findings whose member `key` is `value`. How the card behaved is not the model's to mend. */
+static bool is_any_of(Text word, const char *const *words) {
+    while (*words && !text_is(word, *words))
+        words++;
+    return *words != NULL;
+}
+
+/* What concerns the problem, the machine or the card's behaviour is for whoever runs the service. */
+static bool is_for_operator(const json_t *finding) {
+    static const char *const codes[] = {"constant_output", "hazards_unchecked", "needs_pytorch", NULL};
+    static const char *const reasons[] = {"no_task", "no_engine_for_sizes", "reduced_sizes", NULL};
+    Text code = json_get_text(finding, "code");
+    return text_ends_with(code, "_timing") || is_any_of(code, codes) ||
+           is_any_of(json_get_text(finding, "reason"), reasons);
+}
+
+/* Adds the first findings whose member `key` is `value`. */
 static void add_findings(Buffer *feedback, const json_t *result, const char *key, const char *value) {
     SCOPED_ARENA(arena);
     const json_t *findings = json_object_get(result, "findings");
     for (size_t i = 0, listed = 0; i < json_array_size(findings) && listed < MOST_LISTED; i++) {
         const json_t *finding = json_array_get(findings, i);
-        if (!text_is(json_get_text(finding, key), value) ||
-            text_ends_with(json_get_text(finding, "code"), "_timing"))
+        if (!text_is(json_get_text(finding, key), value) || is_for_operator(finding))
             continue;
         add_line(feedback, describe(&arena, finding));
         listed++;
@@ -73,17 +87,25 @@ static void add_failure(Buffer *feedback, const json_t *result) {
     add_findings(feedback, result, "severity", "warning");
 }
 
+static void add_advice(Buffer *feedback, const json_t *result) {
+    add_speed(feedback, json_object_get(result, "benchmark"));
+    add_reasons(feedback, result);
+    add_findings(feedback, result, "severity", "warning");
+}
+
 json_t *feedback_of(const json_t *result, const char *shortfall) {
     SCOPED_BUFFER(feedback);
     const json_t *correct = json_object_get(result, "correct");
-    if (json_is_false(correct)) {
+    const json_t *provisionally_correct = json_object_get(json_object_get(result, "provisional"), "correct");
+    if (json_is_false(correct) || json_is_false(provisionally_correct)) {
         add_failure(&feedback, result);
     } else if (json_is_true(correct)) {
         buffer_format(&feedback, "The solution is correct%s%s.", shortfall ? ", but " : "",
                       shortfall ? shortfall : "");
-        add_speed(&feedback, json_object_get(result, "benchmark"));
-        add_reasons(&feedback, result);
-        add_findings(&feedback, result, "severity", "warning");
+        add_advice(&feedback, result);
+    } else if (json_is_true(provisionally_correct)) {
+        buffer_append_string(&feedback, "The solution is correct at reduced sizes.");
+        add_advice(&feedback, result);
     } else {
         buffer_append_string(&feedback, "The solution could not be judged.");
         add_findings(&feedback, result, "code", "unsupported");

@@ -1,5 +1,6 @@
 /* A result as text for the model that wrote the response: the first real cause, then what else there is room
- * for. It is made of findings and reasons alone, which hold no seed and no path. */
+ * for. It is made of findings and reasons alone, which hold no seed and no path, and it leaves out what only
+ * the operator can mend. */
 #pragma once
 
 #include <jansson.h>
