@@ -5,6 +5,7 @@
 #include "base/assets.h"
 #include "base/hash.h"
 #include "base/json.h"
+#include "base/table.h"
 
 static void hashes_the_standard_vector(void **state) {
     (void)state;
@@ -36,6 +37,18 @@ static void cuts_between_characters(void **state) {
     assert_true(text_is(text_cut(text_of("a\u20ACb"), 4), "a\u20AC"));
 }
 
+static void a_table_tells_groups_and_names_apart(void **state) {
+    (void)state;
+    SCOPED_ARENA(arena);
+    Table table = {.arena = &arena};
+    assert_null(table_find(&table, 0, text_of("")));
+    for (size_t i = 0; i < 3000; i++)
+        table_add(&table, i % 2, text_of(arena_format(&arena, "a long name %zu", i % 1000 / 2)))->number += i;
+    assert_int_equal(table.count, 1000);
+    assert_int_equal(table_find(&table, 1, text_of("a long name 3"))->number, 7 + 1007 + 2007);
+    assert_null(table_find(&table, 2, text_of("a long name 3")));
+}
+
 static void errors_gain_context(void **state) {
     (void)state;
     Error error;
@@ -57,6 +70,7 @@ int main(void) {
         cmocka_unit_test(pushed_items_survive_growth),
         cmocka_unit_test(ill_formed_bytes_become_replacement_characters),
         cmocka_unit_test(cuts_between_characters),
+        cmocka_unit_test(a_table_tells_groups_and_names_apart),
         cmocka_unit_test(errors_gain_context),
         cmocka_unit_test(every_asset_is_found_by_its_path),
     };

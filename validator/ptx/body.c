@@ -20,7 +20,7 @@ static Text read_spaced_modifiers(PtxParser *parser, Text opcode) {
 
 /* An instruction with only its mnemonic and that mnemonic's parts. */
 static PtxInstruction instruction_named(PtxParser *parser, Text mnemonic) {
-    PtxInstruction *named = ptx_table_get(&parser->mnemonics, 0, mnemonic);
+    PtxInstruction *named = table_get(&parser->mnemonics, 0, mnemonic);
     if (named)
         return *named;
     named = ARENA_NEW(parser->scratch, PtxInstruction);
@@ -29,7 +29,7 @@ static PtxInstruction instruction_named(PtxParser *parser, Text mnemonic) {
     named->opcode = strsep(&parts, ".");
     while (parts)
         *ARENA_PUSH(parser->arena, named->modifiers, named->modifier_count) = strsep(&parts, ".");
-    ptx_table_set(&parser->mnemonics, 0, mnemonic, named);
+    table_set(&parser->mnemonics, 0, mnemonic, named);
     return *named;
 }
 
@@ -69,7 +69,7 @@ static void read_label(PtxParser *parser, Text name) {
         *meaning = ptx_read_operands(parser, ";", false);
     else
         *meaning = (PtxOperand){.kind = PTX_LABEL, .index = body->function->instruction_count};
-    ptx_table_set(&body->labels, body->scope, name, meaning);
+    table_set(&body->labels, body->scope, name, meaning);
 }
 
 static void read_directive(PtxParser *parser) {
@@ -116,7 +116,7 @@ static PtxOperand *find_label(const PtxBody *body, const PtxOperand *operand) {
     if (operand->kind != PTX_NAME)
         return NULL;
     for (size_t scope = operand->index; scope != PTX_MODULE_SCOPE; scope = body->parents[scope]) {
-        PtxOperand *meaning = ptx_table_get(&body->labels, scope, text_of(operand->name));
+        PtxOperand *meaning = table_get(&body->labels, scope, text_of(operand->name));
         if (meaning)
             return meaning;
     }

@@ -23,7 +23,7 @@ void ptx_find_source_files(PtxParser *parser) {
         uint64_t number = ptx_read_integer(parser);
         Text path = ptx_take_kind(&parser->tokens, PTX_TOKEN_STRING);
         if (text_is(path, "\"" PTX_SOURCE_FILE "\"") || text_ends_with(path, "/" PTX_SOURCE_FILE "\""))
-            ptx_table_set(&parser->source_files, number, NO_NAME, parser);
+            table_set(&parser->source_files, number, NO_NAME, parser);
         at = text_find(source, at + line.size, ".file");
     }
     parser->tokens = saved;
@@ -42,21 +42,21 @@ static uint64_t key_of(Position position) {
 }
 
 static bool is_in_source(const PtxParser *parser, Position position) {
-    return ptx_table_get(&parser->source_files, position.file, NO_NAME) != NULL && position.line <= INT32_MAX;
+    return table_get(&parser->source_files, position.file, NO_NAME) != NULL && position.line <= INT32_MAX;
 }
 
 static int source_line(const PtxParser *parser, Position position) {
     if (is_in_source(parser, position))
         return (int)position.line;
-    const int *line = ptx_table_get(&parser->locations, key_of(position), NO_NAME);
+    const int *line = table_get(&parser->locations, key_of(position), NO_NAME);
     return line ? *line : 0;
 }
 
 static void remember(PtxParser *parser, Position position, int line) {
-    int *stored = ptx_table_get(&parser->locations, key_of(position), NO_NAME);
+    int *stored = table_get(&parser->locations, key_of(position), NO_NAME);
     if (stored == NULL) {
         stored = ARENA_NEW(parser->scratch, int);
-        ptx_table_set(&parser->locations, key_of(position), NO_NAME, stored);
+        table_set(&parser->locations, key_of(position), NO_NAME, stored);
     }
     *stored = line;
 }

@@ -31,7 +31,7 @@ static void read_tuning(PtxParser *parser, PtxFunction *function) {
 }
 
 static PtxFunction *function_named(PtxParser *parser, Text name) {
-    const PtxSymbol *earlier = ptx_table_get(&parser->symbols, PTX_MODULE_SCOPE, name);
+    const PtxSymbol *earlier = table_get(&parser->symbols, PTX_MODULE_SCOPE, name);
     if (earlier && earlier->function)
         return earlier->function;
     PtxModule *module = parser->module;
@@ -41,7 +41,7 @@ static PtxFunction *function_named(PtxParser *parser, Text name) {
     *ARENA_PUSH(parser->arena, module->functions, module->function_count) = function;
     PtxSymbol *symbol = ARENA_NEW(parser->scratch, PtxSymbol);
     *symbol = (PtxSymbol){.kind = PTX_SYMBOL_FUNCTION, .function = function};
-    ptx_table_set(&parser->symbols, PTX_MODULE_SCOPE, name, symbol);
+    table_set(&parser->symbols, PTX_MODULE_SCOPE, name, symbol);
     return function;
 }
 

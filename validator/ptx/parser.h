@@ -3,8 +3,8 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "base/table.h"
 #include "validator/ptx/ptx.h"
-#include "validator/ptx/table.h"
 #include "validator/ptx/tokens.h"
 
 enum {
@@ -33,8 +33,8 @@ typedef struct {
 typedef struct {
     PtxFunction *function;
     Arena scratch;
-    PtxTable symbols, ranges, labels; /* Grouped by scope. */
-    size_t *parents;                  /* Of each scope. */
+    Table symbols, ranges, labels; /* Grouped by scope. */
+    size_t *parents;               /* Of each scope. */
     size_t scope_count, scope;
     int line;
 } PtxBody;
@@ -43,13 +43,13 @@ typedef struct {
     PtxTokens tokens;
     Arena *arena, *scratch;
     PtxModule *module;
-    PtxTable symbols;      /* Of the module's scope. */
-    PtxTable mnemonics;    /* Each is split once. */
-    PtxTable source_files; /* The numbers of the .file directives that name the candidate's source. */
-    PtxTable locations;    /* From a .loc in a header to the source line that it was last inlined at. */
-    PtxBody *body;         /* NULL between functions. */
-    Buffer operands;       /* A stack of those whose list is still open. */
-    Buffer instructions;   /* Of the current function. */
+    Table symbols;       /* Of the module's scope. */
+    Table mnemonics;     /* Each is split once. */
+    Table source_files;  /* The numbers of the .file directives that name the candidate's source. */
+    Table locations;     /* From a .loc in a header to the source line that it was last inlined at. */
+    PtxBody *body;       /* NULL between functions. */
+    Buffer operands;     /* A stack of those whose list is still open. */
+    Buffer instructions; /* Of the current function. */
     int depth;
 } PtxParser;
 

@@ -16,10 +16,10 @@ void ptx_close_scope(PtxBody *body) {
     body->scope = body->parents[body->scope];
 }
 
-static PtxSymbol *add(PtxTable *table, size_t scope, Text name, PtxSymbol symbol) {
+static PtxSymbol *add(Table *table, size_t scope, Text name, PtxSymbol symbol) {
     PtxSymbol *added = ARENA_NEW(table->arena, PtxSymbol);
     *added = symbol;
-    ptx_table_set(table, scope, name, added);
+    table_set(table, scope, name, added);
     return added;
 }
 
@@ -40,7 +40,7 @@ static PtxSymbol *look_up_in_ranges(PtxBody *body, size_t scope, Text name) {
         number += place * (uint64_t)(digit - '0');
         if (digit == '0' && digits > 1)
             continue;
-        const PtxSymbol *range = ptx_table_get(&body->ranges, scope, (Text){name.data, name.size - digits});
+        const PtxSymbol *range = table_get(&body->ranges, scope, (Text){name.data, name.size - digits});
         if (range && number < range->range_size)
             return add(&body->symbols, scope, name, *range);
     }
@@ -51,11 +51,11 @@ PtxSymbol *ptx_look_up(PtxParser *parser, Text name) {
     PtxBody *body = parser->body;
     for (size_t scope = body ? body->scope : PTX_MODULE_SCOPE; scope != PTX_MODULE_SCOPE;
          scope = body->parents[scope]) {
-        PtxSymbol *symbol = ptx_table_get(&body->symbols, scope, name);
+        PtxSymbol *symbol = table_get(&body->symbols, scope, name);
         if (symbol == NULL)
             symbol = look_up_in_ranges(body, scope, name);
         if (symbol)
             return symbol;
     }
-    return ptx_table_get(&parser->symbols, PTX_MODULE_SCOPE, name);
+    return table_get(&parser->symbols, PTX_MODULE_SCOPE, name);
 }

@@ -1,23 +1,21 @@
-/* A map from names to numbers, which also serves as a set. Set `arena`, and it is ready. It borrows the
- * names. */
+/* A table from names to numbers, which also serves as a set. */
 #pragma once
 
-#include "base/arena.h"
+#include "base/table.h"
 
-typedef struct {
-    Text name;
-    size_t value;
-} NameSlot;
-
-typedef struct {
-    Arena *arena;
-    NameSlot *slots; /* A slot is free when its name has no data. */
-    size_t capacity, count;
-} Names;
+typedef Table Names;
 
 /* The name's value, which starts at 0. The address lasts until the next addition. */
-size_t *names_add(Names *names, Text name);
+static inline size_t *names_add(Names *names, Text name) {
+    return &table_add(names, 0, name)->number;
+}
 
 /* NULL when the name is absent. */
-const size_t *names_find(const Names *names, Text name);
-bool names_has(const Names *names, const char *name);
+static inline const size_t *names_find(const Names *names, Text name) {
+    const TableSlot *slot = table_find(names, 0, name);
+    return slot ? &slot->number : NULL;
+}
+
+static inline bool names_has(const Names *names, const char *name) {
+    return table_find(names, 0, text_of(name)) != NULL;
+}
