@@ -30,9 +30,11 @@ include_directories(${PROJECT_SOURCE_DIR})
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-foreach(package jansson nettle libseccomp libmicrohttpd sqlite3 zlib libzstd libcurl libnats)
+foreach(package jansson nettle libseccomp libmicrohttpd sqlite3 zlib libzstd libarchive libcurl libnats)
     pkg_check_modules(${package} REQUIRED IMPORTED_TARGET ${package})
 endforeach()
+find_library(KASSAY_LIBCSV csv DOC "From the package libcsv-dev" REQUIRED)
+find_library(KASSAY_LIBIBERTY iberty DOC "From the package libiberty-dev" REQUIRED)
 
 # One library for each top folder; a library links only the folders that it may know of.
 function(kassay_library folder)
@@ -44,9 +46,9 @@ endfunction()
 
 kassay_library(base PkgConfig::jansson PkgConfig::nettle Threads::Threads m)
 kassay_library(sandbox kassay_base PkgConfig::libseccomp)
-kassay_library(validator kassay_sandbox ${CMAKE_DL_LIBS})
+kassay_library(validator kassay_sandbox ${KASSAY_LIBIBERTY} ${CMAKE_DL_LIBS})
 kassay_library(server kassay_validator PkgConfig::libmicrohttpd PkgConfig::sqlite3 PkgConfig::zlib
-               PkgConfig::libzstd PkgConfig::libcurl PkgConfig::libnats)
+               PkgConfig::libzstd PkgConfig::libarchive ${KASSAY_LIBCSV} PkgConfig::libcurl PkgConfig::libnats)
 target_include_directories(kassay_validator SYSTEM PUBLIC ${KASSAY_CUDA_ROOT}/include)
 
 # main() is compiled apart from the link, so that a build which cannot link still checks it.

@@ -8,3 +8,4 @@ set(CMAKE_C_COMPILER aarch64-linux-gnu-gcc)
 # libcurl's headers lie beside x86-64's C library, which must be searched after arm64's.
 set(ENV{PKG_CONFIG_SYSTEM_INCLUDE_PATH} /usr/include:/usr/include/x86_64-linux-gnu)
 set(CMAKE_C_FLAGS_INIT "-idirafter /usr/include/x86_64-linux-gnu")
+set(CMAKE_LIBRARY_PATH /usr/lib/x86_64-linux-gnu)

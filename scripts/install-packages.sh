@@ -8,7 +8,7 @@ packages_of() {
     build)
         echo gcc libc6-dev cmake ninja-build pkg-config curl libjansson-dev nettle-dev libseccomp-dev \
             libmicrohttpd-dev libsqlite3-dev zlib1g-dev libzstd-dev libcmocka-dev libjs-chart.js \
-            libjs-highlight.js libnats-dev
+            libjs-highlight.js libnats-dev libarchive-dev libcsv-dev libiberty-dev
         # Any of libcurl's flavours will do, and they conflict with each other.
         pkg-config --exists libcurl 2>/dev/null || echo libcurl4-openssl-dev
         ;;
