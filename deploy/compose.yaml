@@ -9,7 +9,9 @@ services:
     restart: unless-stopped
     init: true
     stop_grace_period: 60s
+    # Plain HTTP is safe only while the port is on the host's loopback. Put a proxy with TLS before any other.
     ports: ["127.0.0.1:8080:8080"]
+    environment: {KASSAY_TLS_PROXY: "true"}
     volumes: ["results:/data"]
     read_only: true
     tmpfs: [/tmp]

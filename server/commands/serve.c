@@ -53,6 +53,7 @@ static int run(const Arguments *arguments, Error *error) {
         .allowed_hosts = argument_string(arguments, "allow-host"),
         .certificate_path = argument_string(arguments, "tls-cert"),
         .key_path = argument_string(arguments, "tls-key"),
+        .has_tls_proxy = argument_switch(arguments, "tls-proxy"),
         .queue_limit = argument_integer(arguments, "queue-limit"),
         .timeout_seconds = argument_integer(arguments, "timeout"),
     };
@@ -83,6 +84,8 @@ static const Option settings[] = {
     {"tls-cert", OPTION_STRING, "FILE", NULL, "Serve HTTPS with this PEM certificate chain",
      .is_setting = true},
     {"tls-key", OPTION_STRING, "FILE", NULL, "The certificate's PEM key", .is_setting = true},
+    {"tls-proxy", OPTION_SWITCH, .help = "A proxy ends TLS, so serve plain HTTP beyond loopback",
+     .is_setting = true},
     {"queue-limit", OPTION_INTEGER, "N", "1000000", "Answer 429 while this many records wait",
      .is_setting = true},
     {"timeout", OPTION_INTEGER, "SECONDS", "60", "Drop a client that is silent for this long",

@@ -191,6 +191,15 @@ static bool read_certificate(Http *http, Error *error) {
            file_read(&http->arena, options->key_path, MOST_PEM_BYTES, &http->key, error);
 }
 
+static const char *lacking_for_network(const Http *http) {
+    if (http->tokens == NULL)
+        return "--tokens FILE (see `kassay token --help`)";
+    if (http->key.data == NULL && !http->options.has_tls_proxy)
+        return "--tls-cert and --tls-key, or tokens would cross the network in clear. If a proxy in front of "
+               "it ends TLS, say so with --tls-proxy";
+    return NULL;
+}
+
 Http *http_new(const HttpOptions *options, Error *error) {
     Http *http = memory_new(1, sizeof *http);
     http->options = *options;
@@ -199,7 +208,7 @@ Http *http_new(const HttpOptions *options, Error *error) {
     http->watchdog = watchdog_new();
     if ((options->tokens_path == NULL || (http->tokens = tokens_open(options->tokens_path, error))) &&
         read_certificate(http, error) &&
-        listener_open(&http->listener, &http->arena, options->listen, http->tokens == NULL, error)) {
+        listener_open(&http->listener, &http->arena, options->listen, lacking_for_network(http), error)) {
         http->url =
             arena_format(&http->arena, "%s://%s", http->key.data ? "https" : "http", http->listener.address);
         return http;

@@ -10,12 +10,13 @@ typedef struct {
     const char *tokens_path;
     const char *allowed_hosts; /* With commas between. */
     const char *certificate_path, *key_path;
+    bool has_tls_proxy;
     int64_t queue_limit, timeout_seconds;
 } HttpOptions;
 
 typedef struct Http Http;
 
-/* Takes the port. Any address but loopback is refused without tokens. */
+/* Takes the port. Any address but loopback is refused without tokens and TLS. */
 Http *http_new(const HttpOptions *options, Error *error);
 bool http_start(Http *http, Service *service, Error *error);
 

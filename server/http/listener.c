@@ -32,13 +32,12 @@ const char *host_of(Arena *arena, const char *address, const char **port) {
     return arena_string(arena, is_bracketed ? text_slice(host, 1, host.size - 1) : host);
 }
 
-static bool bind_to(Listener *listener, Arena *arena, const struct addrinfo *address, bool must_be_loopback,
+static bool bind_to(Listener *listener, Arena *arena, const struct addrinfo *address, const char *lacking,
                     Error *error) {
     char host[NI_MAXHOST] = "", port[NI_MAXSERV] = "";
     getnameinfo(address->ai_addr, address->ai_addrlen, host, sizeof host, NULL, 0, NI_NUMERICHOST);
-    if (must_be_loopback && !host_is_loopback(host))
-        return error_set(
-            error, "other machines could reach it, so it needs --tokens FILE (see `kassay token --help`)");
+    if (lacking && !host_is_loopback(host))
+        return error_set(error, "other machines could reach it, so it needs %s", lacking);
     struct sockaddr_storage bound;
     socklen_t size = sizeof bound;
     listener->socket = socket(address->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
@@ -53,8 +52,7 @@ static bool bind_to(Listener *listener, Arena *arena, const struct addrinfo *add
     return true;
 }
 
-bool listener_open(Listener *listener, Arena *arena, const char *address, bool must_be_loopback,
-                   Error *error) {
+bool listener_open(Listener *listener, Arena *arena, const char *address, const char *lacking, Error *error) {
     *listener = (Listener){.socket = -1};
     const char *port;
     const char *host = host_of(arena, address, &port);
@@ -69,7 +67,7 @@ bool listener_open(Listener *listener, Arena *arena, const char *address, bool m
     int status = getaddrinfo(host, port, &hints, &found);
     if (status != 0)
         return error_set(error, "--listen %s: %s", address, gai_strerror(status));
-    bool is_bound = bind_to(listener, arena, found, must_be_loopback, error);
+    bool is_bound = bind_to(listener, arena, found, lacking, error);
     freeaddrinfo(found);
     if (!is_bound && listener->socket >= 0) {
         close(listener->socket);

@@ -9,9 +9,9 @@ typedef struct {
     const char *address; /* "127.0.0.1:8080" or "[::1]:8080", with the port that was taken. */
 } Listener;
 
-/* `address` is HOST:PORT, or PORT for loopback. */
-bool listener_open(Listener *listener, Arena *arena, const char *address, bool must_be_loopback,
-                   Error *error);
+/* `address` is HOST:PORT, or PORT for loopback. `lacking`, unless NULL, is what the server would need to
+ * listen anywhere else. */
+bool listener_open(Listener *listener, Arena *arena, const char *address, const char *lacking, Error *error);
 
 /* Whether a host's name or literal address, without a port, means this machine to every resolver. */
 bool host_is_loopback(const char *host);

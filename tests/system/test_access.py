@@ -26,10 +26,17 @@ def test_a_web_page_cannot_use_a_local_server(start_server):
     assert "default-src 'none'" in server.get("/").headers["Content-Security-Policy"]
 
 
-def test_only_loopback_goes_without_tokens(kassay, tmp_path):
+def test_only_loopback_goes_without_tokens_and_tls(kassay, tmp_path):
     command = [kassay, "serve", "--db", tmp_path / "db", "--listen", "0.0.0.0:0"]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=60)
-    assert done.returncode == 1 and "--tokens" in done.stderr
+    tokens = ["--tokens", tmp_path / "tokens"]
+    subprocess.run([kassay, "token", *tokens, "--scope", "read", "t"], check=True)
+    for flags, lacking in ((["--tls-proxy"], "--tokens"), (tokens, "in clear")):
+        done = subprocess.run([*command, *flags], capture_output=True, text=True, timeout=60)
+        assert done.returncode == 1 and lacking in done.stderr
+    with subprocess.Popen([*command, *tokens, "--tls-proxy"], stdout=subprocess.PIPE, text=True) as server:
+        announcement = server.stdout.readline()
+        server.terminate()
+    assert announcement.startswith("listening on http://0.0.0.0:")
 
 
 def test_tokens_have_scopes_and_can_be_revoked(kassay, start_server, tmp_path):
