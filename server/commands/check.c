@@ -2,18 +2,28 @@
  * and the main thread prints the results in the order of the input. */
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 
+#include "base/file.h"
+#include "base/json.h"
 #include "server/commands/commands.h"
 #include "server/commands/follow.h"
 #include "server/commands/plan.h"
 #include "server/commands/settings.h"
 #include "server/records/reader.h"
 #include "server/store/chains.h"
+#include "validator/task/folder.h"
+
+enum {
+    MOST_UNPRINTED_PROBLEMS = 4096
+};
 
 /* A line of the output: a candidate, or why there is none. */
-typedef struct {
+typedef struct Item {
+    struct Item *next;
     int64_t number, line;
-    const char *file, *problem;
+    const char *file;
+    char *problem;
 } Item;
 
 typedef struct {
@@ -21,23 +31,36 @@ typedef struct {
     RecordReader *reader;
     pthread_mutex_t lock; /* Guards all that follows. */
     pthread_cond_t changed;
-    Arena arena;
-    Item *items;
-    size_t item_count;
+    Item *first, *last; /* Those that are not printed yet. */
+    size_t read_count, unprinted_problems;
+    size_t awaited_count; /* The main thread waits for read_count to reach this. */
     bool has_read_all, is_abandoned;
     Error read_error;
 } Check;
 
+static void append_item(Check *check, Item contents) {
+    Item *item = memory_new(1, sizeof *item);
+    *item = contents;
+    *(check->first ? &check->last->next : &check->first) = item;
+    check->last = item;
+    check->read_count++;
+    check->unprinted_problems += item->problem != NULL;
+}
+
+/* Problems are not stored but held in memory, so reading waits while many are. */
 static bool list_entry(Check *check, const Entry *entry) {
     pthread_mutex_lock(&check->lock);
     for (size_t i = 0; i < entry->record_count; i++)
-        *ARENA_PUSH(&check->arena, check->items, check->item_count) =
-            (Item){.number = entry->records[i].number};
+        append_item(check, (Item){.number = entry->records[i].number});
     if (entry->record_count == 0)
-        *ARENA_PUSH(&check->arena, check->items, check->item_count) =
-            (Item){0, entry->line, entry->file, arena_string(&check->arena, text_of(entry->problem.message))};
-    bool is_wanted = !check->is_abandoned;
+        append_item(check, (Item){.line = entry->line,
+                                  .file = entry->file,
+                                  .problem = memory_copy_string(entry->problem.message)});
     pthread_cond_signal(&check->changed);
+    while (check->unprinted_problems > MOST_UNPRINTED_PROBLEMS && check->read_count >= check->awaited_count &&
+           !check->is_abandoned)
+        pthread_cond_wait(&check->changed, &check->lock);
+    bool is_wanted = !check->is_abandoned;
     pthread_mutex_unlock(&check->lock);
     return is_wanted;
 }
@@ -57,16 +80,28 @@ static void *read_records(void *context) {
     return NULL;
 }
 
-/* Waits until the item has been read. False when the input ends before it. */
-static bool await_item(Check *check, size_t index, Item *item) {
+/* Waits until so many items have been read. False when the input ends first. */
+static bool await_count(Check *check, size_t count) {
     pthread_mutex_lock(&check->lock);
-    while (index >= check->item_count && !check->has_read_all)
+    check->awaited_count = count;
+    while (check->read_count < count && !check->has_read_all) {
+        pthread_cond_signal(&check->changed);
         pthread_cond_wait(&check->changed, &check->lock);
-    bool exists = index < check->item_count;
-    if (exists)
-        *item = check->items[index];
+    }
+    bool is_reached = check->read_count >= count;
     pthread_mutex_unlock(&check->lock);
-    return exists;
+    return is_reached;
+}
+
+/* The caller frees its problem. */
+static Item take_item(Check *check) {
+    pthread_mutex_lock(&check->lock);
+    Item item = *check->first;
+    free(check->first);
+    check->first = item.next;
+    check->unprinted_problems -= item.problem != NULL;
+    pthread_mutex_unlock(&check->lock);
+    return item;
 }
 
 /* A repair may come before what it mends, and its round is not known until that has been read. */
@@ -75,22 +110,23 @@ static bool await_chain(Check *check, int64_t number, Error *error) {
     size_t read_count;
     do {
         pthread_mutex_lock(&check->lock);
-        read_count = check->item_count;
+        read_count = check->read_count;
         pthread_mutex_unlock(&check->lock);
         if (!store_chain_is_open(check->service->store, number, &is_open, error))
             return false;
-    } while (is_open && await_item(check, read_count, &(Item){0}));
+    } while (is_open && await_count(check, read_count + 1));
     return true;
 }
 
 static bool print_results(Check *check, Printer *printer, Error *error) {
-    Item item;
-    for (size_t i = 0; await_item(check, i, &item); i++) {
+    for (size_t count = 1; await_count(check, count); count++) {
+        Item item = take_item(check);
         if (item.problem)
             printer_invalid(printer, item.file, item.line, item.problem);
         else if (!await_chain(check, item.number, error) ||
                  !follow_result(check->service, printer, item.number, error))
             return false;
+        free(item.problem);
     }
     return check->read_error.message[0] == '\0' || error_set(error, "%s", check->read_error.message);
 }
@@ -112,18 +148,36 @@ static bool check_records(const Arguments *arguments, RecordReader *reader, Erro
         is_printed = print_results(&check, &printer, error);
         pthread_mutex_lock(&check.lock);
         check.is_abandoned = true;
+        pthread_cond_signal(&check.changed);
         pthread_mutex_unlock(&check.lock);
         pthread_join(reading, NULL);
     }
     service_free(check.service);
-    arena_free(&check.arena);
+    while (check.first)
+        free(take_item(&check).problem);
     return is_printed && printer_finish(&printer, error);
+}
+
+/* Makes a default of the task in a folder, and of the problem in the file of --reference. */
+static bool read_problems(const Arguments *arguments, json_t *defaults, Error *error) {
+    const char *task = argument_string(arguments, "task"), *path = argument_string(arguments, "reference");
+    if (task && path)
+        return error_set(error, "give either --task or --reference");
+    if (task && strchr(task, '/'))
+        return json_object_set_new(defaults, "task", task_folder_read(task, error)) == 0;
+    Text reference;
+    if (path == NULL)
+        return true;
+    if (!file_read(arguments->arena, path, RECORD_MOST_BYTES, &reference, error))
+        return false;
+    json_object_set_new(defaults, "reference", json_from_text(reference));
+    return text_trim(reference).size > 0 || error_set(error, "%s is empty", path);
 }
 
 static int run(const Arguments *arguments, Error *error) {
     Shaping shaping;
     RecordReader *reader =
-        settings_shaping(arguments, &shaping, error)
+        settings_shaping(arguments, &shaping, error) && read_problems(arguments, shaping.defaults, error)
             ? reader_of_paths(arguments->operands, arguments->operand_count, &shaping, error)
             : NULL;
     int status = EXIT_USAGE;
@@ -138,6 +192,7 @@ static int run(const Arguments *arguments, Error *error) {
 
 static const Option options[] = {
     {"db", OPTION_STRING, "PATH", .help = "Also store the results in this database"},
+    {"reference", OPTION_STRING, "FILE", .help = "A PyTorch problem for the records that have none"},
     {"plan", OPTION_SWITCH,
      .help = "Validate nothing; list the prompts that lack a task, with a guess for each"},
     {0},
