@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <ftw.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/buffer.h"
@@ -49,6 +50,22 @@ bool file_write(const char *path, Text contents, Error *error) {
     if (close(descriptor) != 0 && was_written)
         was_written = error_set_errno(error, "cannot write");
     return was_written || error_prefix(error, "%s", path);
+}
+
+const char *file_temporary_folder(void) {
+    const char *folder = getenv("TMPDIR");
+    return folder && *folder ? folder : "/tmp";
+}
+
+int file_temporary(Error *error) {
+    SCOPED_BUFFER(path);
+    buffer_format(&path, "%s/kassay-XXXXXX", file_temporary_folder());
+    int descriptor = mkostemp(path.data, O_CLOEXEC);
+    if (descriptor < 0)
+        error_format_errno(error, "cannot make a file in %s", file_temporary_folder());
+    else
+        unlink(path.data);
+    return descriptor;
 }
 
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place) {

@@ -12,5 +12,11 @@ bool file_read_descriptor(Arena *arena, int descriptor, size_t limit, Text *cont
 bool file_write(const char *path, Text contents, Error *error);
 bool file_write_descriptor(int descriptor, Text contents, Error *error);
 
+/* $TMPDIR, or else /tmp. */
+const char *file_temporary_folder(void);
+
+/* A file there that has no name, and so goes when it is closed. -1 on failure. */
+int file_temporary(Error *error);
+
 /* Removes a folder with all that is in it, as far as it can. It follows no link. */
 void file_remove_folder(const char *path);

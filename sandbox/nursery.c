@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <spawn.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -12,6 +13,7 @@
 #include <unistd.h>
 
 #include "sandbox/order.h"
+#include "sandbox/scratch.h"
 
 /* What it takes to find the libraries, the cards and Python. A worker erases these too, before it reads a
  * candidate. */
@@ -34,6 +36,8 @@ struct Nursery {
     pthread_mutex_t lock;
     pid_t process;
     int socket;
+    Scratch scratch;
+    char scratch_variable[sizeof SCRATCH_VARIABLE + PATH_MAX]; /* Part of the environment. */
     uint64_t workers_started;
     Spare spares[MOST_SPARES];
 };
@@ -64,6 +68,11 @@ static int spawn_program(Nursery *nursery, int socket) {
 }
 
 static bool start_process(Nursery *nursery, Error *error) {
+    scratch_remove(&nursery->scratch); /* What one that died has left. */
+    if (!scratch_make(&nursery->scratch, error))
+        return false;
+    snprintf(nursery->scratch_variable, sizeof nursery->scratch_variable, SCRATCH_VARIABLE "=%s",
+             nursery->scratch.path);
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
         return error_set_errno(error, "cannot make a socket for the workers");
@@ -109,6 +118,7 @@ Nursery *nursery_new(const char *const *arguments, Error *error) {
         if (value)
             push_string(arena, &nursery->environment, &count, arena_format(arena, "%s=%s", name, value));
     }
+    *ARENA_PUSH(arena, nursery->environment, count) = nursery->scratch_variable;
     push_string(arena, &nursery->environment, &count, NULL);
 
     if (start_process(nursery, error))
@@ -123,6 +133,7 @@ void nursery_free(Nursery *nursery) {
     for (size_t i = 0; i < MOST_SPARES; i++)
         worker_end(&nursery->spares[i].worker);
     stop_process(nursery);
+    scratch_remove(&nursery->scratch);
     pthread_mutex_destroy(&nursery->lock);
     arena_free(&nursery->arena);
     free(nursery);

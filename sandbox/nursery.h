@@ -44,5 +44,8 @@ typedef struct {
     void *context;
 } NurseryRoles;
 
+/* Names an empty folder of the nursery's own. The server removes it, even if the nursery was killed. */
+#define SCRATCH_VARIABLE "KASSAY_SCRATCH"
+
 /* Returns when the server has gone. */
 void nursery_serve(const NurseryRoles *roles);

@@ -1,7 +1,5 @@
 #include "server/http/body.h"
 
-#include <fcntl.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -17,12 +15,8 @@ Body body_start(bool is_hashed) {
 }
 
 static bool move_to_file(Body *body, Error *error) {
-    SCOPED_BUFFER(path);
-    const char *folder = getenv("TMPDIR");
-    buffer_format(&path, "%s/kassay-body-XXXXXX", folder && *folder ? folder : "/tmp");
-    if ((body->file = mkostemp(path.data, O_CLOEXEC)) < 0)
-        return error_set_errno(error, "cannot make a temporary file");
-    unlink(path.data);
+    if ((body->file = file_temporary(error)) < 0)
+        return false;
     bool is_moved = file_write_descriptor(body->file, buffer_text(&body->memory), error);
     buffer_free(&body->memory);
     return is_moved;
