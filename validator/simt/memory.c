@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "validator/simt/watch/footprints.h"
 
 #define LARGEST_REGION (UINT64_C(1) << (SLOT_BITS - 2))
 
@@ -67,6 +68,7 @@ static void drop_pages(SimtMemory *memory, Region *region) {
                 continue;
             memory->used -= page_cost(region, leaf * LEAF_BYTES + i * PAGE_BYTES);
             free(pages[i].bytes);
+            footprints_free(memory, &pages[i]);
         }
         memory->used -= count * sizeof(Page);
         free(pages);
@@ -300,4 +302,12 @@ bool simt_find_tainted(SimtMemory *memory, uint64_t address, size_t size, uint64
         at = end;
     }
     return false;
+}
+
+void simt_report_tainted(SimtMemory *memory, uint64_t address, const char *element, Findings *findings) {
+    const Region *region = region_near(memory, address);
+    const Page *page = existing_page(region, address - region->address);
+    const Origin *origin = &memory->origins[page->marks[address % PAGE_BYTES]];
+    findings_error(findings, "uninitialized_read", origin->line, origin->hint, "%s depends on garbage: %s.",
+                   element, origin->description);
 }

@@ -7,6 +7,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "validator/simt/work_order.h"
+#include "validator/verdict/findings.h"
+
 typedef struct SimtMemory SimtMemory;
 
 /* A launcher's memory and a device's never share an address, nor does a launcher's with a real card's. */
@@ -48,9 +51,17 @@ bool simt_read(SimtMemory *memory, uint64_t address, void *bytes, size_t size);
 bool simt_write(SimtMemory *memory, uint64_t address, const void *bytes, size_t size);
 bool simt_copy(SimtMemory *memory, uint64_t to, uint64_t from, size_t size);
 
+/* Comes before each end of a copy or a fill. False, with a finding, when the transfer races with work on
+ * another stream. */
+bool simt_order_transfer(SimtMemory *memory, const WorkOrder *order, uint64_t address, uint64_t size,
+                         bool is_written, Findings *findings);
+
 /* Makes a whole region count as unwritten again, and keeps its bytes. */
 void simt_forget(SimtMemory *memory, uint64_t address);
 
 /* Whether a kernel stored into this range a value that came from unwritten memory. If so, gives the first
  * such address and the source line of the read that it came from. */
 bool simt_find_tainted(SimtMemory *memory, uint64_t address, size_t size, uint64_t *found, int *line);
+
+/* Adds the error for such an address, which says how the value came to be garbage. `element` names it. */
+void simt_report_tainted(SimtMemory *memory, uint64_t address, const char *element, Findings *findings);

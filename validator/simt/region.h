@@ -47,6 +47,7 @@ typedef struct {
     uint64_t history_launch; /* The history is that launch's, and is void in any other. */
     uint64_t counted_block;  /* The block that has loaded and stored these sectors. */
     uint32_t loaded_sectors, stored_sectors;
+    struct Footprint *footprints;
 } Page;
 
 typedef struct {
@@ -73,7 +74,7 @@ struct SimtMemory {
     RegionSlot *slots;
     size_t slot_count, slot_capacity;
     size_t first_free, last_free, free_count; /* A queue, so that a dangling pointer stays wrong for long. */
-    uint64_t launches, blocks;                /* Begun so far: serial numbers. */
+    uint64_t calls, launches, blocks;         /* Begun so far: serial numbers. */
     History **histories;                      /* A pool, whose first `histories_used` serve this launch. */
     size_t history_count, histories_used;
     Origin *origins; /* By mark. */
@@ -103,6 +104,11 @@ static inline Region *region_near(const SimtMemory *memory, uint64_t address) {
 static inline Region *region_holding(const SimtMemory *memory, uint64_t address, uint64_t size) {
     Region *region = region_near(memory, address);
     return region && size <= region->size && address - region->address <= region->size - size ? region : NULL;
+}
+
+/* Nothing writes one, whereas the host may write a constant variable. */
+static inline bool region_is_input(const Region *region) {
+    return region->read_only && region->owner == NULL;
 }
 
 static inline Page *region_page(SimtMemory *memory, Region *region, uint64_t offset) {

@@ -71,6 +71,7 @@ typedef struct {
     /* The most blocks that the GPU would hold at once, or 0 for a generous guess. More never wait for each
      * other. */
     uint32_t resident_blocks;
+    WorkOrder order;
 } SimtLaunch;
 
 /* Each warp instruction takes one from `*steps`. The counters, which may be NULL, are added to; when the
