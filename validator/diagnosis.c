@@ -8,7 +8,7 @@
 #include "base/json.h"
 #include "sandbox/confine.h"
 #include "validator/compile/toolkit.h"
-#include "validator/engine/gpu/driver.h"
+#include "validator/engine/gpu/inventory.h"
 #include "validator/task/target.h"
 
 static void note(Diagnosis *diagnosis, const char *part, Condition condition, const char *detail,

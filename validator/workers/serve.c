@@ -7,6 +7,7 @@
 #include "base/json.h"
 #include "sandbox/nursery.h"
 #include "validator/engine/gpu/gpu.h"
+#include "validator/engine/gpu/inventory.h"
 #include "validator/pytorch/interpreter.h"
 #include "validator/validator.h"
 #include "validator/workers/confinement.h"

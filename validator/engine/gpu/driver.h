@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cuda.h>
-#include <jansson.h>
 
 #include "base/error.h"
 
@@ -35,6 +34,9 @@
     X(cuMemAllocHost)                                                                                        \
     X(cuMemGetAllocationGranularity)                                                                         \
     X(cuMemAddressReserve)                                                                                   \
+    X(cuMemAddressFree)                                                                                      \
+    X(cuMemExportToShareableHandle)                                                                          \
+    X(cuMemImportFromShareableHandle)                                                                        \
     X(cuMemCreate)                                                                                           \
     X(cuMemRelease)                                                                                          \
     X(cuMemMap)                                                                                              \
@@ -60,7 +62,3 @@ const char *driver_error_name(const Driver *driver, CUresult result);
 
 /* 0 when the driver does not know. */
 int driver_attribute(const Driver *driver, CUdevice device, CUdevice_attribute attribute);
-
-/* {"driver": "13.0", "cards": [{"name", "major", "minor", "memory_bytes"}]}, or NULL when no card can be
- * used. */
-json_t *driver_describe(const Driver *driver, Error *error);
