@@ -82,6 +82,11 @@ static bool open_lane(Validator *validator, Error *error) {
 static bool start(Validator *validator, const ValidatorOptions *options, Error *error) {
     if (!options->only_admits && !confine_has_seccomp())
         return error_set(error, "this kernel has no seccomp filters, and kassay runs nothing without them");
+    if (!options->only_admits && !options->accepts_no_landlock && !confine_has_landlock())
+        return error_set(
+            error,
+            "Landlock is not available, so a response could make the compiler print any file of this user. "
+            "Use Linux 5.13 or later with Landlock enabled, or accept that with --allow-no-landlock");
     validator->policy = policy_new(options->policy_path, error);
     if (validator->policy == NULL)
         return false;

@@ -25,6 +25,7 @@ typedef struct {
     const char *cuda_root;
     const char *python; /* An interpreter that has PyTorch, for the second lane. */
     int jobs;           /* How many threads will call validator_run. */
+    bool accepts_no_landlock;
     /* It needs no toolkit, sandbox or card, and leaves validator_run to validator_delegate. */
     bool only_admits;
 } ValidatorOptions;
@@ -33,7 +34,7 @@ typedef struct {
  */
 void validator_serve_if_worker(int argc, char **argv);
 
-/* Fails without a toolkit, without seccomp, and for ENGINE_GPU without a card. */
+/* Fails without a toolkit, without seccomp or Landlock, and for ENGINE_GPU without a card. */
 Validator *validator_new(const ValidatorOptions *options, Error *error);
 void validator_free(Validator *validator);
 

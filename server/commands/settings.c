@@ -21,6 +21,8 @@ const Option validator_settings[] = {
     {"cuda", OPTION_STRING, "DIR", NULL, "The CUDA toolkit (default: found)", .is_setting = true},
     {"python", OPTION_STRING, "PATH", NULL, "A Python that has PyTorch, to judge against a prompt's Model",
      .is_setting = true},
+    {"allow-no-landlock", OPTION_SWITCH, .help = "Start even where a response could read this user's files",
+     .is_setting = true},
     {"jobs", OPTION_INTEGER, "N", NULL, "Records validated at once (default: the usable cores)",
      .is_setting = true},
     {0},
@@ -43,7 +45,7 @@ const Option database_settings[] = {
 };
 
 const Option printer_options[] = {
-    {"format", OPTION_CHOICE, "auto|table|jsonl", "auto", .help = "auto is a table for a terminal"},
+    {"format", OPTION_CHOICE, "auto|table|jsonl|feedback", "auto", .help = "auto is a table for a terminal"},
     {0},
 };
 
@@ -99,6 +101,7 @@ ValidatorOptions settings_validator_options(const Arguments *arguments) {
         .policy_path = argument_string(arguments, "policy"),
         .cuda_root = argument_string(arguments, "cuda"),
         .python = argument_string(arguments, "python"),
+        .accepts_no_landlock = argument_switch(arguments, "allow-no-landlock"),
         .jobs = (int)(jobs < MOST_JOBS ? jobs : MOST_JOBS),
     };
 }

@@ -1,8 +1,17 @@
-"""A response cannot learn anything of a file that the test makes, however the include is spelt."""
+"""A response cannot learn anything of a file that the test makes, however the include is spelt; and workers leave
+nothing behind."""
 
+import contextlib
+import ctypes
+import errno
 import json
+import os
+import signal
+import subprocess
 
 import pytest
+from serving import descendants, json_lines
+from small_records import NO_CODE
 from verdicts import check, labelled
 
 RELU = labelled()["unclosed-fence"]["code"]
@@ -46,3 +55,46 @@ def test_the_same_text_in_the_source_does_show(kassay):
         kassay, [{"task": "relu", "response": f"```cuda\n#error {SECRET}\n{RELU}```"}], "--engine", "cpu"
     )
     assert SECRET in json.dumps(result)
+
+
+def hide_landlock():
+    """Makes this process and its children see a kernel from before Landlock."""
+    allow, no_such_call, create_ruleset = 0x7FFF0000, 0x00050000 | errno.ENOSYS, 444
+    seccomp = ctypes.CDLL("libseccomp.so.2")
+    seccomp.seccomp_init.restype = ctypes.c_void_p
+    rules = ctypes.c_void_p(seccomp.seccomp_init(allow))
+    assert seccomp.seccomp_rule_add(rules, no_such_call, create_ruleset, 0) == 0
+    assert seccomp.seccomp_load(rules) == 0
+
+
+def test_without_landlock_it_starts_only_when_told_to(kassay):
+    def run(*flags):
+        command = [kassay, "check", "--engine", "cpu", *flags]
+        return subprocess.run(
+            command, input=json_lines([NO_CODE]), capture_output=True, preexec_fn=hide_landlock
+        )
+
+    refused = run()
+    assert (refused.returncode, refused.stdout) == (1, b"") and b"--allow-no-landlock" in refused.stderr
+    assert json.loads(run("--allow-no-landlock").stdout)["tier"] == "reject"
+
+
+def test_what_killed_workers_leave_goes_at_the_next_start(kassay, tmp_path):
+    def start():
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
+        process = subprocess.Popen([kassay, "check"], env=os.environ | {"TMPDIR": str(tmp_path)}, **pipes)
+        process.stdin.write(json_lines([NO_CODE]))
+        process.stdout.readline()
+        return process
+
+    with start():
+        in_use = set(tmp_path.iterdir())
+        with start() as killed:
+            for pid in [*descendants(killed.pid), killed.pid]:
+                with contextlib.suppress(ProcessLookupError):
+                    os.kill(pid, signal.SIGKILL)
+        assert in_use and set(tmp_path.iterdir()) > in_use
+        with start():
+            pass
+        assert set(tmp_path.iterdir()) == in_use
+    assert list(tmp_path.iterdir()) == []

@@ -24,16 +24,7 @@ static const struct {
 
 static Nursery *start_nursery(const char *kind, const Toolkit *toolkit, const char *target, const char *tasks,
                               Error *error) {
-    const char *temporary = getenv("TMPDIR");
-    const char *arguments[] = {
-        NURSERY_WORD,
-        kind,
-        toolkit->root,
-        target,
-        tasks ? tasks : "",
-        temporary && temporary[0] ? temporary : "/tmp",
-        NULL,
-    };
+    const char *arguments[] = {NURSERY_WORD, kind, toolkit->root, target, tasks ? tasks : "", NULL};
     return nursery_new(arguments, error);
 }
 

@@ -19,7 +19,6 @@ enum {
     ARGUMENT_TOOLKIT,
     ARGUMENT_TARGET,
     ARGUMENT_TASKS,
-    ARGUMENT_TEMPORARY,
     ARGUMENT_COUNT
 };
 
@@ -123,11 +122,6 @@ static bool set_up(Home *home, char **argv, Error *error) {
         workshop->catalogue = catalogue_new(argv[ARGUMENT_TASKS][0] ? argv[ARGUMENT_TASKS] : NULL, error);
         return workshop->catalogue != NULL;
     }
-    snprintf(home->folder, sizeof home->folder, "%s/kassay-XXXXXX", argv[ARGUMENT_TEMPORARY]);
-    if (mkdtemp(home->folder) == NULL) {
-        home->folder[0] = '\0';
-        return error_set_errno(error, "cannot make a folder in %s", argv[ARGUMENT_TEMPORARY]);
-    }
     if (strcmp(argv[ARGUMENT_KIND], NURSERY_OF_PYTHON) == 0)
         return become_python(argv[ARGUMENT_TASKS], home->folder, workshop->toolkit.root, error);
     workshop->compiler = compiler_new(&workshop->toolkit, target, home->folder, error);
@@ -138,9 +132,10 @@ void validator_serve_if_worker(int argc, char **argv) {
     if (argc != ARGUMENT_COUNT || strcmp(argv[ARGUMENT_WORD], NURSERY_WORD) != 0)
         return;
     static Home home;
+    snprintf(home.folder, sizeof home.folder, "%s", text_of(getenv(SCRATCH_VARIABLE)).data);
     home.is_set_up = set_up(&home, argv, &home.error);
     nursery_serve(&(NurseryRoles){.prepare = precompile_headers, .work = work, .context = &home});
-    if (home.folder[0])
+    if (home.folder[0]) /* The server may have been killed. */
         file_remove_folder(home.folder);
     _exit(0);
 }
