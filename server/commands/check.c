@@ -1,5 +1,6 @@
 /* `kassay check`. One thread reads records into the store as fast as they come, the service validates them,
  * and the main thread prints the results in the order of the input. */
+#include <inttypes.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,6 +16,7 @@
 #include "validator/task/folder.h"
 
 enum {
+    EXIT_BELOW_BAR = 3,
     MOST_UNPRINTED_PROBLEMS = 4096
 };
 
@@ -131,7 +133,17 @@ static bool print_results(Check *check, Printer *printer, Error *error) {
     return check->read_error.message[0] == '\0' || error_set(error, "%s", check->read_error.message);
 }
 
-static bool check_records(const Arguments *arguments, RecordReader *reader, Error *error) {
+/* No record at all falls short too, so that an empty file passes no gate. */
+static int apply_bar(const Printer *printer, const char *bar, Error *error) {
+    int64_t below = printer_count_below(printer, bar);
+    if (bar == NULL || (below == 0 && printer->printed > 0))
+        return EXIT_SUCCESS;
+    error_format(error, "%" PRId64 " of %" PRId64 " records are %s", printer->printed - below,
+                 printer->printed, bar);
+    return EXIT_BELOW_BAR;
+}
+
+static int check_records(const Arguments *arguments, RecordReader *reader, Error *error) {
     ServiceOptions options = {
         .database = argument_string(arguments, "db"),
         .access = STORE_CREATE,
@@ -139,7 +151,7 @@ static bool check_records(const Arguments *arguments, RecordReader *reader, Erro
     };
     Check check = {.reader = reader, .lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
     if ((check.service = service_start(&options, error)) == NULL)
-        return false;
+        return EXIT_FAILURE;
     Printer printer = printer_start(argument_string(arguments, "format"));
     pthread_t reading;
     bool is_printed = pthread_create(&reading, NULL, read_records, &check) == 0 ||
@@ -155,7 +167,9 @@ static bool check_records(const Arguments *arguments, RecordReader *reader, Erro
     service_free(check.service);
     while (check.first)
         free(take_item(&check).problem);
-    return is_printed && printer_finish(&printer, error);
+    if (!is_printed || !printer_finish(&printer, error))
+        return EXIT_FAILURE;
+    return apply_bar(&printer, argument_string(arguments, "fail-under"), error);
 }
 
 /* Makes a default of the task in a folder, and of the problem in the file of --reference. */
@@ -184,7 +198,7 @@ static int run(const Arguments *arguments, Error *error) {
     if (reader && argument_switch(arguments, "plan"))
         status = print_plan(reader, argument_string(arguments, "tasks"), error) ? EXIT_SUCCESS : EXIT_FAILURE;
     else if (reader)
-        status = check_records(arguments, reader, error) ? EXIT_SUCCESS : EXIT_FAILURE;
+        status = check_records(arguments, reader, error);
     reader_free(reader);
     shaping_free(&shaping);
     return status;
@@ -193,6 +207,7 @@ static int run(const Arguments *arguments, Error *error) {
 static const Option options[] = {
     {"db", OPTION_STRING, "PATH", .help = "Also store the results in this database"},
     {"reference", OPTION_STRING, "FILE", .help = "A PyTorch problem for the records that have none"},
+    {"fail-under", OPTION_CHOICE, "gold|correct", .help = "Exit with 3 when a record falls short of this"},
     {"plan", OPTION_SWITCH,
      .help = "Validate nothing; list the prompts that lack a task, with a guess for each"},
     {0},
@@ -204,6 +219,7 @@ const Command check_command = {
     .operands = "[FILE...]",
     .examples = "kassay check responses.jsonl\n"
                 "kassay check --task matmul kernel.cu\n"
+                "kassay check kernel.cu --reference model.py --format feedback --fail-under gold\n"
                 "kassay check --map response=answer_text --db results.db run.csv.gz > results.jsonl\n"
                 "kassay check --plan responses.jsonl > plan.json\n"
                 "kassay check --task-map plan.json responses.jsonl\n",

@@ -95,6 +95,7 @@ static int run_command(const Command *command, char **words) {
 }
 
 int commands_run(int argc, char **argv) {
+    setvbuf(stderr, NULL, _IOLBF, 0); /* Or a line that is written by characters costs a call for each. */
     if (argc < 2) {
         print_overview(stderr);
         return EXIT_USAGE;

@@ -10,6 +10,7 @@
 #include "base/arena.h"
 #include "base/clock.h"
 #include "base/json.h"
+#include "server/list.h"
 
 enum {
     REDRAW_MS = 100,
@@ -33,7 +34,9 @@ Printer printer_start(const char *format) {
     bool is_terminal = isatty(STDOUT_FILENO);
     bool is_plain = text_is(text_of(getenv("TERM")), "dumb");
     return (Printer){
-        .is_table = text_is(text_of(format), "table") || (is_terminal && !text_is(text_of(format), "jsonl")),
+        .is_table = text_is(text_of(format), "table") ||
+                    (is_terminal && !list_has("jsonl|feedback", '|', text_of(format).data)),
+        .is_feedback = text_is(text_of(format), "feedback"),
         .has_bar = isatty(STDERR_FILENO) && !is_plain,
         .has_colour = is_terminal && !is_plain && getenv("NO_COLOR") == NULL,
         .columns = window.ws_col ? window.ws_col : 160,
@@ -44,6 +47,7 @@ Printer printer_start(const char *format) {
 void printer_erase_bar(Printer *printer) {
     if (printer->is_bar_drawn)
         fputs("\r\033[K", stderr);
+    fflush(stderr);
     printer->is_bar_drawn = false;
 }
 
@@ -127,14 +131,25 @@ static void put_result(const Printer *printer, const json_t *result, const char 
                      });
 }
 
+/* The feedback quotes the response, so its control characters stay out too. */
+static void put_feedback(const Printer *printer, const json_t *result) {
+    printf("%s%s\n", printer->printed > 1 ? "\n" : "", json_get_string(result, "tier", "error"));
+    Text rest = json_get_text(result, json_is_string(json_object_get(result, "tier")) ? "feedback" : "error");
+    for (Text line; text_next_line(&rest, &line); putchar('\n'))
+        printer_put_safely(stdout, line, (int)line.size + 1);
+}
+
 void printer_result(Printer *printer, Text text) {
     json_auto_t *result = json_parse(text, &(Error){0});
     size_t tier = 0;
     while (tier < COUNT_OF(tiers) && !text_is(json_get_text(result, "tier"), tiers[tier].name))
         tier++;
     ++*(tier < COUNT_OF(tiers) ? &printer->tiers[tier] : &printer->errors);
+    printer->correct += json_get_bool(result, "correct", false);
     start_row(printer);
-    if (printer->is_table)
+    if (printer->is_feedback)
+        put_feedback(printer, result);
+    else if (printer->is_table)
         put_result(printer, result, tier < COUNT_OF(tiers) ? tiers[tier].colour : "35");
     else
         printf("%.*s\n", TEXT_ARGS(text));
@@ -148,7 +163,7 @@ void printer_invalid(Printer *printer, const char *file, int64_t line, const cha
     buffer_format(&text, "%s%sline %" PRId64 ": %s", file ? file : "", file ? ", " : "", line, message);
     printer_put_safely(stderr, buffer_text(&text), (int)text.size + 1);
     fputc('\n', stderr);
-    if (printer->is_table)
+    if (printer->is_table || printer->is_feedback)
         return;
     json_auto_t *stand_in =
         json_pack("{ss so sI so sn sn}", "status", "invalid", "file", json_from_string(file), "line",
@@ -173,8 +188,13 @@ void printer_progress(Printer *printer, int64_t done, int64_t total) {
         buffer_format(&bar, "  %.1f/s  %d:%02d left", rate, seconds_left / 60, seconds_left % 60);
     }
     fprintf(stderr, "\r%s\033[K", bar.data);
+    fflush(stderr);
     printer->is_bar_drawn = true;
     printer->drawn_ms = now_ms;
+}
+
+int64_t printer_count_below(const Printer *printer, const char *bar) {
+    return printer->printed - (text_is(text_of(bar), "gold") ? printer->tiers[0] : printer->correct);
 }
 
 bool printer_finish(Printer *printer, Error *error) {

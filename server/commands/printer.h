@@ -10,13 +10,13 @@
 #include "base/text.h"
 
 typedef struct {
-    bool is_table, has_bar, has_colour, is_bar_drawn;
+    bool is_table, is_feedback, has_bar, has_colour, is_bar_drawn;
     int columns;
     double started_ms, drawn_ms;
-    int64_t printed, tiers[4], errors, invalid;
+    int64_t printed, tiers[4], correct, errors, invalid;
 } Printer;
 
-/* `format` is "table", "jsonl", or anything else to choose by where the output goes. */
+/* `format` is "table", "jsonl", "feedback", or anything else to choose by where the output goes. */
 Printer printer_start(const char *format);
 
 /* Takes a result's JSON, on one line. */
@@ -33,6 +33,9 @@ void printer_erase_bar(Printer *printer);
 /* Writes at most `width` characters, and gives their number. A record's control characters never reach the
  * terminal. */
 int printer_put_safely(FILE *out, Text text, int width);
+
+/* How many results are not `bar`, which is "gold" or "correct". */
+int64_t printer_count_below(const Printer *printer, const char *bar);
 
 /* Sums up. Fails when a record got no verdict, or the output could not be written. */
 bool printer_finish(Printer *printer, Error *error);
