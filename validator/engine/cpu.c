@@ -140,6 +140,15 @@ static RunStatus cpu_fill(Engine *engine, uint64_t to, uint32_t pattern, size_t 
     return RUN_OK;
 }
 
+static RunStatus cpu_order_transfer(Engine *engine, const WorkOrder *order, uint64_t address, uint64_t size,
+                                    bool is_written) {
+    Cpu *cpu = cpu_of(engine);
+    if (skips_transfer(cpu, size))
+        size = 0;
+    return simt_order_transfer(cpu->memory, order, address, size, is_written, engine->findings) ? RUN_OK
+                                                                                                : RUN_STOPPED;
+}
+
 static double warp_count(const SimtLaunch *launch) {
     return (double)launch_blocks(launch) * (double)launch_warps_per_block(launch);
 }
@@ -201,6 +210,7 @@ static RunStatus cpu_launch(Engine *engine, EngineModule *module, const Launch *
         .cooperative = launch->cooperative,
         .trusted = module->trusted,
         .resident_blocks = launch->resident_blocks,
+        .order = launch->order,
     };
     if (interpreted.kernel == NULL) {
         error_format(&engine->error, "the kernels' PTX lacks %s", launch->symbol);
@@ -302,11 +312,9 @@ static RunStatus cpu_compare(Testbed *testbed, const char *name, uint64_t output
     uint64_t tainted;
     int line;
     if (simt_find_tainted(memory, output, shape->count * width, &tainted, &line))
-        findings_error(testbed->engine.findings, "uninitialized_read", line,
-                       "Outputs, scratch and shared memory start as garbage. Write each element before it is "
-                       "read or added to. A shuffle from a lane that takes no part gives garbage too.",
-                       "%s[%" PRIu64 "] depends on memory that was read before anything had written it", name,
-                       (tainted - output) / width);
+        simt_report_tainted(memory, tainted,
+                            arena_format(&arena, "%s[%" PRIu64 "]", name, (tainted - output) / width),
+                            testbed->engine.findings);
     return RUN_OK;
 }
 
@@ -327,6 +335,7 @@ static const EngineOps engine_ops = {
     .copy = cpu_copy,
     .fill = cpu_fill,
     .launch = cpu_launch,
+    .order_transfer = cpu_order_transfer,
 };
 
 static const TestbedOps testbed_ops = {

@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "kernels/include/kassay_tensor.h"
+#include "validator/simt/work_order.h"
 #include "validator/verdict/findings.h"
 
 /* How a step of running a candidate ended. Anything but RUN_OK ends the launcher's call. */
@@ -39,6 +40,7 @@ typedef struct {
     Text parameters;
     bool cooperative;
     uint32_t resident_blocks; /* How many the target holds at once. */
+    WorkOrder order;          /* Zeros when it can overlap with no other work. */
     int line;
 } Launch;
 
@@ -57,6 +59,10 @@ typedef struct {
     /* Repeats the low `width` bytes of `pattern` `count` times. The width is 1, 2 or 4. */
     RunStatus (*fill)(Engine *engine, uint64_t to, uint32_t pattern, size_t width, size_t count);
     RunStatus (*launch)(Engine *engine, EngineModule *module, const Launch *launch);
+    /* Comes before each end of a copy or a fill that may overlap with other work. NULL unless the engine
+     * looks for races. */
+    RunStatus (*order_transfer)(Engine *engine, const WorkOrder *order, uint64_t address, uint64_t size,
+                                bool is_written);
     /* Copies between tensors of any types and layouts. NULL unless PyTorch is there to do it. */
     RunStatus (*assign)(Engine *engine, const KassayTensor *to, const KassayTensor *from);
 } EngineOps;

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/json.h"
 #include "validator/compile/defines.h"
+#include "validator/source/extract/answer.h"
 
 enum {
     MOST_RESPONSE_BYTES = 8 << 20,
@@ -116,13 +117,15 @@ bool validation_read(Validation *validation, Error *error) {
     double start_ms = clock_ms();
     const json_t *record = validation->record;
     Text reference = json_get_text(record, "reference");
+    Text opening =
+        json_get_text(record, "reasoning").size > 0 ? text_of("") : json_get_text(record, "prompt");
     Message request = {
         .body = json_pack("{s:O?, s:s, s:o, s:O*, s:O*, s:b}", "task",
                           validation->task ? validation->task->definition : NULL, "target",
                           validation->target->name, "pinned", sizes_to_json(&validation->pinned), "launch",
                           given(record, "launch"), "defines", validation->defines, "is_reference",
                           reference.size > 0),
-        .blobs = {json_get_text(record, "response"),
+        .blobs = {answer_whole_turn(validation->arena, opening, json_get_text(record, "response")),
                   reference.size > 0 ? reference : json_get_text(record, "prompt")},
     };
     Message answer;

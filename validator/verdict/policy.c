@@ -125,6 +125,14 @@ static bool is_rejected(const json_t *codes, const json_t *findings) {
     return false;
 }
 
+static bool has_finding(const json_t *result, const char *code) {
+    const json_t *findings = json_object_get(result, "findings");
+    for (size_t i = 0; i < json_array_size(findings); i++)
+        if (text_is(json_get_text(json_array_get(findings, i), "code"), code))
+            return true;
+    return false;
+}
+
 static bool ran_on_target(const json_t *result) {
     const Target *target = target_find(json_get_string(result, "target", ""));
     const Target *card = target_find(json_get_string(json_object_get(result, "ran_on"), "arch", ""));
@@ -143,6 +151,8 @@ static const char *shortfall_of(Arena *arena, const json_t *gold, const json_t *
     double least_total = json_get_double(gold, "least_total", 0);
     double least_speedup = json_get_double(gold, "least_speedup", 0);
     const char *lane = json_get_string(result, "lane", "cuda");
+    if (has_finding(result, "undefined_behaviour"))
+        return "it relies on what CUDA leaves undefined";
     if (!(total >= least_total))
         return arena_format(arena, "its total score is %.2f, and gold needs %.2f", total, least_total);
     if (!text_is(must_run_on, "any") && !text_is(json_get_text(result, "engine"), "gpu"))

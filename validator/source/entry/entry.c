@@ -178,7 +178,7 @@ static Entry report_misfit(const EntryRequest *request, const Item *function, Fi
 /* The prompt may have asked for just this: square matrices, one fixed size, or a slope as a parameter. */
 static Entry report_near_miss(const EntryRequest *request, const Item *function, Findings *findings) {
     findings_unsupported(findings, GAP_FEATURE, function->line,
-                         "Define solve, or pin the record's `sizes` if the code serves one shape.",
+                         "Define solve with the task's signature, so that it serves every size.",
                          "%.*s takes the arrays of the task %s, but not its sizes and constants",
                          TEXT_ARGS(function->name), request->task->name);
     return (Entry){0};
