@@ -1,14 +1,13 @@
 /* POST /v1/candidates and POST /v1/batches. Each answers only once its records are on the disk. */
 #include <inttypes.h>
-#include <string.h>
 
 #include "base/json.h"
+#include "server/http/idempotency.h"
 #include "server/http/routes.h"
 #include "server/records/reader.h"
 #include "server/store/query.h"
 
 enum {
-    MOST_KEY_BYTES = 255,
     BATCH_MOST_ENTRIES = 1000000,
     BATCH_EXPANSION = 8, /* A compressed batch may grow to this many times the limit on the body. */
     /* A batch is stored in transactions of this size, so that single records get their turn between. */
@@ -38,33 +37,11 @@ Reply refuse_if_busy(const Request *request) {
                              MHD_HTTP_HEADER_RETRY_AFTER, "2");
 }
 
-/* Of all that decides what is stored. A retry may wait for longer or shorter. */
-static Sha256 fingerprint_of(Request *request, const char *kind) {
-    SCOPED_BUFFER(asked);
-    buffer_format(&asked, "%s %s", kind, sha256_finish(&request->body.hash).hex);
-    for (size_t i = 0; i < request->parameter_count; i++)
-        if (strcmp(request->parameters[i].name, "wait") != 0)
-            buffer_format(&asked, "\n%s=%s", request->parameters[i].name, request->parameters[i].value);
-    return sha256_of(buffer_text(&asked));
-}
-
 static Reply recall(Submission *submission, const char *kind) {
     Request *request = submission->request;
-    Idempotency *idempotency = &submission->idempotency;
-    if (idempotency->key == NULL)
-        return (Reply){0};
-    if (*idempotency->key == '\0' || strlen(idempotency->key) > MOST_KEY_BYTES)
-        return reply_problem(MHD_HTTP_BAD_REQUEST, "invalid_parameter",
-                             "an Idempotency-Key has 1 to %d bytes", MOST_KEY_BYTES);
-    idempotency->fingerprint = fingerprint_of(request, kind);
-    Sha256 earlier;
-    Error error;
-    if (!store_recall(request->service->store, idempotency->key, &submission->id, &earlier, &error))
-        return reply_fault(request, &error);
-    if (submission->id.text[0] && strcmp(earlier.hex, idempotency->fingerprint.hex) != 0)
-        return reply_problem(MHD_HTTP_UNPROCESSABLE_CONTENT, "key_reused",
-                             "this Idempotency-Key was used for another request");
-    return (Reply){0};
+    submission->idempotency.fingerprint =
+        idempotency_fingerprint(request, kind, sha256_finish(&request->body.hash));
+    return idempotency_recall(request, &submission->idempotency, &submission->id);
 }
 
 /* Gives a refusal, or no reply when `store` has stored it all. */
