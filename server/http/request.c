@@ -1,6 +1,7 @@
 #include "server/http/request.h"
 
 #include <math.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -59,6 +60,12 @@ bool request_shaping(const Request *request, Shaping *shaping, Error *error) {
             return error_prefix(error, "map");
     }
     return true;
+}
+
+bool request_is_abandoned(const Request *request) {
+    const union MHD_ConnectionInfo *info =
+        MHD_get_connection_info(request->connection, MHD_CONNECTION_INFO_CONNECTION_FD);
+    return info && poll(&(struct pollfd){.fd = info->connect_fd, .events = POLLRDHUP}, 1, 0) > 0;
 }
 
 void request_hold_timeout(const Request *request, bool is_held) {

@@ -41,6 +41,9 @@ bool request_deadline(const Request *request, double default_seconds, double *de
 bool request_filter(Request *request, Filter *filter, Error *error);
 bool request_shaping(const Request *request, Shaping *shaping, Error *error);
 
+/* Whether the client has hung up, and will see no reply. */
+bool request_is_abandoned(const Request *request);
+
 /* Turns the connection's inactivity timeout off while the silence is ours, and on again. */
 void request_hold_timeout(const Request *request, bool is_held);
 

@@ -1,195 +1,249 @@
-/* POST /v1/reward, in the shapes that OpenRLHF and slime send. Each sample becomes a record like any other.
- */
+/* POST /v1/reward: reads the samples, stores them, waits for their results, and turns those into numbers.
+ *
+ * Each sample is stored once, equal ones too: the validator shares their work. A retry is known by its
+ * Idempotency-Key or, since OpenRLHF and slime send none, by being equal to a request that got no answer. */
 #include <math.h>
 #include <stdlib.h>
 
 #include "base/json.h"
+#include "server/http/idempotency.h"
 #include "server/http/routes.h"
-#include "server/records/lenient_json.h"
+#include "server/http/samples.h"
+#include "server/http/trainers.h"
+#include "server/log.h"
 #include "server/store/query.h"
 
 enum {
-    DEFAULT_WAIT_SECONDS = 600,
-    MOST_SAMPLES = 16384,
-    PROMPT_TAIL_BYTES = 64
+    DEFAULT_WAIT_SECONDS = 3600
 };
+
+typedef enum {
+    ON_NULL_AUTO, /* A wrong set-up is refused, and any other null is 0. */
+    ON_NULL_ERROR,
+    ON_NULL_REPLACE,
+} OnNull;
+
+/* What is kept of a sample's result. */
+typedef struct {
+    Sha256 group;
+    SampleOutcome outcome;
+    const char *id;
+    double reward;     /* NaN for none. */
+    const char *cause; /* Why there is none. */
+    const char *setup_fault;
+} Grade;
 
 typedef struct {
     Request *request;
     Shaping shaping;
     double deadline_ms;
-    bool refuses_null;
+    OnNull on_null;
     double null_reward; /* NaN leaves it null. */
-    bool is_list;
-    Entry *entries;
-    size_t count;
+    Idempotency idempotency;
+    Samples samples;
+    Grade *grades;
 } Rewarding;
-
-static Text text_of_value(const json_t *value) {
-    return json_is_string(value) ? (Text){json_string_value(value), json_string_length(value)} : text_of("");
-}
 
 static bool read_on_null(Rewarding *rewarding, Error *error) {
     const char *choice = request_parameter(rewarding->request, "on_null");
+    if (choice == NULL || text_is(text_of(choice), "auto"))
+        return true;
+    rewarding->on_null = text_is(text_of(choice), "error") ? ON_NULL_ERROR : ON_NULL_REPLACE;
     rewarding->null_reward = NAN;
-    rewarding->refuses_null = text_is(text_of(choice), "error");
-    if (choice == NULL || rewarding->refuses_null || text_is(text_of(choice), "null"))
+    if (rewarding->on_null == ON_NULL_ERROR || text_is(text_of(choice), "null"))
         return true;
     char *end;
     rewarding->null_reward = strtod(choice, &end);
     return (end != choice && *end == '\0' && isfinite(rewarding->null_reward)) ||
-           error_set(error, "on_null: \"%.40s\" is not null, error or a number", choice);
+           error_set(error, "on_null: \"%.40s\" is not auto, error, null or a number", choice);
 }
 
-/* A label is a task's name, or fields of a record as an object or as JSON text. */
-static bool apply_label(json_t *record, json_t *label, Error *error) {
-    Text text = text_trim(text_of_value(label));
-    json_auto_t *fields = json_incref(label);
-    if (text_starts_with(text, "{")) {
-        json_decref(fields);
-        if ((fields = lenient_json_parse(text, NULL, error)) == NULL)
-            return error_prefix(error, "the label");
-    }
-    if (json_is_object(fields))
-        json_object_update_missing(record, fields);
-    else if (text.size > 0)
-        json_object_set_new(record, "task", lenient_json_string(text));
-    else if (label && !json_is_null(label) && !json_is_string(label))
-        return error_set(error, "a label is a task's name, or an object with fields of a record");
-    return true;
-}
-
-/* A tokeniser may respell the start of a prompt, so its end is looked for too. The whole query is never
- * judged: an example in the prompt would then earn the reward. */
-static bool split_query(Text query, Text prompt, Text *response, Error *error) {
-    size_t start = prompt.size;
-    if (!text_equals(text_slice(query, 0, prompt.size), prompt)) {
-        SCOPED_ARENA(arena);
-        const char *whole = arena_string(&arena, text_trim(prompt));
-        Text sought = text_of(whole);
-        if (text_find(query, 0, whole) == query.size && sought.size > PROMPT_TAIL_BYTES)
-            sought = text_slice(sought, sought.size - PROMPT_TAIL_BYTES, sought.size);
-        size_t found = text_find(query, 0, sought.data);
-        if (found == query.size)
-            return error_set(error,
-                             "the query does not hold its prompt, so its response cannot be told apart");
-        start = found + sought.size;
-    }
-    *response = text_slice(query, start, query.size);
-    return true;
-}
-
-static bool add_sample(Rewarding *rewarding, json_t *record, json_t *label, Error *error) {
-    Entry *entry = &rewarding->entries[rewarding->count++];
-    if (json_get_text(record, "response").size + json_get_text(record, "prompt").size > RECORD_MOST_BYTES)
-        return error_set(error, "the record is larger than the limit of %d bytes", RECORD_MOST_BYTES);
-    if (!apply_label(record, label, error))
-        return false;
-    if (shape_records(&rewarding->shaping, record, false, entry) &&
-        service_admit(rewarding->request->service, entry))
-        return true;
-    *error = entry->problem;
-    return false;
-}
-
-static bool read_lists(Rewarding *rewarding, const json_t *body, Error *error) {
-    const json_t *queries = json_object_get(body, "query");
-    const json_t *prompts = json_object_get(body, "prompts"), *labels = json_object_get(body, "labels");
-    size_t count = json_array_size(queries);
-    if (!json_is_array(queries) || count > MOST_SAMPLES)
-        return error_set(error, "\"query\" must be a list of at most %d strings", MOST_SAMPLES);
-    if ((prompts && !json_is_null(prompts) && json_array_size(prompts) != count) ||
-        (labels && !json_is_null(labels) && json_array_size(labels) != count))
-        return error_set(error, "\"prompts\" and \"labels\" must be lists as long as \"query\"");
-    rewarding->entries = ARENA_ARRAY(&rewarding->request->arena, Entry, count + 1);
-    for (size_t i = 0; i < count; i++) {
-        const json_t *query = json_array_get(queries, i);
-        Text prompt = text_of_value(json_array_get(prompts, i)), response;
-        if (!json_is_string(query))
-            return error_set(error, "query %zu is not a string", i);
-        if (!split_query(text_of_value(query), prompt, &response, error))
-            return error_prefix(error, "query %zu", i);
-        json_auto_t *record = json_pack("{so so}", "prompt", lenient_json_string(prompt), "response",
-                                        lenient_json_string(response));
-        if (!add_sample(rewarding, record, json_array_get(labels, i), error))
-            return error_prefix(error, "query %zu", i);
-    }
-    return true;
-}
-
-static bool read_samples(Rewarding *rewarding, Error *error) {
-    SCOPED_ARENA(arena);
-    Text text;
-    if (!body_text(&rewarding->request->body, REWARD_MOST_BYTES, &arena, &text, error))
-        return false;
-    json_auto_t *body = lenient_json_parse(text, NULL, error);
-    if (body == NULL)
-        return false;
-    rewarding->is_list = json_object_get(body, "query") != NULL;
-    if (rewarding->is_list)
-        return read_lists(rewarding, body, error);
-    rewarding->entries = ARENA_NEW(&rewarding->request->arena, Entry);
-    return add_sample(rewarding, body, json_object_get(body, "label"), error);
-}
-
-/* Appends the sample's figures to the lists in `answer`, and gives a refusal or no reply. */
-static Reply await_reward(const Rewarding *rewarding, size_t index, json_t *answer) {
-    Service *service = rewarding->request->service;
-    const Entry *entry = &rewarding->entries[index];
-    int64_t number = entry->records[entry->record_count - 1].number;
-    if (!queue_wait(service->queue, number, rewarding->deadline_ms)) {
-        if (queue_load(service->queue).is_stopping)
-            return refuse_if_busy(rewarding->request);
-        return reply_problem(MHD_HTTP_GATEWAY_TIMEOUT, "not_done",
-                             "sample %zu is not done yet; the work goes on, and a retry joins it", index);
-    }
-    Error error;
-    json_auto_t *result = store_part_json(service->store, number, PART_RESULT, &error);
-    if (result == NULL)
-        return reply_fault(rewarding->request, &error);
-    double reward = json_get_double(result, "reward", rewarding->null_reward);
-    if (isnan(reward) && rewarding->refuses_null)
-        return reply_problem(
-            MHD_HTTP_UNPROCESSABLE_CONTENT, "no_reward", "sample %zu (%s) has no reward: %s", index,
-            json_get_string(result, "id", ""),
-            json_get_string(result, "unverified_reason", json_get_string(result, "error", "no verdict")));
-    double score =
-        json_is_number(json_object_get(result, "reward")) ? json_get_bool(result, "correct", false) : reward;
-    json_array_append_new(json_object_get(answer, "rewards"), json_from_double(reward));
-    json_array_append_new(json_object_get(answer, "scores"), json_from_double(score));
-    json_array_append(json_object_get(answer, "ids"), json_object_get(result, "id"));
-    return (Reply){0};
-}
-
-static Reply reward(Rewarding *rewarding) {
+static Reply read_request(Rewarding *rewarding) {
     Request *request = rewarding->request;
     Error error;
     if (!request_shaping(request, &rewarding->shaping, &error) || !read_on_null(rewarding, &error) ||
         !request_deadline(request, DEFAULT_WAIT_SECONDS, &rewarding->deadline_ms, &error))
         return reply_bad_parameter(&error);
-    Reply refusal = refuse_if_busy(request);
+    SCOPED_ARENA(arena);
+    Text body;
+    if (!body_text(&request->body, REWARD_MOST_BYTES, &arena, &body, &error) ||
+        !samples_read(request, &rewarding->shaping, body, &rewarding->samples, &error))
+        return reply_problem(MHD_HTTP_UNPROCESSABLE_CONTENT, "invalid_record", "%s", error.message);
+    rewarding->idempotency = (Idempotency){request_header(request, "Idempotency-Key"),
+                                           idempotency_fingerprint(request, "reward", sha256_of(body))};
+    return (Reply){0};
+}
+
+/* Finds the samples of an earlier attempt, or else stores them. */
+static Reply place_samples(Rewarding *rewarding) {
+    Request *request = rewarding->request;
+    Store *store = request->service->store;
+    const Idempotency *idempotency = &rewarding->idempotency;
+    Id last;
+    Error error;
+    Reply refusal = idempotency_recall(request, idempotency, &last);
     if (refusal.response)
         return refusal;
-    if (!read_samples(rewarding, &error))
-        return reply_problem(MHD_HTTP_UNPROCESSABLE_CONTENT, "invalid_record", "%s", error.message);
-    Placement placement = {.is_urgent = true, .may_share = true};
-    if (!queue_add(request->service->queue, rewarding->entries, rewarding->count, &placement, &error) ||
-        !store_flush(request->service->store, &error))
+    if (idempotency->key == NULL && !store_take_unanswered(store, &idempotency->fingerprint, &last, &error))
         return reply_fault(request, &error);
-    json_auto_t *answer = json_pack("{s[] s[] s[]}", "rewards", "scores", "ids");
-    for (size_t i = 0; i < rewarding->count; i++)
-        if ((refusal = await_reward(rewarding, i, answer)).response)
-            return refusal;
-    return reply_json(
-        MHD_HTTP_OK,
-        json_incref(rewarding->is_list ? answer : json_array_get(json_object_get(answer, "rewards"), 0)));
+    if (last.text[0]) {
+        int64_t last_number;
+        if (!store_find(store, last.text, &last_number, &error))
+            return reply_fault(request, &error);
+        samples_renumber(&rewarding->samples, last_number);
+        return (Reply){0};
+    }
+    if ((refusal = trainer_await_room(request, rewarding->deadline_ms)).response)
+        return refusal;
+    Placement placement = {.is_urgent = true, .idempotency = *idempotency};
+    Samples *samples = &rewarding->samples;
+    if (samples->count > 0 &&
+        !queue_add(request->service->queue, samples->entries, samples->count, &placement, &error))
+        return reply_fault(request, &error);
+    return (Reply){0};
+}
+
+static SampleOutcome outcome_of(const json_t *result, const json_t *verdict) {
+    if (!text_is(json_get_text(result, "status"), "done"))
+        return SAMPLE_FAULT;
+    if (json_get_bool(verdict, "correct", false))
+        return SAMPLE_CORRECT;
+    if (!json_is_number(json_object_get(verdict, "reward")))
+        return SAMPLE_UNJUDGED;
+    return json_get_string(result, "engine", NULL) ? SAMPLE_RAN : SAMPLE_SHOWS_NOTHING;
+}
+
+static bool grade_sample(Rewarding *rewarding, size_t index, Error *error) {
+    Request *request = rewarding->request;
+    const Record *record = samples_record(&rewarding->samples, index);
+    json_auto_t *result = store_part_json(request->service->store, record->number, PART_RESULT, error);
+    if (result == NULL)
+        return false;
+    Grade *grade = &rewarding->grades[index];
+    grade->id = arena_string(&request->arena, json_get_text(result, "id"));
+    grade->outcome = outcome_of(result, trainer_verdict(result));
+    grade->reward = json_get_double(trainer_verdict(result), "reward", NAN);
+    grade->setup_fault = trainer_setup_fault(request, record->fields, result);
+    if (isnan(grade->reward))
+        grade->cause =
+            arena_format(&request->arena, "%s: %s", json_get_string(result, "unverified_reason", "error"),
+                         trainer_no_reward_cause(result));
+    return true;
+}
+
+static Reply refuse_unfinished(const Request *request) {
+    if (queue_load(request->service->queue).is_stopping)
+        return refuse_if_busy(request);
+    return reply_problem(MHD_HTTP_GATEWAY_TIMEOUT, "not_done",
+                         "the samples are not done yet; the work goes on, and a retry joins it");
+}
+
+static Reply grade_samples(Rewarding *rewarding) {
+    Request *request = rewarding->request;
+    Groups *groups = queue_groups(request->service->queue);
+    size_t count = rewarding->samples.count;
+    Grade *grades = rewarding->grades = ARENA_ARRAY(&request->arena, Grade, count + 1);
+    int64_t *numbers = ARENA_ARRAY(&request->arena, int64_t, count + 1);
+    for (size_t i = 0; i < count; i++) {
+        numbers[i] = samples_record(&rewarding->samples, i)->number;
+        grades[i].group = group_key(samples_record(&rewarding->samples, i)->fields);
+        groups_begin(groups, &grades[i].group);
+    }
+    Reply refusal = {0};
+    Error error;
+    if (!store_flush(request->service->store, &error))
+        refusal = reply_fault(request, &error);
+    else if (!trainer_await_results(request, numbers, count, rewarding->deadline_ms))
+        refusal = refuse_unfinished(request);
+    for (size_t i = 0; i < count; i++) {
+        if (refusal.response == NULL && !grade_sample(rewarding, i, &error))
+            refusal = reply_fault(request, &error);
+        groups_end(groups, &grades[i].group, grades[i].outcome);
+    }
+    return refusal;
+}
+
+static Reply refuse_nulls(const Rewarding *rewarding) {
+    for (size_t i = 0; rewarding->on_null != ON_NULL_REPLACE && i < rewarding->samples.count; i++) {
+        const Grade *grade = &rewarding->grades[i];
+        const char *cause = grade->setup_fault;
+        if (cause == NULL && rewarding->on_null == ON_NULL_ERROR)
+            cause = grade->cause;
+        if (cause == NULL)
+            continue;
+        /* OpenRLHF and slime show only the status. */
+        log_message(LOG_LEVEL_ERROR, "no_reward", cause);
+        return reply_problem(MHD_HTTP_UNPROCESSABLE_CONTENT, "no_reward", "sample %zu (%s) has no reward: %s",
+                             i, grade->id, cause);
+    }
+    return (Reply){0};
+}
+
+/* Why the sample gets the number that stands for null, or NULL when it keeps its own reward. */
+static const char *why_replaced(const Rewarding *rewarding, const Grade *grade) {
+    if (grade->setup_fault || grade->cause)
+        return grade->setup_fault ? grade->setup_fault : grade->cause;
+    Groups *groups = queue_groups(rewarding->request->service->queue);
+    if (rewarding->on_null != ON_NULL_ERROR &&
+        groups_is_broken(groups, &grade->group, rewarding->deadline_ms))
+        return "other samples show that its problem cannot be judged";
+    return NULL;
+}
+
+static Reply reply_rewards(const Rewarding *rewarding) {
+    json_t *rewards = json_array(), *scores = json_array(), *ids = json_array(), *unjudged = json_array();
+    for (const Grade *grade = rewarding->grades; grade < rewarding->grades + rewarding->samples.count;
+         grade++) {
+        const char *why = why_replaced(rewarding, grade);
+        if (grade->cause)
+            log_event(LOG_LEVEL_WARNING, "sample_unjudged",
+                      json_pack("{ss so}", "id", grade->id, "message", json_from_string(why)));
+        double is_correct = grade->outcome == SAMPLE_CORRECT;
+        json_array_append_new(rewards, json_from_double(why ? rewarding->null_reward : grade->reward));
+        json_array_append_new(scores, json_from_double(why ? rewarding->null_reward : is_correct));
+        json_array_append_new(ids, json_string(grade->id));
+        json_array_append_new(unjudged, json_from_string(why));
+    }
+    json_auto_t *lists =
+        json_pack("{so so so so}", "rewards", rewards, "scores", scores, "ids", ids, "unjudged", unjudged);
+    return reply_json(MHD_HTTP_OK,
+                      json_incref(rewarding->samples.is_list ? lists : json_array_get(rewards, 0)));
+}
+
+/* The samples of a request that will come again without a key wait for it. */
+static void leave_for_retry(const Rewarding *rewarding) {
+    const Samples *samples = &rewarding->samples;
+    Error error;
+    if (rewarding->idempotency.key == NULL && samples->count > 0 &&
+        !store_leave_unanswered(rewarding->request->service->store, &rewarding->idempotency.fingerprint,
+                                samples_record(samples, samples->count - 1)->number, &error))
+        log_message(LOG_LEVEL_ERROR, "request_failed", error.message);
+}
+
+static Reply reward(Rewarding *rewarding) {
+    Request *request = rewarding->request;
+    Reply reply = read_request(rewarding);
+    if (reply.response)
+        return reply;
+    claims_take(request->claims, rewarding->idempotency.key);
+    reply = place_samples(rewarding);
+    claims_release(request->claims, rewarding->idempotency.key);
+    if (reply.response)
+        return reply;
+    reply = grade_samples(rewarding);
+    if (reply.response == NULL)
+        reply = refuse_nulls(rewarding);
+    if (reply.response == NULL)
+        reply = reply_rewards(rewarding);
+    if (reply.status >= MHD_HTTP_INTERNAL_SERVER_ERROR || request_is_abandoned(request))
+        leave_for_retry(rewarding);
+    return reply;
 }
 
 Reply post_reward(Request *request) {
     Rewarding rewarding = {.request = request};
     Reply reply = reward(&rewarding);
-    for (size_t i = 0; i < rewarding.count; i++)
-        entry_free(&rewarding.entries[i]);
+    samples_free(&rewarding.samples);
     shaping_free(&rewarding.shaping);
     return reply;
 }

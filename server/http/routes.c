@@ -46,7 +46,7 @@ static const Route routes[] = {
     {"POST", "/v1/tasks", ACCESS_ADMIN, post_task, "", RECORD_MOST_BYTES},
     {"GET", "/v1/tasks/{name}", ACCESS_READ, get_task, "", 0},
     {"GET", "/v1/tasks/{name}/prompt", ACCESS_READ, get_task_prompt, "target", 0},
-    {"POST", "/v1/reward", ACCESS_SUBMIT, post_reward, "wait on_null " DEFAULTS, REWARD_MOST_BYTES},
+    {"POST", "/v1/reward", ACCESS_SUBMIT, post_reward, "wait on_null step " DEFAULTS, REWARD_MOST_BYTES},
     {"GET", "/healthz", ACCESS_NONE, get_health, NULL, 0},
     {"GET", "/metrics", ACCESS_READ, get_metrics, NULL, 0},
     {"GET", "/openapi.json", ACCESS_NONE, get_openapi, NULL, 0},

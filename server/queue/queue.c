@@ -31,6 +31,7 @@ typedef struct Waiter {
 struct Queue {
     Store *store;
     Metrics *metrics;
+    Groups *groups;
     double started_ms;
     pthread_mutex_t lock; /* Guards all that follows. */
     pthread_cond_t job_added, state_changed;
@@ -52,6 +53,7 @@ Queue *queue_new(Store *store, Metrics *metrics, bool resumes, Error *error) {
         return NULL;
     Queue *queue = memory_new(1, sizeof *queue);
     *queue = (Queue){.store = store, .metrics = metrics, .started_ms = clock_ms(), .may_have_urgent = true};
+    queue->groups = groups_new();
     pthread_mutex_init(&queue->lock, NULL);
     pthread_cond_init(&queue->job_added, NULL);
     pthread_cond_init(&queue->state_changed, NULL);
@@ -61,9 +63,15 @@ Queue *queue_new(Store *store, Metrics *metrics, bool resumes, Error *error) {
 }
 
 void queue_free(Queue *queue) {
-    if (queue)
-        free(queue->running);
+    if (queue == NULL)
+        return;
+    groups_free(queue->groups);
+    free(queue->running);
     free(queue);
+}
+
+Groups *queue_groups(Queue *queue) {
+    return queue->groups;
 }
 
 static void announce(Queue *queue, int64_t job_count, bool is_urgent) {
@@ -96,6 +104,14 @@ bool queue_add(Queue *queue, Entry *entries, size_t count, const Placement *plac
     return true;
 }
 
+bool queue_add_jobs(Queue *queue, const int64_t *numbers, size_t count, bool is_urgent, Error *error) {
+    int64_t job_count;
+    if (!store_add_jobs(queue->store, numbers, count, is_urgent, &job_count, error))
+        return false;
+    announce(queue, job_count, is_urgent);
+    return true;
+}
+
 bool queue_cancel_batch(Queue *queue, const char *batch, Error *error) {
     int64_t job_count;
     if (!store_cancel_batch(queue->store, batch, &job_count, error))
@@ -115,11 +131,9 @@ bool queue_rerun(Queue *queue, const Filter *filter, Arena *arena, int64_t **num
     for (int64_t number; selection_next(&selection, &number, error);)
         *ARENA_PUSH(arena, *numbers, *count) = number;
     for (size_t at = 0; at < *count && !selection.failed; at += RERUN_CHUNK) {
-        int64_t job_count;
         size_t size = *count - at < RERUN_CHUNK ? *count - at : RERUN_CHUNK;
-        if (!store_add_jobs(queue->store, *numbers + at, size, &job_count, error))
+        if (!queue_add_jobs(queue, *numbers + at, size, false, error))
             return false;
-        announce(queue, job_count, false);
     }
     return !selection.failed;
 }

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "server/metrics.h"
+#include "server/queue/groups.h"
 #include "server/store/intake.h"
 #include "server/store/jobs.h"
 
@@ -17,6 +18,7 @@ void queue_free(Queue *queue);
 
 /* For producers. Each does what the store's function of that kind does, and wakes whoever is concerned. */
 bool queue_add(Queue *queue, Entry *entries, size_t count, const Placement *placement, Error *error);
+bool queue_add_jobs(Queue *queue, const int64_t *numbers, size_t count, bool is_urgent, Error *error);
 bool queue_cancel_batch(Queue *queue, const char *batch, Error *error);
 
 /* Queues the matching candidates again, and gives their numbers. */
@@ -28,6 +30,8 @@ bool queue_rerun(Queue *queue, const Filter *filter, Arena *arena, int64_t **num
 bool queue_wait(Queue *queue, int64_t number, double deadline_ms);
 
 bool queue_is_running(Queue *queue, int64_t number);
+
+Groups *queue_groups(Queue *queue);
 
 /* For consumers. Sleeps until there is a job; false when there will be no more. */
 bool queue_take(Queue *queue, Job *job);

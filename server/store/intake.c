@@ -32,15 +32,18 @@ static void append_exactly(Buffer *out, const json_t *value) {
     free(text);
 }
 
+static void forget_old_keys(Connection *connection) {
+    sql_run(connection, "DELETE FROM idempotency_keys WHERE created_at < ?",
+            sql_integer(timestamp_now_ms() - KEY_LIFETIME_MS));
+}
+
 static void remember(Connection *connection, const Idempotency *idempotency, const char *id) {
     if (idempotency->key == NULL)
         return;
-    int64_t now_ms = timestamp_now_ms();
-    sql_run(connection, "DELETE FROM idempotency_keys WHERE created_at < ?",
-            sql_integer(now_ms - KEY_LIFETIME_MS));
+    forget_old_keys(connection);
     sql_run(connection, "INSERT OR REPLACE INTO idempotency_keys VALUES (?, ?, ?, ?)",
-            sql_string(idempotency->key), sql_integer(now_ms), sql_string(idempotency->fingerprint.hex),
-            sql_string(id));
+            sql_string(idempotency->key), sql_integer(timestamp_now_ms()),
+            sql_string(idempotency->fingerprint.hex), sql_string(id));
 }
 
 bool store_recall(Store *store, const char *key, Id *id, Sha256 *fingerprint, Error *error) {
@@ -53,6 +56,30 @@ bool store_recall(Store *store, const char *key, Id *id, Sha256 *fingerprint, Er
         snprintf(id->text, sizeof id->text, "%s", sql_column_string(rows, 0));
         snprintf(fingerprint->hex, sizeof fingerprint->hex, "%s", sql_column_string(rows, 1));
     }
+    return store_end(store, connection, error);
+}
+
+/* These keys hold a line end, which no header can. */
+bool store_leave_unanswered(Store *store, const Sha256 *fingerprint, int64_t number, Error *error) {
+    Connection *connection = store_begin_write(store);
+    sql_run(connection,
+            "INSERT OR REPLACE INTO idempotency_keys "
+            "SELECT ?1 || char(10) || id, ?2, ?1, id FROM records WHERE number = ?3",
+            sql_string(fingerprint->hex), sql_integer(timestamp_now_ms()), sql_integer(number));
+    return store_end(store, connection, error);
+}
+
+bool store_take_unanswered(Store *store, const Sha256 *fingerprint, Id *id, Error *error) {
+    *id = (Id){0};
+    Connection *connection = store_begin_write(store);
+    forget_old_keys(connection);
+    sqlite3_stmt *rows =
+        sql_rows(connection,
+                 "DELETE FROM idempotency_keys WHERE key = (SELECT key FROM idempotency_keys "
+                 "WHERE key BETWEEN ?1 || char(10) AND ?1 || char(11)) RETURNING id",
+                 sql_string(fingerprint->hex));
+    while (sql_next(connection, rows))
+        snprintf(id->text, sizeof id->text, "%s", sql_column_string(rows, 0));
     return store_end(store, connection, error);
 }
 
@@ -113,15 +140,9 @@ static int64_t add_entry(Connection *connection, Entry *entry, const Placement *
         if (!entry->is_verbatim)
             append_exactly(&written, record->fields);
         Text json = entry->is_verbatim ? entry->received : buffer_text(&written);
-        Sha256 hash = placement->may_share ? sha256_of(json) : (Sha256){0};
-        SqlValue fingerprint = sql_text(text_of(hash.hex));
-        if (placement->may_share &&
-            (record->number =
-                 sql_number(connection, "SELECT number FROM jobs WHERE fingerprint = ?", fingerprint)))
-            continue;
         *last = add_record(connection, entry, i, json, placement->batch);
-        job_count += sql_run(connection, "INSERT INTO jobs (number, urgent, fingerprint) VALUES (?, ?, ?)",
-                             sql_integer(record->number), sql_integer(placement->is_urgent), fingerprint);
+        job_count += sql_run(connection, "INSERT INTO jobs (number, urgent) VALUES (?, ?)",
+                             sql_integer(record->number), sql_integer(placement->is_urgent));
     }
     return job_count;
 }

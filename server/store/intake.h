@@ -18,16 +18,20 @@ typedef struct {
 typedef struct {
     const char *batch;       /* From store_add_batch, or NULL. It also keeps the entries that were refused. */
     bool is_urgent;          /* Goes ahead of the rest. */
-    bool may_share;          /* A record gets the number of an identical one that is waiting, if any. */
     Idempotency idempotency; /* Comes to stand for the last record. */
 } Placement;
 
-/* Stores all the entries' records or none, each with a job, and sets their numbers. */
+/* Stores all the entries' records or none, each with a job, and sets their numbers, which are consecutive. */
 bool store_add(Store *store, Entry *entries, size_t count, const Placement *placement, int64_t *job_count,
                Error *error);
 
 /* What an earlier request with this key made, and that request's fingerprint. */
 bool store_recall(Store *store, const char *key, Id *id, Sha256 *fingerprint, Error *error);
+
+/* A request without a key that got no answer leaves its last candidate for one retry to take, within a day.
+ * The id is empty when none is left. */
+bool store_leave_unanswered(Store *store, const Sha256 *fingerprint, int64_t number, Error *error);
+bool store_take_unanswered(Store *store, const Sha256 *fingerprint, Id *id, Error *error);
 
 bool store_add_batch(Store *store, const Idempotency *idempotency, Id *batch, Error *error);
 

@@ -44,6 +44,22 @@ bool store_count_jobs(Store *store, int64_t *count, int64_t *last_key, Error *er
     return store_end(store, connection, error);
 }
 
+bool store_count_urgent_jobs(Store *store, int64_t *count, Error *error) {
+    Connection *connection = store_begin_read(store);
+    *count = sql_number(connection, "SELECT count(*) FROM jobs WHERE urgent = 1");
+    return store_end(store, connection, error);
+}
+
+bool store_count_faults(Store *store, int64_t number, int64_t *count, Error *error) {
+    Connection *connection = store_begin_read(store);
+    *count = sql_number(
+        connection,
+        "SELECT count(*) FROM candidates JOIN outcomes USING (outcome) JOIN results USING (number) "
+        "WHERE number = ? AND status = 'error'",
+        sql_integer(number));
+    return store_end(store, connection, error);
+}
+
 bool store_has_job(Store *store, int64_t number, bool *has_job, Error *error) {
     Connection *connection = store_begin_read(store);
     *has_job = sql_number(connection, "SELECT 1 FROM jobs WHERE number = ?", sql_integer(number));
@@ -139,12 +155,13 @@ bool store_finish(Store *store, const Job *job, const Verdict *verdict, const Er
     return store_end(store, connection, error);
 }
 
-bool store_add_jobs(Store *store, const int64_t *numbers, size_t count, int64_t *job_count, Error *error) {
+bool store_add_jobs(Store *store, const int64_t *numbers, size_t count, bool is_urgent, int64_t *job_count,
+                    Error *error) {
     Connection *connection = store_begin_write(store);
     *job_count = 0;
     for (size_t i = 0; i < count; i++)
-        *job_count += sql_run(connection, "INSERT OR IGNORE INTO jobs (number, urgent) VALUES (?, 0)",
-                              sql_integer(numbers[i]));
+        *job_count += sql_run(connection, "INSERT OR IGNORE INTO jobs (number, urgent) VALUES (?, ?)",
+                              sql_integer(numbers[i]), sql_integer(is_urgent));
     return store_end(store, connection, error);
 }
 

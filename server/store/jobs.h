@@ -24,6 +24,11 @@ bool store_next_job(Store *store, bool is_urgent, int64_t after, Job *job, Error
 
 bool store_count_jobs(Store *store, int64_t *count, int64_t *last_key, Error *error);
 
+bool store_count_urgent_jobs(Store *store, int64_t *count, Error *error);
+
+/* How many of the candidate's jobs have ended in a fault of the service; 0 once it has a verdict. */
+bool store_count_faults(Store *store, int64_t number, int64_t *count, Error *error);
+
 bool store_has_job(Store *store, int64_t number, bool *has_job, Error *error);
 
 /* The last candidate of the batch that has a job, or 0. */
@@ -36,7 +41,8 @@ bool store_finish(Store *store, const Job *job, const Verdict *verdict, const Er
                   Error *error);
 
 /* Gives each of the candidates a job, unless it has one. */
-bool store_add_jobs(Store *store, const int64_t *numbers, size_t count, int64_t *job_count, Error *error);
+bool store_add_jobs(Store *store, const int64_t *numbers, size_t count, bool is_urgent, int64_t *job_count,
+                    Error *error);
 
 bool store_cancel_batch(Store *store, const char *batch, int64_t *job_count, Error *error);
 

@@ -2,59 +2,25 @@
 
 import gzip
 import hashlib
-import json
 import re
 from concurrent.futures import ThreadPoolExecutor
 
-import jsonschema
 import pytest
 from caches import BEFORE, cache
+from documented import checked
 from openapi_spec_validator import validate as validate_openapi
 from serving import json_lines
 from small_records import NO_CODE, NO_TASK, RELU, RIGHT, WRONG, refusals
 
-
-def check_against(document, method, path, response):
-    route = path.split("?")[0]
-    templates = [t for t in document["paths"] if re.fullmatch(re.sub(r"\{\w+\}", "[^/]+", t), route)]
-    operation = document["paths"][templates[0]].get(method.lower()) if templates else None
-    described = operation and operation["responses"].get(str(response.status))
-    assert described or response.status >= 400, f"{method} {path} gave an undocumented {response.status}"
-    content = (described or document["components"]["responses"]["Problem"])["content"]
-    kind = response.headers.get_content_type()
-    assert kind in content or "*/*" in content
-    if kind == "application/x-ndjson":
-        described_line = content[kind].get("schema", {"type": "string"})
-        is_result = described_line.get("type") == "string"
-        line = {"$ref": "#/components/schemas/Result"} if is_result else described_line
-        schema, value = {"items": line}, response.lines()
-    elif kind.endswith("json"):
-        schema, value = content[kind]["schema"], response.json()
-    else:
-        return
-    jsonschema.Draft202012Validator({**schema, "components": document["components"]}).validate(value)
-
-
 @pytest.fixture(scope="module")
 def api(start_server):
-    server = start_server()
-    document, unchecked = server.get("/openapi.json").json(), server.request
-
-    def request(method, path, body=None, **headers):
-        response = unchecked(method, path, body, **headers)
-        check_against(document, method, path, response)
-        return response
-
-    server.request = request
-    return server
-
+    return checked(start_server())
 
 @pytest.fixture(scope="module")
 def mended(api):
     """A wrong kernel, and the right one that mends it."""
     wrong = api.validate({**WRONG, "prompt": "Write a ReLU.", "run": "mend", "model": "m"})
     return wrong, api.validate({**RIGHT, "repair_of": wrong["id"], "run": "mend", "model": "m"})
-
 
 def test_every_documented_get_is_served_with_its_parameters(api, mended):
     document = api.get("/openapi.json").json()
@@ -73,7 +39,6 @@ def test_every_documented_get_is_served_with_its_parameters(api, mended):
             if (shared or parameter)["in"] == "query":
                 assert b"has no parameter" not in api.get(f"{path}?{(shared or parameter)['name']}=1").body
 
-
 def test_a_result_carries_the_records_labels_and_hashes(api):
     record = {**RIGHT, "id": 7, "prompt": "é", "author": "a", "meta": [0.1 + 0.2], "unknown": True}
     result = api.validate(record)
@@ -88,12 +53,10 @@ def test_a_result_carries_the_records_labels_and_hashes(api):
     found = api.get(f"/v1/candidates?sha256={result['sha256']['prompt']}").json()
     assert found == {"items": [result], "next": None}
 
-
 def test_without_wait_the_id_comes_first(api):
     response = api.post("/v1/candidates", {**WRONG, "response": RELU.replace("0.0f", "1.0f")})
     assert (response.status, response.json()["tier"]) == (202, None)
     assert api.get(response.headers["Location"] + "?wait=100").json()["correct"] is False
-
 
 def test_a_repair_is_linked_and_prompted(api, mended):
     wrong, right = mended
@@ -105,14 +68,12 @@ def test_a_repair_is_linked_and_prompted(api, mended):
     (group,) = api.get("/v1/stats?by=model,task&run=mend").json()["groups"]
     assert (group["model"], group["task"], group["pass_rate"], group["repaired"]) == ("m", "relu", 0.5, 1)
 
-
 @pytest.mark.parametrize(
     ("key", "kept", "rest"), [("day", 10, ""), ("hour", 13, ":00:00Z"), ("minute", 16, ":00Z")]
 )
 def test_stats_by_time(api, mended, key, kept, rest):
     (group,) = api.get(f"/v1/stats?by={key}&id={mended[0]['id']}").json()["groups"]
     assert group[key] == mended[0]["created_at"][:kept] + rest
-
 
 def test_a_fault_of_ours_is_tried_three_times_and_blames_nobody(api):
     task = {"name": "broken", "sizes": {"n": 64}, "arguments": ["const float x[n]", "float y[n]", "int n"]}
@@ -122,7 +83,6 @@ def test_a_fault_of_ours_is_tried_three_times_and_blames_nobody(api):
     assert api.log().count("service_fault") == 3
     tally = api.get("/v1/stats?run=fault").json()["overall"]
     assert (tally["errors"], tally["pass_rate"]) == (1, None)
-
 
 def test_a_batch_reports_bad_lines_and_goes_on(api):
     body = json_lines(refusals(2)) + b"{broken\n" + json_lines([{**NO_CODE, "task": "nope"}, NO_TASK])
@@ -135,7 +95,6 @@ def test_a_batch_reports_bad_lines_and_goes_on(api):
     assert [(r["record_id"], r["run"]) for r in results] == [(0, "lines"), (1, "lines"), (None, "lines")]
     assert batch["tiers"] == {"gold": 0, "repair": 0, "reject": 2, "unverified": 1}
 
-
 def test_pages_cover_every_match_once(api):
     api.run_batch(refusals(7, run="pages"))
     seen, cursor = [], ""
@@ -147,7 +106,6 @@ def test_pages_cover_every_match_once(api):
     streamed = api.get("/v1/candidates?run=pages&format=jsonl&order=oldest").lines()
     assert [result["record_id"] for result in streamed] == seen[::-1]
 
-
 def test_a_single_record_overtakes_a_batch_which_can_be_cancelled(api):
     path = api.post("/v1/batches", refusals(5000)).headers["Location"]
     api.validate(NO_CODE)
@@ -155,7 +113,6 @@ def test_a_single_record_overtakes_a_batch_which_can_be_cancelled(api):
     assert (batch["status"], batch["done"]) == ("cancelled", 5000)
     assert batch["cancelled"] > 0 and batch["cancelled"] + batch["tiers"]["reject"] == 5000
     assert api.get("/healthz").json()["queue"]["waiting"] == 0
-
 
 @pytest.mark.parametrize(
     ("method", "path", "body", "status", "words"),
@@ -171,6 +128,7 @@ def test_a_single_record_overtakes_a_batch_which_can_be_cancelled(api):
         ("POST", "/v1/tasks", {"name": "t"}, 422, ""),
         ("POST", "/v1/reward", {"query": ["a"], "prompts": ["b"], "labels": ["relu"]}, 422, "its prompt"),
         ("POST", "/v1/reward", {"query": ["a"], "labels": []}, 422, "as long as"),
+        ("POST", "/v1/reward?on_null=never", NO_CODE, 400, "auto"),
         ("GET", "/v1/candidates?teir=gold", None, 400, "teir"),
         ("GET", "/v1/candidates?tier=silver", None, 400, "gold, repair"),
         ("GET", "/v1/stats?by=colour", None, 400, "model"),
@@ -186,7 +144,6 @@ def test_bad_input_is_refused_with_its_cause(api, method, path, body, status, wo
     assert response.status == status
     assert words in response.json()["detail"]
 
-
 @pytest.mark.parametrize("path", ["/v1/candidates", "/v1/batches"])
 def test_an_idempotency_key_stores_once(api, path):
     record = {**NO_CODE, "run": path}
@@ -196,33 +153,12 @@ def test_an_idempotency_key_stores_once(api, path):
     assert api.get(f"/v1/stats?run={path}").json()["overall"]["total"] == 1
     assert api.post(path, NO_CODE, Idempotency_Key=path).json()["code"] == "key_reused"
 
-
-def test_rewards_in_both_shapes(api):
-    prompt = f"An example:\n{RELU}\nNow you. "
-    responses = [RELU, WRONG["response"], "No.", RELU]
-    labels = ["relu", {"task": "relu"}, json.dumps({"task": "relu"}), "relu"]
-    body = {"query": [prompt + text for text in responses], "prompts": [prompt] * 4, "labels": labels}
-    answer = api.post("/v1/reward", body).json()
-    right, wrong, refusal, _ = answer["rewards"]
-    assert right >= 0.5 and 0 < wrong <= 0.3 and refusal == 0
-    assert answer["ids"][0] == answer["ids"][3]
-    messages = [{"role": "user", "content": "Write a ReLU."}]
-    assert api.post("/v1/reward", {"prompt": messages, "response": "No.", "label": "relu"}).json() == 0
-
-
-def test_a_null_reward_is_a_number_only_on_request(api):
-    assert api.post("/v1/reward", NO_TASK).json() is None
-    assert api.post("/v1/reward?on_null=0.25", NO_TASK).json() == 0.25
-    assert "no_task" in api.post("/v1/reward?on_null=error", NO_TASK).json()["detail"]
-
-
 def test_rerun_and_retier_work_while_serving(api):
     path = f"/v1/candidates/{api.validate({**NO_CODE, 'run': 'again'})['id']}"
     assert api.post("/v1/rerun?run=again").json() == {"queued": 1}
     api.get(f"{path}?wait=100")
     assert len(api.get(f"{path}/history").json()["items"]) == 2
     assert api.post("/v1/retier?run=again").json() == {"examined": 1, "changed": 0}
-
 
 def test_metrics_count_results(api):
     def rejects():

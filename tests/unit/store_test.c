@@ -220,17 +220,14 @@ static void a_parent_in_the_same_batch_wins(void **state) {
         selected(bench, arena_format(&bench->arena, "repair_of=%s", json_get_string(result, "id", ""))), "2");
 }
 
-static void urgent_jobs_go_first_and_identical_ones_are_shared(void **state) {
+static void urgent_jobs_go_first(void **state) {
     Bench *bench = *state;
-    Placement shared = {.is_urgent = true, .may_share = true};
-    int64_t bulk = add(bench, "'id':1"), urgent = add_placed(bench, shared, "'id':2");
-    assert_int_equal(add_placed(bench, shared, "'id':2"), urgent);
+    int64_t bulk = add(bench, "'id':1"), urgent = add_placed(bench, (Placement){.is_urgent = true}, "'id':2");
     assert_int_equal(queue_load(bench->queue).waiting, 2);
     assert_false(queue_wait(bench->queue, urgent, 0));
     assert_int_equal(finish_next(bench, UNVERIFIED), urgent);
     assert_true(queue_wait(bench->queue, urgent, 0));
     assert_int_equal(finish_next(bench, UNVERIFIED), bulk);
-    assert_int_not_equal(add_placed(bench, shared, "'id':2"), urgent);
 }
 
 static void a_job_that_is_delivered_twice_is_stored_once(void **state) {
@@ -279,7 +276,7 @@ int main(void) {
         BENCH_TEST(chains_link_in_any_order_of_arrival),
         BENCH_TEST(a_circle_of_links_is_not_closed),
         BENCH_TEST(a_parent_in_the_same_batch_wins),
-        BENCH_TEST(urgent_jobs_go_first_and_identical_ones_are_shared),
+        BENCH_TEST(urgent_jobs_go_first),
         BENCH_TEST(a_job_that_is_delivered_twice_is_stored_once),
         BENCH_TEST(a_rerun_replaces_the_verdict_but_a_fault_does_not),
         cmocka_unit_test(times_are_read_with_their_offsets),

@@ -2,6 +2,7 @@
 
 import json
 import os
+import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, cast
 from urllib.parse import quote
@@ -93,8 +94,12 @@ class Client:
         """Pass rates of the results that match: `overall`, and `groups` by "model" or "model,task", say."""
         return cast(dict[str, Any], self._json("/v1/stats", {"by": by, **filters}))
 
+    def catalogue(self) -> list[dict[str, Any]]:
+        """Each task's `name`, `title`, `signature`, `sizes` and so on."""
+        return cast(list[dict[str, Any]], self._json("/v1/tasks")["items"])
+
     def tasks(self) -> list[str]:
-        return [task["name"] for task in self._json("/v1/tasks")["items"]]
+        return [task["name"] for task in self.catalogue()]
 
     def prompt(self, task: str) -> str:
         """The prompt that asks a model for a task's kernel."""
@@ -110,11 +115,16 @@ class Client:
         labels: Sequence[Label],
         prompts: Sequence[str] | None = None,
         *,
-        on_null: OnNull = "error",
+        on_null: OnNull = "auto",
         model: str | None = None,
         run: str | None = None,
+        step: int | None = None,
     ) -> list[float | None]:
-        """The reward of each response. `model` and `run` name the stored results."""
+        """The reward of each response. `model`, `run` and `step` name the stored results.
+
+        By default a wrong set-up raises, and every sample of a problem that cannot be judged gets 0, with a
+        warning. `on_null` may instead be "error", to raise for both, or the number or None to give for both.
+        """
         prompts = [""] * len(responses) if prompts is None else prompts
         if not len(responses) == len(labels) == len(prompts):
             raise ValueError("responses, labels and prompts must be equally many")
@@ -122,5 +132,10 @@ class Client:
             return []
         joined = [prompt + response for prompt, response in zip(prompts, responses, strict=True)]
         body = encode({"query": joined, "prompts": prompts, "labels": labels})
-        query = {"on_null": on_null, "wait": WAIT_SECONDS, "model": model, "run": run}
-        return cast(list[float | None], self._json("/v1/reward", query, body)["rewards"])
+        choice = "null" if on_null is None else on_null
+        query = {"on_null": choice, "wait": WAIT_SECONDS, "model": model, "run": run, "step": step}
+        answer = self._json("/v1/reward", query, body)
+        if on_null == "auto":
+            for cause in set(answer["unjudged"]) - {None}:
+                warnings.warn(f"kassay gave 0 to a sample that it could not judge: {cause}", stacklevel=2)
+        return cast(list[float | None], answer["rewards"])

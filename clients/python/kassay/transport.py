@@ -1,4 +1,4 @@
-"""HTTP requests that outlast a full queue or a restart of the server."""
+"""HTTP requests that outlast a full queue, a passing fault or a restart of the server."""
 
 import json
 import time
@@ -15,7 +15,7 @@ Query = Mapping[str, Any]
 WAIT_SECONDS = 30
 """How long the server is asked to hold one request. Longer waits are made of several."""
 
-_RETRIED_STATUSES = {429, 502, 503, 504}
+_RETRIED_STATUSES = {429, 500, 502, 503, 504, 507}
 _LONGEST_PAUSE_SECONDS = 10
 
 

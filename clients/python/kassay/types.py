@@ -6,10 +6,10 @@ from typing import Any, Literal, TypedDict
 Tier = Literal["gold", "repair", "reject", "unverified"]
 
 Label = str | Mapping[str, Any] | None
-"""A task's name, or fields of a record such as `task` and `sizes`. None finds the task from the prompt."""
+"""A task's name, a PyTorch problem's source, or fields of a record. None leaves it to the prompt."""
 
-OnNull = Literal["error"] | float | None
-"""What a reward that could not be given becomes: a KassayError, a number, or None."""
+OnNull = Literal["auto", "error"] | float | None
+"""What a reward that could not be given becomes; see Client.rewards."""
 
 
 class Finding(TypedDict):
@@ -47,6 +47,7 @@ class Result(_Stored, total=False):
     """The members below come with the verdict, but `error` comes in place of one."""
 
     error: str
+    problem: str | None
     unverified_reason: str | None
     reward: float | None
     findings: list[Finding]
