@@ -10,6 +10,7 @@ import sys
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from types import SimpleNamespace
 
 import pytest
 from kassay import Client, KassayError, TrlReward, rewards
@@ -88,11 +89,11 @@ def test_a_refusal_has_the_servers_reason(client):
 
 def test_a_retry_is_the_same_request():
     full = {"detail": "the queue is full", "code": "queue_full"}
-    with scripted_server([(429, full), None, (200, {"status": "done"})]) as (url, requests):
+    with scripted_server([(429, full), None, (500, {}), (200, {"status": "done"})]) as (url, requests):
         assert Client(url, "secret").validate(NO_CODE) == {"status": "done"}
     sent = {(each["headers"]["Idempotency-Key"], each["headers"]["Authorization"]) for each in requests}
     [(key, authorization)] = sent
-    assert (len(requests), authorization) == (3, "Bearer secret")
+    assert (len(requests), authorization) == (4, "Bearer secret")
     assert key
 
 
@@ -122,7 +123,41 @@ def test_trl_gets_a_reward_for_text_and_for_chats(client):
     assert reward.__name__ == "kassay"
 
 
-def test_a_null_reward_is_never_a_number_unasked(client):
+def test_rewards_that_outlast_one_request_are_stored_once(client, monkeypatch):
+    monkeypatch.setattr("kassay.client.WAIT_SECONDS", 0.01)
+    responses = [NO_CODE, RIGHT_RELU.replace("256", "64")] * 4
+    assert [reward > 0 for reward in client.rewards(responses, ["relu"] * 8, run="slow")] == [False, True] * 4
+    assert client.stats(run="slow")["overall"]["total"] == 8
+
+
+def test_trl_gets_back_the_tag_that_the_template_opened(server, client):
+    class Trainer:
+        eos_token = "<|im_end|>"
+        processing_class = property(lambda self: self)
+
+        def apply_chat_template(self, chat, **options):
+            return f"{chat[0]['content']}<|im_start|>assistant\n<think>\n"
+
+        def decode(self, token_ids, skip_special_tokens):
+            return "".join([RIGHT_RELU, "</think>", self.eos_token][each] for each in token_ids)
+
+        def log_metric(self): ...
+
+    draft, answer = TrlReward(client, run="opened")(
+        prompts=[[{"role": "user", "content": "Write it."}]] * 2,
+        completions=[[{"role": "assistant", "content": RIGHT_RELU}]] * 2,
+        completion_ids=[[0], [1, 0, 2]],
+        task=["relu", '{"task": "relu"}'],
+        sizes=[None, {"n": 1000}],
+        log_metric=Trainer().log_metric,
+        trainer_state=SimpleNamespace(global_step=5),
+    )
+    assert draft == 0 and answer >= 0.5
+    record = server.get(f"/v1/candidates/{next(client.query(run='opened'))['id']}/record").json()
+    assert (record["step"], record["sizes"]) == (5, {"n": 1000})
+
+
+def test_a_wrong_setup_raises_unless_on_null_says_otherwise(client):
     sample = {"prompts": ["Write something."], "completions": [UNKNOWN_KERNEL]}
     with pytest.raises(KassayError, match="task"):
         TrlReward(client)(**sample)
@@ -156,6 +191,7 @@ def test_the_repair_loop_hands_feedback_back_until_gold(server, client):
     ]
     mended, first = client.query(run="loop")
     assert mended["repair_of"] == first["id"]
+    assert mended["sha256"]["prompt"] == first["sha256"]["prompt"]
     assert requests[1]["path"] == "/v1/chat/completions"
     conversation = [message["content"] for message in requests[1]["body"]["messages"]]
     assert conversation == [client.prompt("relu"), WRONG_RELU, first["feedback"]]

@@ -37,7 +37,7 @@ def solve(kassay: Client, task: str, options: argparse.Namespace) -> Result:
         result = kassay.validate(
             response,
             task=task,
-            prompt=messages[-1]["content"],
+            prompt=messages[0]["content"],
             model=options.model,
             run=options.run,
             repair_of=previous_id,
