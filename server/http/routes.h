@@ -67,6 +67,10 @@ Reply get_verification(Request *request);
 /* rewards.c */
 Reply post_reward(Request *request);
 
+/* kernelgym.c */
+Reply post_evaluation(Request *request);
+Reply get_evaluation(Request *request);
+
 /* sweeps.c */
 Reply post_sweep(Request *request);
 Reply list_sweeps(Request *request);

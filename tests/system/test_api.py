@@ -12,9 +12,11 @@ from openapi_spec_validator import validate as validate_openapi
 from serving import json_lines
 from small_records import NO_CODE, NO_TASK, RELU, RIGHT, WRONG, refusals
 
+
 @pytest.fixture(scope="module")
 def api(start_server):
     return checked(start_server())
+
 
 @pytest.fixture(scope="module")
 def mended(api):
@@ -22,11 +24,13 @@ def mended(api):
     wrong = api.validate({**WRONG, "prompt": "Write a ReLU.", "run": "mend", "model": "m"})
     return wrong, api.validate({**RIGHT, "repair_of": wrong["id"], "run": "mend", "model": "m"})
 
+
 def test_every_documented_get_is_served_with_its_parameters(api, mended):
     document = api.get("/openapi.json").json()
     validate_openapi(document)
     batch = api.post("/v1/batches", [NO_CODE]).json()["id"]
     api.post("/v1/sweeps/relu/cache", cache(BEFORE))
+    api.post("/evaluate", {"task_id": "index.html", "reference_code": "pass", "kernel_code": ""})
     required = {"/v1/compare": "?a=relu&b=mend"}
     for template, operations in document["paths"].items():
         if "get" not in operations:
@@ -38,6 +42,7 @@ def test_every_documented_get_is_served_with_its_parameters(api, mended):
             shared = document["components"]["parameters"].get(parameter.get("$ref", "").split("/")[-1])
             if (shared or parameter)["in"] == "query":
                 assert b"has no parameter" not in api.get(f"{path}?{(shared or parameter)['name']}=1").body
+
 
 def test_a_result_carries_the_records_labels_and_hashes(api):
     record = {**RIGHT, "id": 7, "prompt": "é", "author": "a", "meta": [0.1 + 0.2], "unknown": True}
@@ -53,10 +58,12 @@ def test_a_result_carries_the_records_labels_and_hashes(api):
     found = api.get(f"/v1/candidates?sha256={result['sha256']['prompt']}").json()
     assert found == {"items": [result], "next": None}
 
+
 def test_without_wait_the_id_comes_first(api):
     response = api.post("/v1/candidates", {**WRONG, "response": RELU.replace("0.0f", "1.0f")})
     assert (response.status, response.json()["tier"]) == (202, None)
     assert api.get(response.headers["Location"] + "?wait=100").json()["correct"] is False
+
 
 def test_a_repair_is_linked_and_prompted(api, mended):
     wrong, right = mended
@@ -68,12 +75,14 @@ def test_a_repair_is_linked_and_prompted(api, mended):
     (group,) = api.get("/v1/stats?by=model,task&run=mend").json()["groups"]
     assert (group["model"], group["task"], group["pass_rate"], group["repaired"]) == ("m", "relu", 0.5, 1)
 
+
 @pytest.mark.parametrize(
     ("key", "kept", "rest"), [("day", 10, ""), ("hour", 13, ":00:00Z"), ("minute", 16, ":00Z")]
 )
 def test_stats_by_time(api, mended, key, kept, rest):
     (group,) = api.get(f"/v1/stats?by={key}&id={mended[0]['id']}").json()["groups"]
     assert group[key] == mended[0]["created_at"][:kept] + rest
+
 
 def test_a_fault_of_ours_is_tried_three_times_and_blames_nobody(api):
     task = {"name": "broken", "sizes": {"n": 64}, "arguments": ["const float x[n]", "float y[n]", "int n"]}
@@ -83,6 +92,7 @@ def test_a_fault_of_ours_is_tried_three_times_and_blames_nobody(api):
     assert api.log().count("service_fault") == 3
     tally = api.get("/v1/stats?run=fault").json()["overall"]
     assert (tally["errors"], tally["pass_rate"]) == (1, None)
+
 
 def test_a_batch_reports_bad_lines_and_goes_on(api):
     body = json_lines(refusals(2)) + b"{broken\n" + json_lines([{**NO_CODE, "task": "nope"}, NO_TASK])
@@ -95,6 +105,7 @@ def test_a_batch_reports_bad_lines_and_goes_on(api):
     assert [(r["record_id"], r["run"]) for r in results] == [(0, "lines"), (1, "lines"), (None, "lines")]
     assert batch["tiers"] == {"gold": 0, "repair": 0, "reject": 2, "unverified": 1}
 
+
 def test_pages_cover_every_match_once(api):
     api.run_batch(refusals(7, run="pages"))
     seen, cursor = [], ""
@@ -106,6 +117,7 @@ def test_pages_cover_every_match_once(api):
     streamed = api.get("/v1/candidates?run=pages&format=jsonl&order=oldest").lines()
     assert [result["record_id"] for result in streamed] == seen[::-1]
 
+
 def test_a_single_record_overtakes_a_batch_which_can_be_cancelled(api):
     path = api.post("/v1/batches", refusals(5000)).headers["Location"]
     api.validate(NO_CODE)
@@ -113,6 +125,7 @@ def test_a_single_record_overtakes_a_batch_which_can_be_cancelled(api):
     assert (batch["status"], batch["done"]) == ("cancelled", 5000)
     assert batch["cancelled"] > 0 and batch["cancelled"] + batch["tiers"]["reject"] == 5000
     assert api.get("/healthz").json()["queue"]["waiting"] == 0
+
 
 @pytest.mark.parametrize(
     ("method", "path", "body", "status", "words"),
@@ -129,6 +142,9 @@ def test_a_single_record_overtakes_a_batch_which_can_be_cancelled(api):
         ("POST", "/v1/reward", {"query": ["a"], "prompts": ["b"], "labels": ["relu"]}, 422, "its prompt"),
         ("POST", "/v1/reward", {"query": ["a"], "labels": []}, 422, "as long as"),
         ("POST", "/v1/reward?on_null=never", NO_CODE, 400, "auto"),
+        ("POST", "/evaluate", {"task_id": "t", "kernel_code": "k"}, 422, "reference_code"),
+        ("POST", "/evaluate", b"hello", 422, ""),
+        ("GET", "/status/nope", None, 404, "nope"),
         ("GET", "/v1/candidates?teir=gold", None, 400, "teir"),
         ("GET", "/v1/candidates?tier=silver", None, 400, "gold, repair"),
         ("GET", "/v1/stats?by=colour", None, 400, "model"),
@@ -144,6 +160,7 @@ def test_bad_input_is_refused_with_its_cause(api, method, path, body, status, wo
     assert response.status == status
     assert words in response.json()["detail"]
 
+
 @pytest.mark.parametrize("path", ["/v1/candidates", "/v1/batches"])
 def test_an_idempotency_key_stores_once(api, path):
     record = {**NO_CODE, "run": path}
@@ -153,12 +170,14 @@ def test_an_idempotency_key_stores_once(api, path):
     assert api.get(f"/v1/stats?run={path}").json()["overall"]["total"] == 1
     assert api.post(path, NO_CODE, Idempotency_Key=path).json()["code"] == "key_reused"
 
+
 def test_rerun_and_retier_work_while_serving(api):
     path = f"/v1/candidates/{api.validate({**NO_CODE, 'run': 'again'})['id']}"
     assert api.post("/v1/rerun?run=again").json() == {"queued": 1}
     api.get(f"{path}?wait=100")
     assert len(api.get(f"{path}/history").json()["items"]) == 2
     assert api.post("/v1/retier?run=again").json() == {"examined": 1, "changed": 0}
+
 
 def test_metrics_count_results(api):
     def rejects():
