@@ -106,7 +106,9 @@ def turns_of(template):
         ("reasoning_content", "reasoning", "thinking"), "REASONING"
     )
     prompt, whole = render(question, add_generation_prompt=True), render([*question, answer])
-    return prompt, opening_tag(tokenizer, question, {"enable_thinking": True}), whole.removeprefix(prompt)
+    # One template asks for another turn even after an answer.
+    turn = whole.removeprefix(prompt).removesuffix(prompt.split("Write it.")[-1])
+    return prompt, opening_tag(tokenizer, question, {"enable_thinking": True}), turn
 
 
 def test_every_template_that_trl_ships(server):
