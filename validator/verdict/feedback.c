@@ -18,7 +18,9 @@ static void add_line(Buffer *feedback, const char *line) {
 static const char *describe(Arena *arena, const json_t *finding) {
     int64_t line = json_get_integer(finding, "line", 0);
     Text message = text_cut(json_get_text(finding, "message"), LONGEST_MESSAGE);
-    Text hint = text_cut(json_get_text(finding, "hint"), LONGEST_HINT);
+    /* What replaces a guess is a field of the record, which the model does not write. */
+    bool is_guess = text_is(json_get_text(finding, "reason"), "failed_under_guess");
+    Text hint = is_guess ? text_of("") : text_cut(json_get_text(finding, "hint"), LONGEST_HINT);
     return arena_format(arena, "- %s%s: %.*s%s%.*s", json_get_string(finding, "code", ""),
                         line > 0 ? arena_format(arena, " (line %lld)", (long long)line) : "",
                         TEXT_ARGS(message), hint.size ? "\n  Fix: " : "", TEXT_ARGS(hint));
