@@ -1,13 +1,15 @@
 /* `kassay backup`: a consistent copy of a database, even one that a server is writing to. */
 #include <stdlib.h>
 
+#include "base/output.h"
 #include "server/commands/commands.h"
 #include "server/commands/settings.h"
 #include "server/store/store.h"
 
 static int run(const Arguments *arguments, Error *error) {
-    Store *store = store_open(argument_string(arguments, "db"), STORE_READ, error);
-    bool succeeded = store && store_backup(store, argument_string(arguments, "out"), error);
+    const char *database = argument_string(arguments, "db"), *out = argument_string(arguments, "out");
+    Store *store = output_spares(out, database, error) ? store_open(database, STORE_BACK_UP, error) : NULL;
+    bool succeeded = store && store_backup(store, out, error);
     store_close(store);
     return succeeded ? EXIT_SUCCESS : EXIT_FAILURE;
 }

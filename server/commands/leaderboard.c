@@ -17,7 +17,7 @@ static const Heading headings[] = {
 
 static void print_board(const json_t *board) {
     SCOPED_BUFFER(title);
-    buffer_format(&title, "%s on %s at", json_get_string(board, "task", "-"),
+    buffer_format(&title, "%s on %s at", json_get_string(board, "problem", "-"),
                   json_get_string(board, "device", "-"));
     const char *name;
     json_t *size;

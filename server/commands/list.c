@@ -11,7 +11,7 @@
 static const Heading headings[] = {
     {"ID", "id", -25, 0},
     {"RECORD", "record_id", -18, 0},
-    {"TASK", "task", -14, 0},
+    {"PROBLEM", "problem", -20, 0},
     {"MODEL", "model", -14, 0},
     {"TIER", "tier", -10, 0},
     {"SCORE", "total_score", 5, 2},

@@ -23,12 +23,13 @@ bool leaderboard_read_request(const char *by, const char *limit, LeaderboardRequ
 
 /* The columns of the query in `leaderboards`. */
 enum {
-    TASK,
+    PROBLEM,
     DEVICE,
     SIZES,
     NUMBER,
     MICROSECONDS,
-    ENTRANT
+    ENTRANT,
+    TASK
 };
 
 typedef struct {
@@ -41,7 +42,7 @@ typedef struct {
 
 static void choose_board(Ranking *ranking, sqlite3_stmt *row) {
     SCOPED_BUFFER(key);
-    for (int column = TASK; column <= SIZES; column++)
+    for (int column = PROBLEM; column <= SIZES; column++)
         buffer_format(&key, "%.*s\n", TEXT_ARGS(sql_column_text(row, column)));
     if (text_equals(buffer_text(&key), buffer_text(&ranking->key)))
         return;
@@ -49,8 +50,8 @@ static void choose_board(Ranking *ranking, sqlite3_stmt *row) {
     buffer_append(&ranking->key, buffer_text(&key));
     json_object_clear(ranking->entrants);
     ranking->board =
-        json_pack("{ss? ss? so? si so sn s[]}", "task", sql_column_string(row, TASK), "device",
-                  sql_column_string(row, DEVICE), "sizes",
+        json_pack("{ss? ss? ss? so? si so sn s[]}", "problem", sql_column_string(row, PROBLEM), "task",
+                  sql_column_string(row, TASK), "device", sql_column_string(row, DEVICE), "sizes",
                   json_parse(sql_column_text(row, SIZES), &(Error){0}), "submissions", 0, "fastest_us",
                   json_rounded(sql_column_real(row, MICROSECONDS), 3), "slowest_us", "entries");
     json_array_append_new(ranking->boards, ranking->board);
@@ -89,16 +90,16 @@ json_t *leaderboards(Store *store, const Filter *filter, const LeaderboardReques
     static const char *const entrants[] = {"number", "coalesce(author, '')", "coalesce(model, '')"};
     SCOPED_BUFFER(tail);
     buffer_format(&tail,
-                  "AND median_ms IS NOT NULL) SELECT task, device, sizes, number, 1000 * median_ms, %s "
+                  "AND median_ms IS NOT NULL) SELECT name, device, sizes, number, 1000 * median_ms, %s, task "
                   "FROM timed CROSS JOIN outcomes USING (outcome) CROSS JOIN origins USING (origin) "
-                  "ORDER BY task, device, sizes, median_ms, number",
+                  "LEFT JOIN problems USING (problem) ORDER BY name, device, sizes, median_ms, number",
                   entrants[request->entrant]);
     json_auto_t *boards = json_array(), *seen = json_object();
     Ranking ranking = {.request = request, .boards = boards, .entrants = seen};
     Connection *connection = store_begin_read(store);
     sqlite3_stmt *rows =
         filter_prepare(connection, filter, FILTER_ALL,
-                       "WITH timed AS (SELECT number, outcome, origin, median_ms", tail.data);
+                       "WITH timed AS (SELECT number, outcome, origin, problem, median_ms", tail.data);
     while (sql_next(connection, rows))
         add_time(&ranking, rows);
     sqlite3_finalize(rows);

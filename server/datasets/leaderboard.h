@@ -1,5 +1,5 @@
-/* The fastest correct kernels. There is a board for each task, device and set of timed sizes, since no other
- * times compare. A time that is not `rankable` is on no board. */
+/* The fastest correct kernels. There is a board for each problem, device and set of timed sizes, since no
+ * other times compare. A time that is not `rankable` is on no board. */
 #pragma once
 
 #include <jansson.h>

@@ -1,20 +1,40 @@
 /* The routes that work on many results at once, and the policy that tiers them. */
 #include "server/http/routes.h"
+#include "server/store/labels.h"
 #include "server/store/stats.h"
 
+static bool stream_stats(Request *request, void *stats, Buffer *out, Error *error) {
+    (void)request;
+    (void)error;
+    stats_read(stats, out);
+    return true;
+}
+
+static void release_stats(void *stats) {
+    stats_free(stats);
+}
+
 Reply get_stats(Request *request) {
+    StatsWords words = {request_parameter(request, "by"), request_parameter(request, "k"),
+                        request_parameter(request, "p"), request_parameter(request, "limit")};
     Filter filter;
     StatsRequest wanted;
     Error error;
-    if (!request_filter(request, &filter, &error) ||
-        !stats_read_request(&wanted, request_parameter(request, "by"), request_parameter(request, "k"),
-                            request_parameter(request, "p"), &error))
+    if (!request_filter(request, &filter, &error) || !stats_read_request(&wanted, words, &error))
         return reply_bad_parameter(&error);
-    json_t *stats = store_stats(request->service->store, &filter, &wanted, &error);
-    if (json_is_null(stats))
-        return reply_problem(MHD_HTTP_UNPROCESSABLE_CONTENT, "too_many_groups",
-                             "that makes more than the limit of %d groups; add a filter", STATS_MOST_GROUPS);
-    return stats ? reply_json(MHD_HTTP_OK, stats) : reply_fault(request, &error);
+    Stats *stats = stats_new(request->service->store, &filter, &wanted, &error);
+    if (stats == NULL)
+        return reply_fault(request, &error);
+    if (stats_check_size(stats, &error))
+        return reply_owned_stream(request, "application/json", stream_stats, stats, release_stats);
+    stats_free(stats);
+    return reply_problem(MHD_HTTP_UNPROCESSABLE_CONTENT, "too_many_groups", "%s", error.message);
+}
+
+Reply get_labels(Request *request) {
+    Error error;
+    json_t *labels = store_labels(request->service->store, &error);
+    return labels ? reply_json(MHD_HTTP_OK, labels) : reply_fault(request, &error);
 }
 
 Reply post_rerun(Request *request) {

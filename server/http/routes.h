@@ -53,6 +53,7 @@ Reply cancel_batch(Request *request);
 
 /* reports.c */
 Reply get_stats(Request *request);
+Reply get_labels(Request *request);
 Reply post_rerun(Request *request);
 Reply post_retier(Request *request);
 Reply get_policy(Request *request);

@@ -65,6 +65,8 @@ static int64_t outcome_of(Connection *connection, const json_t *verdict) {
     json_object_set_new(outcome, "findings", finding_codes(json_object_get(verdict, "findings")));
     json_object_set(outcome, "device", json_object_get(json_object_get(verdict, "ran_on"), "device"));
     json_object_set(outcome, "sizes", json_object_get(json_object_get(verdict, "benchmark"), "sizes"));
+    json_object_set(outcome, "provisional_correct",
+                    json_object_get(json_object_get(verdict, "provisional"), "correct"));
     return intern_outcome(connection, outcome);
 }
 
@@ -90,15 +92,34 @@ void facts_drop_hashes(Connection *connection, int64_t number, const json_t *ver
     run_for_each_hash(connection, "DELETE FROM hashes WHERE prefix = ? AND number = ?", number, verdict);
 }
 
+/* A fault of the service has only the task that its record named. */
+static int64_t problem_of(Connection *connection, int64_t number, const json_t *verdict) {
+    const char *name = json_get_string(verdict, "problem", json_get_string(verdict, "task", NULL));
+    sqlite3_stmt *row =
+        sql_rows(connection, "SELECT iif(?2, pinned, posed) FROM record_labels WHERE number = ?1",
+                 sql_integer(number), sql_integer(name != NULL));
+    if (!sql_next(connection, row))
+        return 0;
+    const SqlValue *values = SQL_VALUES(sql_string(name), sql_string(sql_column_string(row, 0)));
+    int64_t key =
+        sql_number_with(connection, "SELECT problem FROM problems WHERE name IS ? AND variant = ?", values);
+    return key ? key
+               : sql_number_with(connection,
+                                 "INSERT INTO problems (name, variant) VALUES (?, ?) RETURNING problem",
+                                 values);
+}
+
 void facts_set(Connection *connection, int64_t number, int64_t result, const json_t *verdict) {
     const json_t *benchmark = json_object_get(verdict, "benchmark");
     if (!json_get_bool(benchmark, "rankable", true) || !json_get_bool(verdict, "correct", false))
         benchmark = NULL;
     sql_run(connection,
-            "UPDATE candidates SET outcome = ?, score = ?, speedup = ?, median_ms = ?, result = ? WHERE "
-            "number = ?",
-            sql_integer(outcome_of(connection, verdict)),
+            "UPDATE candidates SET outcome = ?, problem = ?, score = ?, reward = ?, replaced_share = ?, "
+            "speedup = ?, median_ms = ?, result = ? WHERE number = ?",
+            sql_integer(outcome_of(connection, verdict)), sql_key(problem_of(connection, number, verdict)),
             sql_real(json_get_double(json_object_get(verdict, "scores"), "total", NAN)),
+            sql_real(json_get_double(verdict, "reward", NAN)),
+            sql_real(json_get_double(verdict, "replaced_share", NAN)),
             sql_real(json_get_double(benchmark, "speedup", NAN)),
             sql_real(json_get_double(benchmark, "median_ms", NAN)), sql_integer(result), sql_integer(number));
     run_for_each_hash(connection, "INSERT OR IGNORE INTO hashes VALUES (?, ?)", number, verdict);

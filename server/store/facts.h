@@ -1,4 +1,5 @@
-/* What the store keeps of a result for filters and statistics. Private to the store. */
+/* What the store keeps of a result for filters and statistics. Private to the store. What it keeps of a
+ * record, its step and its `meta`, is filled in by the schema's trigger `label_candidate`. */
 #pragma once
 
 #include <jansson.h>

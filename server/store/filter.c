@@ -5,12 +5,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/json.h"
 #include "server/list.h"
 #include "server/store/facts.h"
 #include "server/timestamp.h"
 
 enum {
     MOST_TERMS = 256,
+    MOST_VALUES_OF_TERM = 4,
     FEW_ROWS = 4096,
     SHA256_DIGITS = 64
 };
@@ -19,16 +21,18 @@ enum {
 typedef enum {
     SCOPE_CANDIDATE,
     SCOPE_FEW,   /* Also `candidates`, through an index that leaves few rows. */
-    SCOPE_ROUND, /* These two are also `candidates`, through an index that may leave few. */
+    SCOPE_ROUND, /* These three are also `candidates`, through an index that may leave few. */
+    SCOPE_PROBLEM,
     SCOPE_SCORE,
     SCOPE_ORIGIN,
     SCOPE_OUTCOME,
     SCOPE_HASH,
+    SCOPE_META,
     SCOPE_NONE, /* It only qualifies another name. */
 } Scope;
 
 typedef enum {
-    VALUE_NAME, /* Empty stands for NULL. */
+    VALUE_NAME,
     VALUE_CHOICE,
     VALUE_TRUTH,
     VALUE_INTEGER,
@@ -41,13 +45,14 @@ typedef struct {
     const char *name;
     Scope scope;
     ValueType type;
-    const char *condition; /* With one parameter. */
+    const char *condition; /* With one parameter. After IS, an empty value stands for NULL. */
     const char *choices;
 } FilterName;
 
 struct FilterTerm {
     const FilterName *name;
     SqlValue value;
+    const char *field; /* Of `meta`, by its whole path; or NULL. */
 };
 
 /* Times never fall as numbers rise, so a span of time is a span of numbers. */
@@ -58,6 +63,7 @@ static const FilterName names[] = {
     {"status", SCOPE_OUTCOME, VALUE_CHOICE, "status = ?", "queued, done, error, cancelled"},
     {"tier", SCOPE_OUTCOME, VALUE_CHOICE, "tier = ?", "gold, repair, reject, unverified"},
     {"correct", SCOPE_OUTCOME, VALUE_TRUTH, "correct IS ?", "true, false, null"},
+    {"provisional_correct", SCOPE_OUTCOME, VALUE_TRUTH, "provisional_correct IS ?", "true, false, null"},
     {"unverified_reason", SCOPE_OUTCOME, VALUE_NAME, "unverified_reason IS ?", NULL},
     {"task", SCOPE_OUTCOME, VALUE_NAME, "task IS ?", NULL},
     {"stage", SCOPE_OUTCOME, VALUE_CHOICE,
@@ -75,6 +81,14 @@ static const FilterName names[] = {
     {"run", SCOPE_ORIGIN, VALUE_NAME, "run IS ?", NULL},
     {"batch", SCOPE_ORIGIN, VALUE_NAME, "batch IS ?", NULL},
     {"round", SCOPE_ROUND, VALUE_INTEGER, "round = ?", NULL},
+    {"problem", SCOPE_PROBLEM, VALUE_NAME, "problem IN (SELECT problem FROM problems WHERE name IS ?)", NULL},
+    {"step", SCOPE_CANDIDATE, VALUE_INTEGER, "step IS ?", NULL},
+    {"min_step", SCOPE_CANDIDATE, VALUE_INTEGER, "step >= ?", NULL},
+    {"max_step", SCOPE_CANDIDATE, VALUE_INTEGER, "step <= ?", NULL},
+    {"replaced_share", SCOPE_CANDIDATE, VALUE_NUMBER, "replaced_share IS ?", NULL},
+    {"min_replaced_share", SCOPE_CANDIDATE, VALUE_NUMBER, "replaced_share >= ?", NULL},
+    {"max_replaced_share", SCOPE_CANDIDATE, VALUE_NUMBER, "replaced_share <= ?", NULL},
+    {"meta.NAME", SCOPE_META, VALUE_NAME, NULL, NULL},
     {"repaired", SCOPE_CANDIDATE, VALUE_TRUTH,
      "(round > 0 AND outcome IN (SELECT outcome FROM outcomes WHERE correct)) = ?", "true, false"},
     {"min_score", SCOPE_SCORE, VALUE_NUMBER, "score >= ?", NULL},
@@ -87,7 +101,13 @@ static const FilterName names[] = {
     {"sha256", SCOPE_HASH, VALUE_SHA256, "prefix = ?", NULL},
 };
 
+bool filter_is_meta_path(Text name) {
+    return text_is(name, "meta") || (text_starts_with(name, "meta.") && !text_is(name, "meta."));
+}
+
 static const FilterName *find_name(const char *name) {
+    if (filter_is_meta_path(text_of(name)))
+        name = "meta.NAME";
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (strcmp(names[i].name, name) == 0)
             return &names[i];
@@ -101,6 +121,10 @@ bool filter_has_name(const char *name) {
 static bool read_value(const FilterName *name, const char *text, SqlValue *value, Error *error) {
     if (name->choices && !list_has(name->choices, ',', text))
         return error_set(error, "is not one of %s", name->choices);
+    if (*text == '\0' && text_ends_with(text_of(name->condition), " IS ?")) {
+        *value = sql_string(NULL);
+        return true;
+    }
     char *end = NULL;
     errno = 0;
     switch (name->type) {
@@ -149,6 +173,8 @@ bool filter_add(Filter *filter, const char *name, const char *value, Error *erro
     Error cause;
     if (!read_value(term.name, arena_string(filter->arena, text_of(value)), &term.value, &cause))
         return error_set(error, "%s: \"%.80s\" %s", name, value, cause.message);
+    if (term.name->scope == SCOPE_META)
+        term.field = arena_string(filter->arena, text_of(name));
     *ARENA_PUSH(filter->arena, filter->terms, filter->term_count) = term;
     return true;
 }
@@ -156,8 +182,9 @@ bool filter_add(Filter *filter, const char *name, const char *value, Error *erro
 /* A statement that is being put together. */
 typedef struct {
     const Filter *filter;
+    FilterUse use;
     Buffer sql;
-    SqlValue values[2 * MOST_TERMS + 1];
+    SqlValue values[MOST_VALUES_OF_TERM * MOST_TERMS + 1];
     size_t value_count;
 } Statement;
 
@@ -168,26 +195,70 @@ static bool has_scope(const Filter *filter, Scope scope) {
     return false;
 }
 
+static void add_value(Statement *statement, SqlValue value) {
+    statement->values[statement->value_count++] = value;
+}
+
+/* A query's value has no type, so it matches a text, a number or a truth value that is written so. */
+static void append_meta_term(Statement *statement, const struct FilterTerm *term) {
+    Text text = term->value.text;
+    buffer_append_string(&statement->sql, text.size ? "" : "NOT ");
+    /* A set of numbers is made once, which pays only when every candidate is tested. */
+    buffer_append_string(
+        &statement->sql,
+        statement->use == FILTER_ALL || text.size == 0
+            ? "+number IN (SELECT number FROM candidate_fields WHERE "
+            : "EXISTS (SELECT 1 FROM candidate_fields WHERE number = candidates.number AND ");
+    buffer_format(&statement->sql, "field IN (SELECT field FROM meta_fields WHERE name = ?%s))",
+                  text.size ? " AND value IN (?, ?, ?)" : "");
+    add_value(statement, sql_string(term->field));
+    if (text.size == 0)
+        return;
+    json_auto_t *number = json_parse(text, &(Error){0});
+    add_value(statement, term->value);
+    add_value(statement, sql_blob(text));
+    add_value(statement, json_is_integer(number)
+                             ? sql_integer(json_integer_value(number))
+                             : sql_real(json_is_real(number) ? json_real_value(number) : NAN));
+}
+
 static void append_term(Statement *statement, const struct FilterTerm *term) {
+    if (term->field) {
+        append_meta_term(statement, term);
+        return;
+    }
     buffer_append_string(&statement->sql, term->name->condition);
-    statement->values[statement->value_count++] = term->value;
+    add_value(statement, term->value);
     if (strcmp(term->name->name, "stage") == 0) {
         const struct FilterTerm *status = last_term(statement->filter, "stage_status");
         buffer_append_string(&statement->sql, " = ?");
-        statement->values[statement->value_count++] = status ? status->value : sql_string("failed");
+        add_value(statement, status ? status->value : sql_string("failed"));
     }
 }
 
+static bool have_one_name(const struct FilterTerm *left, const struct FilterTerm *right) {
+    return left->name == right->name && text_equals(text_of(left->field), text_of(right->field));
+}
+
+static bool is_first_of_name(const Filter *filter, const struct FilterTerm *term) {
+    for (const struct FilterTerm *earlier = filter->terms; earlier < term; earlier++)
+        if (have_one_name(earlier, term))
+            return false;
+    return true;
+}
+
 static void append_conditions(Statement *statement, Scope scope) {
-    for (const FilterName *name = names; name < names + COUNT_OF(names); name++) {
-        size_t count = 0;
-        for (size_t i = 0; name->scope == scope && i < statement->filter->term_count; i++) {
-            if (statement->filter->terms[i].name == name) {
-                buffer_append_string(&statement->sql, count++ ? " OR " : " AND (");
-                append_term(statement, &statement->filter->terms[i]);
+    const Filter *filter = statement->filter;
+    for (size_t first = 0; first < filter->term_count; first++) {
+        if (filter->terms[first].name->scope != scope || !is_first_of_name(filter, &filter->terms[first]))
+            continue;
+        for (size_t i = first; i < filter->term_count; i++) {
+            if (have_one_name(&filter->terms[first], &filter->terms[i])) {
+                buffer_append_string(&statement->sql, i == first ? " AND (" : " OR ");
+                append_term(statement, &filter->terms[i]);
             }
         }
-        buffer_append_string(&statement->sql, count ? ")" : "");
+        buffer_append_char(&statement->sql, ')');
     }
 }
 
@@ -205,6 +276,7 @@ static const char *const sources[] = {
     [SCOPE_CANDIDATE] = "candidates NOT INDEXED",
     [SCOPE_FEW] = "candidates",
     [SCOPE_ROUND] = "candidates INDEXED BY candidates_by_round",
+    [SCOPE_PROBLEM] = "candidates INDEXED BY candidates_by_problem",
     [SCOPE_SCORE] = "candidates INDEXED BY candidates_by_score",
     [SCOPE_ORIGIN] = "candidates INDEXED BY candidates_by_origin",
     [SCOPE_OUTCOME] = "candidates INDEXED BY candidates_by_outcome",
@@ -251,14 +323,16 @@ static Scope choose_driver(Connection *connection, const Filter *filter, FilterU
 
 sqlite3_stmt *filter_prepare(Connection *connection, const Filter *filter, FilterUse use, const char *head,
                              const char *tail) {
-    static const Scope direct[] = {SCOPE_HASH, SCOPE_FEW, SCOPE_ROUND, SCOPE_SCORE, SCOPE_CANDIDATE};
+    static const Scope direct[] = {SCOPE_HASH,    SCOPE_FEW,   SCOPE_ROUND,
+                                   SCOPE_PROBLEM, SCOPE_SCORE, SCOPE_CANDIDATE};
     Scope driver = choose_driver(connection, filter, use);
-    Statement statement = {.filter = filter};
+    Statement statement = {.filter = filter, .use = use};
     buffer_format(&statement.sql, "%s FROM %s WHERE 1", head, sources[driver]);
     for (size_t i = 0; i < COUNT_OF(direct); i++)
         append_conditions(&statement, direct[i]);
     append_membership(&statement, SCOPE_ORIGIN, "origin", driver);
     append_membership(&statement, SCOPE_OUTCOME, "outcome", driver);
+    append_conditions(&statement, SCOPE_META);
     buffer_format(&statement.sql, " %s", tail);
     return prepare(connection, &statement);
 }

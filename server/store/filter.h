@@ -15,6 +15,9 @@ typedef struct {
 
 bool filter_has_name(const char *name);
 
+/* Whether the name is that of a record's `meta` or of a field in it, such as "meta.sampling.top_k". */
+bool filter_is_meta_path(Text name);
+
 /* Fails for an unknown name and for a value that the name cannot have. The value is copied. */
 bool filter_add(Filter *filter, const char *name, const char *value, Error *error);
 

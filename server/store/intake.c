@@ -219,17 +219,16 @@ static bool count_batch(Store *store, json_t *batch, Error *error) {
     static const char *const copied[] = {"total", "tiers", "errors", "cancelled"};
     SCOPED_ARENA(arena);
     Filter filter = {.arena = &arena};
-    json_auto_t *stats = filter_add(&filter, "batch", json_get_string(batch, "id", ""), error)
-                             ? store_stats(store, &filter, &(StatsRequest){0}, error)
+    json_auto_t *tally = filter_add(&filter, "batch", json_get_string(batch, "id", ""), error)
+                             ? store_tally(store, &filter, error)
                              : NULL;
-    const json_t *tally = json_object_get(stats, "overall");
     for (size_t i = 0; i < COUNT_OF(copied); i++)
         json_object_set(batch, copied[i], json_object_get(tally, copied[i]));
     int64_t pending = json_get_integer(tally, "pending", 0);
     json_object_set_new(batch, "done", json_integer(json_get_integer(tally, "total", 0) - pending));
     if (text_is(json_get_text(batch, "status"), "received"))
         json_object_set_new(batch, "status", json_string(pending ? "running" : "done"));
-    return stats != NULL;
+    return tally != NULL;
 }
 
 json_t *store_batch(Store *store, const char *batch, Error *error) {

@@ -90,9 +90,9 @@ static json_t *current_verdict(Connection *connection, int64_t number, int64_t *
 
 static json_t *fault_verdict(const Job *job, const Error *fault) {
     const json_t *task = json_object_get(job->record, "task");
-    return json_pack("{ss so ss? sn sn sn}", "status", "error", "error", json_from_string(fault->message),
-                     "task", json_get_string(task, "name", json_string_value(task)), "tier", "correct",
-                     "reward");
+    const char *name = json_get_string(task, "name", json_string_value(task));
+    return json_pack("{ss so ss? ss? sn sn sn}", "status", "error", "error", json_from_string(fault->message),
+                     "task", name, "problem", name, "tier", "correct", "reward");
 }
 
 /* Only the reader saw the bytes as they came, so its hashes replace the validator's. */
@@ -107,19 +107,6 @@ static void set_received_hashes(Connection *connection, int64_t number, json_t *
         json_object_set_new(hashes, "prompt", json_from_string(sql_column_string(rows, 0)));
         json_object_set_new(hashes, "response", json_from_string(sql_column_string(rows, 1)));
     }
-}
-
-/* pass@k groups candidates by this. */
-static void set_problem(Connection *connection, const Job *job, const json_t *verdict) {
-    SCOPED_BUFFER(problem);
-    Text task = json_get_text(verdict, "task");
-    buffer_append(&problem, task.size ? task : json_get_text(job->record, "prompt"));
-    buffer_append(&problem, json_get_text(job->record, "reference"));
-    if (json_object_get(job->record, "sizes"))
-        json_append(&problem, json_object_get(job->record, "sizes"));
-    sql_run(connection, "UPDATE candidates SET problem = ? WHERE number = ?",
-            sql_integer(facts_hash_prefix(sha256_of(buffer_text(&problem)).hex) >> 13),
-            sql_integer(job->number));
 }
 
 static void add_result(Connection *connection, const Job *job, const Verdict *verdict, const Error *fault) {
@@ -143,7 +130,6 @@ static void add_result(Connection *connection, const Job *job, const Verdict *ve
         return;
     facts_drop_hashes(connection, job->number, earlier);
     facts_set(connection, job->number, result, members);
-    set_problem(connection, job, members);
 }
 
 bool store_finish(Store *store, const Job *job, const Verdict *verdict, const Error *fault, bool *is_stored,

@@ -7,7 +7,7 @@
 
 #define RESULT_COLUMNS                                                                                       \
     "SELECT own.labels, coalesce(parent.id, own.repair_of), round, created_at, finished_at, verdict, "       \
-    "status, task "                                                                                          \
+    "status, task, step "                                                                                    \
     "FROM candidates JOIN outcomes USING (outcome) JOIN records AS own ON own.number = candidates.number "   \
     "LEFT JOIN records AS parent ON parent.number = candidates.parent "
 
@@ -75,9 +75,13 @@ static void append_result(Buffer *out, sqlite3_stmt *row) {
         json_pack("{ss? sI ss ss?}", "repair_of", sql_column_string(row, 1), "round",
                   sqlite3_column_int64(row, 2), "created_at", timestamp_of(sqlite3_column_int64(row, 3)).text,
                   "finished_at", verdict.size ? finished_at.text : NULL);
+    bool has_step = sqlite3_column_type(row, 8) != SQLITE_NULL;
+    json_object_set_new(changing, "step",
+                        has_step ? json_integer(sqlite3_column_int64(row, 8)) : json_null());
+    const char *task = sql_column_string(row, 7);
     if (verdict.size == 0)
-        json_object_update_new(changing, json_pack("{ss ss? sn sn}", "status", sql_column_string(row, 6),
-                                                   "task", sql_column_string(row, 7), "tier", "correct"));
+        json_object_update_new(changing, json_pack("{ss ss? ss? sn sn}", "status", sql_column_string(row, 6),
+                                                   "task", task, "problem", task, "tier", "correct"));
     SCOPED_BUFFER(text);
     json_append(&text, changing);
     buffer_append_char(out, '{');

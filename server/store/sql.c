@@ -145,6 +145,17 @@ void sql_script(Connection *connection, const char *sql) {
         check(connection, sqlite3_exec(connection->handle, sql, NULL, NULL, NULL));
 }
 
+void sql_copy(Connection *connection, Connection *from) {
+    sqlite3_backup *copy = sqlite3_backup_init(connection->handle, "main", from->handle, "main");
+    if (copy == NULL) {
+        sql_fail(connection, sqlite3_errmsg(connection->handle));
+        return;
+    }
+    int status = sqlite3_backup_step(copy, -1);
+    sqlite3_backup_finish(copy);
+    check(connection, status);
+}
+
 const char *sql_column_string(sqlite3_stmt *rows, int column) {
     return (const char *)sqlite3_column_text(rows, column);
 }

@@ -52,6 +52,9 @@ sqlite3_stmt *sql_prepare(Connection *connection, const char *sql, const SqlValu
 /* Any number of statements, without parameters. */
 void sql_script(Connection *connection, const char *sql);
 
+/* Replaces all that the connection's database holds with what the other's does. */
+void sql_copy(Connection *connection, Connection *from);
+
 /* Moves to the next row. False after the last, and on failure. */
 bool sql_next(Connection *connection, sqlite3_stmt *rows);
 

@@ -1,344 +1,276 @@
 /* SQLite's GROUP BY sorts its rows, which takes seconds for a million. So it only scans them here, and hands
- * each to an aggregate function that counts into hash tables. Origins and outcomes are read on first use. */
+ * each to an aggregate function that counts into hash tables. */
 #include "server/store/stats.h"
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/json.h"
 #include "server/list.h"
-#include "server/store/pair_hash.h"
-#include "server/store/problems.h"
-#include "server/timestamp.h"
+#include "server/store/samples.h"
 
 enum {
-    MINUTE_MS = 60 * 1000,
-    HOUR_MS = 60 * MINUTE_MS,
-    DAY_MS = 24 * HOUR_MS
+    PART_BYTES = 64 << 10
 };
 
-typedef enum {
-    KEY_OF_ORIGIN,
-    KEY_OF_OUTCOME,
-    KEY_ROUND,
-    KEY_TIME,
-} KeySource;
-
-typedef struct StatsKey {
-    const char *name;
-    KeySource source;
-    int column; /* In the queries of read_origin and read_outcome. */
-    int64_t period_ms;
-} StatsKey;
-
-static const StatsKey known_keys[] = {
-    {"model", KEY_OF_ORIGIN, .column = 0},        {"author", KEY_OF_ORIGIN, .column = 1},
-    {"run", KEY_OF_ORIGIN, .column = 2},          {"batch", KEY_OF_ORIGIN, .column = 3},
-    {"task", KEY_OF_OUTCOME, .column = 0},        {"device", KEY_OF_OUTCOME, .column = 1},
-    {"engine", KEY_OF_OUTCOME, .column = 2},      {"target", KEY_OF_OUTCOME, .column = 3},
-    {"lane", KEY_OF_OUTCOME, .column = 4},        {"round", KEY_ROUND, .column = 0},
-    {"day", KEY_TIME, .period_ms = DAY_MS},       {"hour", KEY_TIME, .period_ms = HOUR_MS},
-    {"minute", KEY_TIME, .period_ms = MINUTE_MS},
-};
-
-/* An origin or an outcome. A name, in a key, is the index of its string in `Scan.names`; 0 is NULL. */
 typedef struct {
-    bool is_read;
-    int32_t key[STATS_MOST_KEYS];
-} Facts;
-
-typedef struct {
-    Facts facts;
-    Outcome outcome;
-} OutcomeFacts;
-
-typedef struct {
-    int64_t key[STATS_MOST_KEYS];
+    const KeyValue *values[STATS_MOST_KEYS];
     Tally tally;
 } Group;
 
-/* A hash table. The groups lie in the scan's arena. */
-typedef struct {
-    Group **slots;
-    size_t capacity, count;
-} Groups;
+struct Stats {
+    StatsRequest request;
+    Arena arena;
+    Codes codes;
+    KeyValues values[STATS_MOST_KEYS];
+    size_t value_counts[STATS_MOST_KEYS]; /* Before any limit. */
+    /* The first has the candidates that are in no other: all without keys, and those that a limit hides. */
+    Group **groups;
+    size_t group_count;
+    bool is_too_large;
+    Tally overall;
+    size_t parts_read;
+};
 
 typedef struct {
-    const StatsRequest *request;
+    Stats *stats;
     Connection *connection;
-    Arena arena;
-    /* By their row numbers, which SQLite hands out without gaps. No row has the number 0. */
-    Facts *origins;
-    OutcomeFacts *outcomes;
-    int64_t last_origin, last_outcome;
-    Groups groups;
-    Problems problems;
-    json_t *names, *name_indexes;
-    CodeList findings, reasons;
-    Tally overall;
+    Table outcomes;      /* By their row numbers. */
+    Table group_indexes; /* By the indexes of their values. */
+    Samples samples;
 } Scan;
 
-static Group **find_slot(const Groups *groups, const int64_t *key) {
-    for (size_t at = pair_hash((uint64_t)key[0], (uint64_t)key[1]);; at++) {
-        Group **slot = &groups->slots[at & (groups->capacity - 1)];
-        if (*slot == NULL || ((*slot)->key[0] == key[0] && (*slot)->key[1] == key[1]))
-            return slot;
-    }
-}
-
-static Group *group_of(Arena *arena, Groups *groups, const int64_t *key) {
-    if (4 * groups->count >= groups->capacity) {
-        Groups old = *groups;
-        groups->capacity = old.capacity ? 4 * old.capacity : 64;
-        groups->slots = ARENA_ARRAY(arena, Group *, groups->capacity);
-        for (size_t i = 0; i < old.capacity; i++)
-            if (old.slots[i])
-                *find_slot(groups, old.slots[i]->key) = old.slots[i];
-    }
-    Group **slot = find_slot(groups, key);
-    if (*slot == NULL) {
-        *slot = ARENA_ARRAY(arena, Group, 1);
-        memcpy((*slot)->key, key, sizeof(*slot)->key);
-        groups->count++;
-    }
-    return *slot;
-}
-
-static int32_t name_index(Scan *scan, const char *name) {
-    int64_t index = name ? json_get_integer(scan->name_indexes, name, -1) : 0;
-    if (index < 0) {
-        index = (int64_t)json_array_size(scan->names);
-        json_array_append_new(scan->names, json_from_string(name));
-        json_object_set_new(scan->name_indexes, name, json_integer(index));
-    }
-    return (int32_t)index;
-}
-
-/* -1 for an empty code, and when the list is full. */
-static int code_index(Scan *scan, CodeList *list, Text code) {
-    for (size_t i = 0; i < list->count; i++)
-        if (text_is(code, list->names[i]))
-            return (int)i;
-    if (code.size == 0 || list->count == TALLY_MOST_CODES)
-        return -1;
-    list->names[list->count] = arena_string(&scan->arena, code);
-    return (int)list->count++;
-}
-
-static void read_keys(Scan *scan, sqlite3_stmt *row, KeySource source, Facts *facts) {
-    for (size_t i = 0; i < scan->request->key_count; i++)
-        if (scan->request->keys[i]->source == source)
-            facts->key[i] = name_index(scan, sql_column_string(row, scan->request->keys[i]->column));
-}
-
-static const Facts *read_origin(Scan *scan, int64_t key) {
-    Facts *facts = &scan->origins[key > 0 && key <= scan->last_origin ? key : 0];
-    if (facts->is_read)
-        return facts;
-    facts->is_read = true;
-    sqlite3_stmt *row = sql_rows(
-        scan->connection, "SELECT model, author, run, batch FROM origins WHERE origin = ?", sql_integer(key));
-    if (sql_next(scan->connection, row))
-        read_keys(scan, row, KEY_OF_ORIGIN, facts);
-    return facts;
-}
-
-static const OutcomeFacts *read_outcome(Scan *scan, int64_t key) {
-    OutcomeFacts *known = &scan->outcomes[key > 0 && key <= scan->last_outcome ? key : 0];
-    if (known->facts.is_read)
-        return known;
-    known->facts.is_read = true;
-    sqlite3_stmt *row =
-        sql_rows(scan->connection,
-                 "SELECT task, device, engine, target, lane, coalesce(tier, status), correct, "
-                 "unverified_reason, findings, syntax, api, compile_execute, benchmark "
-                 "FROM outcomes WHERE outcome = ?",
-                 sql_integer(key));
-    if (!sql_next(scan->connection, row))
-        return known;
-    read_keys(scan, row, KEY_OF_OUTCOME, &known->facts);
-    Outcome *outcome = &known->outcome;
-    outcome->standing = standing_of(sql_column_string(row, 5));
-    outcome->is_correct = sqlite3_column_int(row, 6);
-    outcome->reason = code_index(scan, &scan->reasons, sql_column_text(row, 7));
-    for (Text rest = sql_column_text(row, 8), code; list_next(&rest, ' ', &code);) {
-        int index = code_index(scan, &scan->findings, code);
-        if (index >= 0)
-            *ARENA_PUSH(&scan->arena, outcome->findings, outcome->finding_count) = (uint8_t)index;
-    }
-    for (Stage stage = 0; stage < STAGE_COUNT; stage++)
-        outcome->stages[stage] = stage_status_index(sql_column_string(row, 9 + (int)stage));
-    return known;
-}
-
-/* The aggregate function's arguments. Most of a scan's time goes to fetching them, so `created_at` follows
- * only for a key that needs it. */
-#define SCANNED_COLUMNS "origin, outcome, round, problem, score, speedup"
+/* The arguments of count_row. The keys' columns follow them. */
+#define SCANNED_COLUMNS "outcome, round, problem, score, reward, speedup"
 enum {
-    ORIGIN,
     OUTCOME,
     ROUND,
     PROBLEM,
     SCORE,
+    REWARD,
     SPEEDUP,
-    CREATED_AT
+    FIRST_KEY
 };
 
-static int64_t key_value(Scan *scan, size_t index, sqlite3_value **row, const Facts *outcome) {
-    const StatsKey *key = scan->request->keys[index];
-    switch (key->source) {
-    case KEY_OF_ORIGIN:
-        return read_origin(scan, sqlite3_value_int64(row[ORIGIN]))->key[index];
-    case KEY_OF_OUTCOME:
-        return outcome->key[index];
-    case KEY_ROUND:
-        return sqlite3_value_int64(row[ROUND]);
-    default:
-        return sqlite3_value_int64(row[CREATED_AT]) / key->period_ms * key->period_ms;
+static const Outcome *outcome_of(Scan *scan, int64_t key) {
+    TableSlot *slot = table_add(&scan->outcomes, (uint64_t)key, (Text){0});
+    if (slot->pointer == NULL)
+        slot->pointer = outcome_read(scan->connection, key, &scan->stats->codes);
+    return slot->pointer;
+}
+
+static size_t add_group(Stats *stats, Group group) {
+    Group *added = ARENA_NEW(&stats->arena, Group);
+    *added = group;
+    *ARENA_PUSH(&stats->arena, stats->groups, stats->group_count) = added;
+    stats->is_too_large |= stats->group_count > STATS_MOST_GROUPS + 1;
+    return stats->group_count - 1;
+}
+
+static size_t group_index_of(Scan *scan, sqlite3_value **columns) {
+    Stats *stats = scan->stats;
+    const KeyValue *values[STATS_MOST_KEYS] = {0};
+    uint64_t indexes = 0;
+    for (size_t i = 0; i < stats->request.key_count; i++) {
+        values[i] = key_value_of(&stats->values[i], columns[i])->shown;
+        if (values[i] == NULL)
+            return 0;
+        indexes = indexes << 32 | values[i]->index;
     }
+    if (stats->request.key_count == 0)
+        return 0;
+    TableSlot *slot = table_add(&scan->group_indexes, indexes, (Text){0});
+    if (slot->number == 0)
+        slot->number = add_group(stats, (Group){.values = {values[0], values[1]}});
+    return slot->number;
 }
 
 static double real_or_nan(sqlite3_value *value) {
     return sqlite3_value_type(value) == SQLITE_NULL ? NAN : sqlite3_value_double(value);
 }
 
-/* Each row counts in one group, and the groups are added up afterwards. Without keys there is one group. */
 static void count_row(sqlite3_context *context, int column_count, sqlite3_value **row) {
     (void)column_count;
     Scan *scan = sqlite3_user_data(context);
-    if (scan->groups.count > STATS_MOST_GROUPS)
+    Stats *stats = scan->stats;
+    if (stats->is_too_large)
         return;
-    const OutcomeFacts *known = read_outcome(scan, sqlite3_value_int64(row[OUTCOME]));
-    int64_t key[STATS_MOST_KEYS] = {0};
-    for (size_t i = 0; i < scan->request->key_count; i++)
-        key[i] = key_value(scan, i, row, &known->facts);
-    Group *group = group_of(&scan->arena, &scan->groups, key);
-
-    const Thresholds *thresholds = &scan->request->thresholds;
-    const Outcome *outcome = &known->outcome;
-    int64_t round = sqlite3_value_int64(row[ROUND]);
-    tally_add(&group->tally, thresholds, outcome, round, real_or_nan(row[SCORE]), real_or_nan(row[SPEEDUP]));
-    if (thresholds->k_count > 0 && round == 0 && outcome->standing < STANDING_UNVERIFIED)
-        problems_add(&scan->problems,
-                     (Problem){&group->tally, sqlite3_value_int64(row[PROBLEM]), 1, outcome->is_correct});
+    const Thresholds *thresholds = &stats->request.thresholds;
+    const Outcome *outcome = outcome_of(scan, sqlite3_value_int64(row[OUTCOME]));
+    size_t group = group_index_of(scan, row + FIRST_KEY);
+    Measures measures = {sqlite3_value_int64(row[ROUND]), real_or_nan(row[SCORE]), real_or_nan(row[REWARD]),
+                         real_or_nan(row[SPEEDUP])};
+    tally_add(&stats->groups[group]->tally, &stats->arena, thresholds, outcome, &measures);
+    if (thresholds->k_count > 0 && measures.round == 0 && outcome->standing < STANDING_UNVERIFIED)
+        samples_add(&scan->samples, (Sample){(uint32_t)sqlite3_value_int64(row[PROBLEM]), (uint32_t)group,
+                                             outcome->is_correct});
 }
 
-static void add_up_groups(Scan *scan) {
-    for (size_t i = 0; i < scan->groups.capacity; i++)
-        if (scan->groups.slots[i])
-            tally_merge(&scan->overall, &scan->groups.slots[i]->tally);
-    problems_finish(&scan->problems, &scan->request->thresholds, &scan->overall);
+/* Its arguments are the keys' columns alone. */
+static void count_values(sqlite3_context *context, int column_count, sqlite3_value **row) {
+    Stats *stats = ((Scan *)sqlite3_user_data(context))->stats;
+    for (int i = 0; i < column_count && !stats->is_too_large; i++) {
+        key_value_of(&stats->values[i], row[i])->count++;
+        stats->is_too_large = stats->values[i].count > STATS_MOST_GROUPS;
+    }
 }
 
 static void end_rows(sqlite3_context *context) {
     sqlite3_result_null(context);
 }
 
-static bool has_time_key(const StatsRequest *request) {
-    for (size_t i = 0; i < request->key_count; i++)
-        if (request->keys[i]->source == KEY_TIME)
-            return true;
-    return false;
-}
+typedef void RowCounter(sqlite3_context *context, int column_count, sqlite3_value **row);
 
-static bool scan_rows(Store *store, const Filter *filter, Scan *scan, Error *error) {
-    scan->connection = store_begin_read(store);
-    scan->last_origin = sql_number(scan->connection, "SELECT max(origin) FROM origins");
-    scan->last_outcome = sql_number(scan->connection, "SELECT max(outcome) FROM outcomes");
-    scan->origins = ARENA_ARRAY(&scan->arena, Facts, (size_t)scan->last_origin + 1);
-    scan->outcomes = ARENA_ARRAY(&scan->arena, OutcomeFacts, (size_t)scan->last_outcome + 1);
-    sqlite3 *handle = scan->connection->handle;
-    if (handle)
-        sqlite3_create_function(handle, "tally", -1, SQLITE_UTF8, scan, NULL, count_row, end_rows);
-    const char *select = has_time_key(scan->request) ? "SELECT tally(" SCANNED_COLUMNS ", created_at)"
-                                                     : "SELECT tally(" SCANNED_COLUMNS ")";
-    sqlite3_stmt *rows = filter_prepare(scan->connection, filter, FILTER_ALL, select, "");
+/* Calls `counter` for each match, with `columns` and then those of the keys. */
+static void scan_rows(Scan *scan, const Filter *filter, RowCounter *counter, const char *columns) {
+    const StatsRequest *request = &scan->stats->request;
+    SCOPED_BUFFER(select);
+    buffer_format(&select, "SELECT tally(%s", columns);
+    for (size_t i = 0; i < request->key_count; i++)
+        buffer_format(&select, "%s%s", i > 0 || *columns ? ", " : "", key_column(&request->keys[i]));
+    buffer_append_char(&select, ')');
+    /* SQLite does not replace a function while a statement is under way. */
+    sql_reset(scan->connection);
+    if (scan->connection->handle)
+        sqlite3_create_function(scan->connection->handle, "tally", -1, SQLITE_UTF8, scan, NULL, counter,
+                                end_rows);
+    sqlite3_stmt *rows = filter_prepare(scan->connection, filter, FILTER_ALL, select.data, "");
     sql_next(scan->connection, rows);
     sqlite3_finalize(rows);
-    add_up_groups(scan);
-    return store_end(store, scan->connection, error);
 }
 
-static json_t *key_json(const Scan *scan, size_t index, int64_t value) {
-    switch (scan->request->keys[index]->source) {
-    case KEY_ROUND:
-        return json_integer(value);
-    case KEY_TIME:
-        if (scan->request->keys[index]->period_ms == DAY_MS)
-            return json_sprintf("%.10s", timestamp_of(value).text);
-        return json_sprintf("%.19sZ", timestamp_of(value).text);
-    default:
-        return json_incref(json_array_get(scan->names, (size_t)value));
+/* A limit needs a first scan, which is quick, to learn which values there are and how busy. */
+static void choose_values(Scan *scan, const Filter *filter) {
+    Stats *stats = scan->stats;
+    const Key *keys = stats->request.keys;
+    for (size_t i = 0; i < stats->request.key_count; i++)
+        key_values_start(&stats->values[i], &keys[i], scan->connection, &stats->arena);
+    if (keys[0].limit == 0 && keys[1].limit == 0)
+        return;
+    scan_rows(scan, filter, count_values, "");
+    for (size_t i = 0; i < stats->request.key_count; i++) {
+        stats->value_counts[i] = stats->values[i].count;
+        key_values_limit(&stats->values[i]);
     }
 }
 
-static int compare_groups(const void *left_pointer, const void *right_pointer, void *context) {
-    const Scan *scan = context;
-    const Group *left = *(const Group *const *)left_pointer, *right = *(const Group *const *)right_pointer;
-    size_t index = left->key[0] == right->key[0];
-    int64_t first = left->key[index], second = right->key[index];
-    if (first == second)
-        return 0;
-    if (scan->request->keys[index]->source > KEY_OF_OUTCOME || first == 0 || second == 0)
-        return first < second ? -1 : 1;
-    return strverscmp(json_string_value(json_array_get(scan->names, (size_t)first)),
-                      json_string_value(json_array_get(scan->names, (size_t)second)));
-}
-
-static json_t *report(Scan *scan) {
-    const StatsRequest *request = scan->request;
-    const Group **sorted = ARENA_ARRAY(&scan->arena, const Group *, scan->groups.count + 1);
-    size_t count = 0;
-    for (size_t i = 0; i < scan->groups.capacity; i++)
-        if (scan->groups.slots[i] && request->key_count > 0)
-            sorted[count++] = scan->groups.slots[i];
-    qsort_r(sorted, count, sizeof *sorted, compare_groups, scan);
-    json_t *by = json_array(), *groups = json_array();
-    for (size_t key = 0; key < request->key_count; key++)
-        json_array_append_new(by, json_string(request->keys[key]->name));
-    for (size_t i = 0; i < count; i++) {
-        json_t *group = json_object();
-        for (size_t key = 0; key < request->key_count; key++)
-            json_object_set_new(group, request->keys[key]->name, key_json(scan, key, sorted[i]->key[key]));
-        json_object_update_new(
-            group, tally_json(&sorted[i]->tally, &request->thresholds, &scan->findings, &scan->reasons));
-        json_array_append_new(groups, group);
+static void add_up_groups(Stats *stats, Samples *samples) {
+    Tally **tallies = ARENA_ARRAY(&stats->arena, Tally *, stats->group_count);
+    for (size_t i = 0; i < stats->group_count; i++) {
+        tallies[i] = &stats->groups[i]->tally;
+        tally_merge(&stats->overall, &stats->arena, tallies[i]);
     }
-    return json_pack("{so so so}", "by", by, "overall",
-                     tally_json(&scan->overall, &request->thresholds, &scan->findings, &scan->reasons),
-                     "groups", groups);
+    samples_finish(samples, &stats->request.thresholds, tallies, stats->group_count, &stats->overall);
 }
 
-json_t *store_stats(Store *store, const Filter *filter, const StatsRequest *request, Error *error) {
-    json_auto_t *names = json_pack("[n]");
-    json_auto_t *name_indexes = json_object();
-    Scan scan = {
-        .request = request,
-        .names = names,
-        .name_indexes = name_indexes,
-    };
-    json_t *stats = NULL;
-    if (scan_rows(store, filter, &scan, error))
-        stats = scan.groups.count > STATS_MOST_GROUPS ? json_null() : report(&scan);
-    arena_free(&scan.arena);
-    return stats;
+static int compare_groups(const void *left_pointer, const void *right_pointer) {
+    const Group *left = *(Group *const *)left_pointer, *right = *(Group *const *)right_pointer;
+    size_t key = left->values[0] == right->values[0];
+    return left->values[key] == right->values[key] ? 0
+                                                   : key_value_compare(left->values[key], right->values[key]);
 }
 
-static bool add_key(StatsRequest *request, Text name, Error *error) {
-    SCOPED_BUFFER(known);
-    for (size_t i = 0; i < COUNT_OF(known_keys); i++) {
-        if (text_is(name, known_keys[i].name) && request->key_count < STATS_MOST_KEYS) {
-            request->keys[request->key_count++] = &known_keys[i];
-            return true;
+Stats *stats_new(Store *store, const Filter *filter, const StatsRequest *request, Error *error) {
+    Stats *stats = memory_new(1, sizeof *stats);
+    stats->request = *request;
+    stats->codes.arena = &stats->arena;
+    add_group(stats, (Group){0});
+    SCOPED_ARENA(arena);
+    Scan scan = {stats, store_begin_read(store), .outcomes.arena = &arena, .group_indexes.arena = &arena};
+    choose_values(&scan, filter);
+    scan_rows(&scan, filter, count_row, SCANNED_COLUMNS);
+    bool is_read = store_end(store, scan.connection, error);
+    add_up_groups(stats, &scan.samples);
+    qsort(stats->groups + 1, stats->group_count - 1, sizeof *stats->groups, compare_groups);
+    if (is_read)
+        return stats;
+    stats_free(stats);
+    return NULL;
+}
+
+void stats_free(Stats *stats) {
+    if (stats == NULL)
+        return;
+    for (size_t i = 0; i < STATS_MOST_KEYS; i++)
+        key_values_free(&stats->values[i]);
+    arena_free(&stats->arena);
+    free(stats);
+}
+
+bool stats_check_size(const Stats *stats, Error *error) {
+    return !stats->is_too_large ||
+           error_set(error, "that makes more than the limit of %d groups; add a filter", STATS_MOST_GROUPS);
+}
+
+size_t stats_group_count(const Stats *stats) {
+    return stats->group_count - 1;
+}
+
+json_t *stats_group_key(const Stats *stats, size_t group, size_t key) {
+    return stats->groups[group + 1]->values[key]->json;
+}
+
+const Tally *stats_group_tally(const Stats *stats, size_t group) {
+    return &stats->groups[group + 1]->tally;
+}
+
+json_t *stats_group_json(const Stats *stats, size_t group) {
+    json_t *object = json_object();
+    for (size_t key = 0; key < stats->request.key_count; key++)
+        json_object_set(object, stats->request.keys[key].name, stats_group_key(stats, group, key));
+    tally_describe(object, stats_group_tally(stats, group), &stats->request.thresholds, &stats->codes);
+    return object;
+}
+
+json_t *stats_overall_json(const Stats *stats) {
+    json_t *object = json_object();
+    tally_describe(object, &stats->overall, &stats->request.thresholds, &stats->codes);
+    return object;
+}
+
+/* All that comes before the first group. */
+static void append_opening(const Stats *stats, Buffer *out) {
+    json_t *by = json_array(), *limited = json_object();
+    for (size_t i = 0; i < stats->request.key_count; i++) {
+        const Key *key = &stats->request.keys[i];
+        json_array_append_new(by, json_from_string(key->name));
+        if (key->limit > 0 && stats->value_counts[i] > key->limit)
+            json_object_set_new(
+                limited, key->name,
+                json_pack("{sI so*}", "values", (json_int_t)stats->value_counts[i], "span",
+                          stats->values[i].span ? json_integer(stats->values[i].span) : NULL));
+    }
+    json_auto_t *opening =
+        json_pack("{so so so}", "by", by, "limited", limited, "overall", stats_overall_json(stats));
+    json_append(out, opening);
+    buffer_truncate(out, out->size - 1);
+    buffer_append_string(out, ",\"groups\":[");
+}
+
+/* The parts are the opening, each group, and the ending. */
+void stats_read(Stats *stats, Buffer *out) {
+    for (size_t count = stats_group_count(stats); out->size < PART_BYTES && stats->parts_read <= count + 1;) {
+        size_t part = stats->parts_read++;
+        if (part == 0) {
+            append_opening(stats, out);
+        } else if (part > count) {
+            buffer_append_string(out, "]}\n");
+        } else {
+            json_auto_t *group = stats_group_json(stats, part - 1);
+            buffer_append_string(out, part > 1 ? "," : "");
+            json_append(out, group);
         }
-        buffer_format(&known, "%s%s", i ? ", " : "", known_keys[i].name);
     }
-    return error_set(error, "by: cannot group by \"%.*s\"; give one or two of %s",
-                     TEXT_ARGS(text_cut(name, 60)), known.data);
 }
 
-static bool read_thresholds(const char *list, bool are_counts, double *values, size_t *count) {
+json_t *store_tally(Store *store, const Filter *filter, Error *error) {
+    Stats *stats = stats_new(store, filter, &(StatsRequest){0}, error);
+    json_t *tally = stats ? stats_overall_json(stats) : NULL;
+    stats_free(stats);
+    return tally;
+}
+
+static bool read_numbers(const char *list, bool are_counts, double *values, size_t *count) {
     for (char *end; *list; list = end + (*end == ',')) {
         double value = strtod(list, &end);
         bool is_valid =
@@ -350,15 +282,28 @@ static bool read_thresholds(const char *list, bool are_counts, double *values, s
     return true;
 }
 
-bool stats_read_request(StatsRequest *request, const char *by, const char *k, const char *p, Error *error) {
-    *request = (StatsRequest){0};
-    for (Text rest = text_of(by), key; list_next(&rest, ',', &key);)
-        if (!add_key(request, key, error))
-            return false;
-    Thresholds *thresholds = &request->thresholds;
-    if (!read_thresholds(k ? k : "1,5,10", true, thresholds->k, &thresholds->k_count))
-        return error_set(error, "k: give up to %d counts, such as 1,5,10", TALLY_MOST_THRESHOLDS);
-    if (!read_thresholds(p ? p : "0,1,2", false, thresholds->p, &thresholds->p_count))
-        return error_set(error, "p: give up to %d speed-ups, such as 0,1,2", TALLY_MOST_THRESHOLDS);
+static bool read_keys(StatsRequest *request, const char *by, const char *limit, Error *error) {
+    for (Text rest = text_of(by), name; list_next(&rest, ',', &name);) {
+        if (request->key_count == STATS_MOST_KEYS)
+            return error_set(error, "by: give one key or two");
+        if (!key_read(&request->keys[request->key_count++], name, error))
+            return error_prefix(error, "by");
+    }
+    double limits[TALLY_MOST_THRESHOLDS];
+    size_t count = 0;
+    if (!read_numbers(limit ? limit : "", true, limits, &count) || count > request->key_count)
+        return error_set(error, "limit: give a count for each key of `by`, such as 30,40");
+    for (size_t i = 0; i < count; i++)
+        request->keys[i].limit = (size_t)limits[i];
     return true;
+}
+
+bool stats_read_request(StatsRequest *request, StatsWords words, Error *error) {
+    *request = (StatsRequest){0};
+    Thresholds *thresholds = &request->thresholds;
+    if (!read_numbers(words.k ? words.k : "1,5,10", true, thresholds->k, &thresholds->k_count))
+        return error_set(error, "k: give up to %d counts, such as 1,5,10", TALLY_MOST_THRESHOLDS);
+    if (!read_numbers(words.p ? words.p : "0,1,2", false, thresholds->p, &thresholds->p_count))
+        return error_set(error, "p: give up to %d speed-ups, such as 0,1,2", TALLY_MOST_THRESHOLDS);
+    return read_keys(request, words.by, words.limit, error);
 }

@@ -2,18 +2,21 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
+#include <limits.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/file.h>
 #include <unistd.h>
 
 #include "base/arena.h"
-#include "base/assets.h"
+#include "base/buffer.h"
 #include "base/clock.h"
+#include "server/store/schema.h"
 
 enum {
-    APPLICATION_ID = 0x4B617379, /* "Kasy" */
     MOST_READERS = 8,
     FULL_FOR_MS = 3000
 };
@@ -21,6 +24,8 @@ enum {
 struct Store {
     char *path; /* NULL for a temporary store, which has only its writer. */
     int claim;  /* The descriptor whose lock keeps other writers out. */
+    /* SQLite's, for a reader that cannot make files beside the database; or NULL. */
+    const char *read_options;
     Connection writer;
     pthread_mutex_t writer_lock;
     _Atomic double full_until_ms;
@@ -36,41 +41,9 @@ struct Store {
     pthread_mutex_t flush_lock;
 };
 
-/* The migration that makes this version of the schema, from 1; or NULL. */
-static const Asset *migration_to(int64_t version) {
-    for (size_t i = 0; i < asset_count; i++)
-        if (text_starts_with(text_of(asset_table[i].path), "migrations/") && --version == 0)
-            return &asset_table[i];
-    return NULL;
-}
-
-static bool check_schema(Connection *connection, StoreAccess access, Error *error) {
-    int64_t application = sql_number(connection, "PRAGMA application_id");
-    int64_t version = sql_number(connection, "PRAGMA user_version");
-    bool is_empty = sql_number(connection, "SELECT count(*) FROM sqlite_master") == 0;
-    if (connection->failed)
-        return error_set(error, "%s", connection->error.message);
-    if (is_empty && version == 0 && access == STORE_CREATE)
-        return true;
-    if (application != APPLICATION_ID)
-        return error_set(error, "it is not a kassay database");
-    if (migration_to(version) == NULL)
-        return error_set(error, "it is from a newer kassay (schema %lld), and was left untouched",
-                         (long long)version);
-    if (access == STORE_READ && migration_to(version + 1))
-        return error_set(error, "it is from an older kassay; run `kassay serve` on it once to update it");
-    return true;
-}
-
 static bool migrate(Store *store, Error *error) {
-    SCOPED_ARENA(arena);
     Connection *connection = store_begin_write(store);
-    int64_t version = sql_number(connection, "PRAGMA user_version");
-    for (const Asset *migration; (migration = migration_to(++version));) {
-        sql_script(connection, migration->start);
-        sql_script(connection, arena_format(&arena, "PRAGMA application_id = %d; PRAGMA user_version = %lld",
-                                            APPLICATION_ID, (long long)version));
-    }
+    schema_migrate(connection);
     return store_end(store, connection, error);
 }
 
@@ -81,38 +54,93 @@ static bool claim(Store *store, StoreAccess access, Error *error) {
     if (flock(store->claim, LOCK_EX | LOCK_NB) == 0)
         return true;
     if (errno == EWOULDBLOCK)
-        return error_set(error, "another kassay is writing to it; stop that one, or use its HTTP routes");
+        return error_set(error, "another kassay is using it; stop that one, or use its HTTP routes");
     return error_set_errno(error, "cannot lock it");
 }
 
-static bool open_writer(Store *store, Error *error) {
-    if (!sql_open(&store->writer, store->path ? store->path : "", SQLITE_OPEN_READWRITE, error))
+static bool open_temporary(Store *store, Error *error) {
+    if (!sql_open(&store->writer, "", SQLITE_OPEN_READWRITE, error))
         return false;
-    sql_script(&store->writer, store->path
-                                   ? "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
-                                     "PRAGMA journal_size_limit = 67108864; PRAGMA cache_size = -16384;"
-                                     "PRAGMA wal_autocheckpoint = 4000"
-                                   : "PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF");
-    return migrate(store, error);
+    sql_script(&store->writer, "PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF");
+    return true;
 }
 
-static bool open_file(Store *store, StoreAccess access, Error *error) {
-    if (access == STORE_READ && faccessat(AT_FDCWD, store->path, R_OK, 0) != 0)
+/* A reader of a write-ahead log makes an index beside it, unless a writer has. Where the folder forbids that,
+ * it reads without SQLite's locks, and a shared claim keeps writers out meanwhile. */
+static bool prepare_reading(Store *store, Error *error) {
+    SCOPED_ARENA(arena);
+    char path[PATH_MAX];
+    if (realpath(store->path, path) == NULL || access(path, R_OK) != 0)
         return error_set_errno(error, "cannot open it");
-    if (access != STORE_READ && !claim(store, access, error))
+    bool has_log = access(arena_format(&arena, "%s-wal", path), F_OK) == 0;
+    bool has_index = access(arena_format(&arena, "%s-shm", path), F_OK) == 0;
+    if ((has_log && has_index) || access(dirname(path), W_OK) == 0)
+        return true;
+    store->claim = open(store->path, O_RDONLY | O_CLOEXEC);
+    if (flock(store->claim, LOCK_SH | LOCK_NB) != 0)
+        return error_set_errno(error, "cannot lock it");
+    store->read_options = has_log ? "vfs=unix-none" : "immutable=1";
+    return true;
+}
+
+static bool open_reader(const Store *store, Connection *reader, Error *error) {
+    if (store->read_options == NULL)
+        return sql_open(reader, store->path, SQLITE_OPEN_READONLY, error);
+    SCOPED_BUFFER(uri);
+    buffer_append_string(&uri, "file:");
+    for (const char *at = store->path; *at; at++)
+        buffer_format(&uri, "%%%02X", (unsigned char)*at);
+    buffer_format(&uri, "?%s", store->read_options);
+    if (!sql_open(reader, uri.data, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI, error))
         return false;
-    /* Through a connection that cannot write, since closing any other may checkpoint. */
-    Connection probe;
-    bool is_ours =
-        sql_open(&probe, store->path, SQLITE_OPEN_READONLY, error) && check_schema(&probe, access, error);
+    sql_script(reader, "PRAGMA locking_mode = EXCLUSIVE"); /* The log's index is then kept in memory. */
+    return true;
+}
+
+/* Makes the store a temporary one that holds what `file` does, in the current schema. */
+static bool open_migrated_copy(Store *store, Connection *file, Error *error) {
+    free(store->path);
+    store->path = NULL;
+    if (!open_temporary(store, error))
+        return false;
+    sql_copy(&store->writer, file);
+    /* A journal in memory would grow as large as the database. A copy that fails is thrown away anyhow. */
+    sql_script(&store->writer, "PRAGMA journal_mode = OFF");
+    return migrate(store, error) || error_prefix(error, "cannot update a copy of it in $TMPDIR");
+}
+
+static bool open_to_read(Store *store, StoreAccess access, Error *error) {
+    Connection file = {0};
+    bool is_open = prepare_reading(store, error) && open_reader(store, &file, error) &&
+                   schema_check(&file, false, error);
+    if (is_open && access == STORE_READ && !schema_is_current(&file))
+        is_open = open_migrated_copy(store, &file, error);
+    sql_close(&file);
+    return is_open;
+}
+
+static bool open_to_write(Store *store, StoreAccess access, Error *error) {
+    /* It is checked through a connection that cannot write, since closing any other may checkpoint. */
+    Connection probe = {0};
+    bool is_ours = claim(store, access, error) && open_reader(store, &probe, error) &&
+                   schema_check(&probe, access == STORE_CREATE, error);
     sql_close(&probe);
-    if (!is_ours || access == STORE_READ)
-        return is_ours;
-    if (!open_writer(store, error))
+    if (!is_ours || !sql_open(&store->writer, store->path, SQLITE_OPEN_READWRITE, error))
+        return false;
+    sql_script(&store->writer, "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
+                               "PRAGMA journal_size_limit = 67108864; PRAGMA cache_size = -16384;"
+                               "PRAGMA wal_autocheckpoint = 4000");
+    if (!migrate(store, error))
         return false;
     store->log =
         open(sqlite3_filename_wal(sqlite3_db_filename(store->writer.handle, "main")), O_RDONLY | O_CLOEXEC);
     return store->log >= 0 || error_set_errno(error, "cannot open its write-ahead log");
+}
+
+static bool open_database(Store *store, StoreAccess access, Error *error) {
+    if (store->path == NULL)
+        return open_temporary(store, error) && migrate(store, error);
+    return access <= STORE_READ ? open_to_read(store, access, error) : open_to_write(store, access, error);
 }
 
 Store *store_open(const char *path, StoreAccess access, Error *error) {
@@ -123,7 +151,7 @@ Store *store_open(const char *path, StoreAccess access, Error *error) {
     pthread_mutex_init(&store->reader_lock, NULL);
     pthread_mutex_init(&store->flush_lock, NULL);
     pthread_cond_init(&store->reader_returned, NULL);
-    if (path ? open_file(store, access, error) : open_writer(store, error))
+    if (open_database(store, access, error))
         return store;
     error_format_context(error, "%s", path ? path : "the temporary database");
     store_close(store);
@@ -157,7 +185,7 @@ static Connection *borrow_reader(Store *store) {
     pthread_mutex_unlock(&store->reader_lock);
     Connection *reader = &store->readers[index];
     Error error;
-    if (reader->handle == NULL && !sql_open(reader, store->path, SQLITE_OPEN_READONLY, &error))
+    if (reader->handle == NULL && !open_reader(store, reader, &error))
         sql_fail(reader, error.message);
     return reader;
 }

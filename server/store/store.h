@@ -10,12 +10,14 @@
 typedef struct Store Store;
 
 typedef enum {
-    STORE_READ,   /* Works beside a running server. */
-    STORE_WRITE,  /* The file must exist. */
-    STORE_CREATE, /* It need not. With a NULL path the store is temporary. */
+    STORE_BACK_UP, /* Only for store_backup, which copies an older schema as it is. */
+    STORE_READ,    /* Works beside a running server, and in a read-only folder. */
+    STORE_WRITE,   /* The file must exist. */
+    STORE_CREATE,  /* It need not. With a NULL path the store is temporary. */
 } StoreAccess;
 
-/* To write, it first brings an older schema up to date. A newer one is refused untouched. */
+/* An older schema is first brought up to date: in the file to write, and in a temporary copy to read. A newer
+ * one is refused untouched. */
 Store *store_open(const char *path, StoreAccess access, Error *error);
 void store_close(Store *store);
 

@@ -2,26 +2,15 @@
 #pragma once
 
 #include <jansson.h>
-#include <stdint.h>
 
-#include "validator/verdict/findings.h"
+#include "server/store/outcome.h"
 
 enum {
-    TALLY_MOST_THRESHOLDS = 8,
-    TALLY_MOST_CODES = 128,
-    TALLY_STAGE_STATUSES = 4
+    TALLY_MOST_THRESHOLDS = 8
 };
 
-typedef enum {
-    STANDING_GOLD,
-    STANDING_REPAIR,
-    STANDING_REJECT,
-    STANDING_UNVERIFIED,
-    STANDING_QUEUED,
-    STANDING_ERROR,
-    STANDING_CANCELLED,
-    STANDING_COUNT,
-} Standing;
+/* The point of the normal distribution that gives a 95% interval. */
+#define Z_95 1.959963984540054
 
 /* The values of k for pass@k, and of p for fast_p. */
 typedef struct {
@@ -29,42 +18,42 @@ typedef struct {
     size_t k_count, p_count;
 } Thresholds;
 
-/* Finding codes and unverified reasons go by their index in such a list. */
+/* What a candidate has beside its outcome. The reals are NaN for none. */
 typedef struct {
-    const char *names[TALLY_MOST_CODES];
-    size_t count;
-} CodeList;
+    int64_t round;
+    double score, reward, speedup;
+} Measures;
 
-/* A row of `outcomes`, made ready for counting. */
+/* Decided results of round 0. */
 typedef struct {
-    Standing standing;
-    bool is_correct;
-    int stages[STAGE_COUNT]; /* This and `reason` are -1 for none. */
-    int reason;
-    uint8_t *findings;
-    size_t finding_count;
-} Outcome;
+    uint32_t count, correct;
+} Attempts;
 
+/* Zeroed, it is empty. */
 typedef struct {
-    uint32_t standings[STANDING_COUNT], stages[STAGE_COUNT][TALLY_STAGE_STATUSES];
-    uint32_t findings[TALLY_MOST_CODES], reasons[TALLY_MOST_CODES];
-    uint32_t correct, repaired, scored, timed, faster[TALLY_MOST_THRESHOLDS];
-    double score_sum;
+    uint32_t standings[STANDING_COUNT], stages[STAGE_COUNT][STAGE_STATUS_COUNT];
+    uint32_t correct, repaired, scored, rewarded, timed, faster[TALLY_MOST_THRESHOLDS];
+    uint32_t provisional, provisionally_correct;
+    double score_sum, reward_sum;
+    uint32_t *codes; /* By their index in Codes. It grows as they are met. */
+    size_t code_capacity;
+    /* The rest comes from tally_add_problem. */
+    Attempts attempts;
     uint32_t problems[TALLY_MOST_THRESHOLDS];
     double pass_sums[TALLY_MOST_THRESHOLDS];
 } Tally;
 
-/* From a tier, or the status of a candidate without one. */
-Standing standing_of(const char *name);
-int stage_status_index(const char *name);
-
-/* `score` and `speedup` may be NaN. */
-void tally_add(Tally *tally, const Thresholds *thresholds, const Outcome *outcome, int64_t round,
-               double score, double speedup);
+void tally_add(Tally *tally, Arena *arena, const Thresholds *thresholds, const Outcome *outcome,
+               const Measures *measures);
 /* Adds all that tally_add counted in `part`. */
-void tally_merge(Tally *whole, const Tally *part);
-void tally_add_problem(Tally *tally, const Thresholds *thresholds, uint32_t samples, uint32_t correct);
+void tally_merge(Tally *whole, Arena *arena, const Tally *part);
+void tally_add_problem(Tally *tally, const Thresholds *thresholds, Attempts attempts);
 
-/* The Tally of schema/openapi.json. */
-json_t *tally_json(const Tally *tally, const Thresholds *thresholds, const CodeList *findings,
-                   const CodeList *reasons);
+/* Each is NaN when there is nothing to take it from. `index` is that of a threshold. */
+double tally_decided_share(const Tally *tally);
+double tally_mean_reward(const Tally *tally);
+double tally_pass_at_k(const Tally *tally, size_t index);
+double tally_fast_p(const Tally *tally, const Thresholds *thresholds, size_t index);
+
+/* Gives `object` the members of the Tally of schema/openapi.json. */
+void tally_describe(json_t *object, const Tally *tally, const Thresholds *thresholds, const Codes *codes);

@@ -67,6 +67,31 @@ def add_times(database):
             )
 
 
+def add_groups(database, models, problems):
+    """Copies the first candidate once for each made-up model and problem. Only the newest have records."""
+    with closing(sqlite3.connect(database)) as connection, connection:
+        connection.executemany(
+            "INSERT INTO origins (origin, facts) "
+            "VALUES (1000 + ?1, json_object('model', 'checkpoint-' || ?1))",
+            zip(range(models)),
+        )
+        connection.executemany(
+            "INSERT INTO problems VALUES (1000 + ?1, printf('pytorch:%012x', ?1), '')", zip(range(problems))
+        )
+        connection.execute(
+            "INSERT INTO candidates (origin, problem, outcome, created_at, round, reward, result) "
+            "SELECT origins.origin, problems.problem, outcome, created_at, round, reward, result "
+            "FROM candidates, origins, problems "
+            "WHERE number = 1 AND origins.origin >= 1000 AND problems.problem >= 1000"
+        )
+        connection.execute("DROP TRIGGER label_candidate")  # It would set the problems anew.
+        connection.execute(
+            "INSERT INTO records (number, id, response_sha256, labels, record) "
+            "SELECT number, number, '', json_object('id', '' || number), '{}' FROM candidates "
+            "ORDER BY number DESC LIMIT 100"
+        )
+
+
 class Stored:
     """`ids` maps the records' ids to ours, and `names` back."""
 

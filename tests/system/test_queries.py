@@ -6,8 +6,8 @@ import sqlite3
 from contextlib import closing
 
 import pytest
+from documented import check_against
 from stored import CORRECT, RELU, Stored
-from test_api import check_against
 
 
 @pytest.fixture(scope="module")
@@ -38,8 +38,8 @@ def test_show_takes_our_id_or_the_records(stored):
 def test_stats_have_intervals_around_each_rate(stored):
     [stats] = stored.lines("stats", "--where", "model=m", "--k", 2, "--p", "0,1.5")
     overall = stats["overall"]
-    assert overall["pass_at_k"]["2"]["value"] == 1
-    assert overall["pass_at_k"]["2"]["interval"] == pytest.approx([0.2065, 1], abs=1e-4)
+    assert overall["pass_at_k"]["2"] == 1
+    assert overall["pass_at_k_intervals"]["2"] == pytest.approx([0.2065, 1], abs=1e-4)
     assert overall["fast_p_intervals"]["0"] == overall["pass_rate_interval"]
     low, high = overall["fast_p_intervals"]["1.5"]
     assert 0 < low < overall["fast_p"]["1.5"] < high < 1

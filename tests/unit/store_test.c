@@ -158,8 +158,12 @@ static void rates_leave_out_what_was_not_decided(void **state) {
     Bench *bench = *state;
     fill(bench);
     StatsRequest request;
-    assert_true(stats_read_request(&request, "model", "1,2", "0,1", &bench->error));
-    json_auto_t *stats = store_stats(bench->store, &(Filter){0}, &request, &bench->error);
+    assert_true(stats_read_request(&request, (StatsWords){"model", "1,2", "0,1", NULL}, &bench->error));
+    Stats *counted = stats_new(bench->store, &(Filter){0}, &request, &bench->error);
+    SCOPED_BUFFER(text);
+    stats_read(counted, &text);
+    stats_free(counted);
+    json_auto_t *stats = json_parse(buffer_text(&text), &bench->error);
     const json_t *overall = json_object_get(stats, "overall");
     expect_figure(overall, "total", 8);
     expect_figure(overall, "errors", 1);
@@ -170,14 +174,44 @@ static void rates_leave_out_what_was_not_decided(void **state) {
                        0.1176, 1e-4);
     assert_float_equal(json_real_value(json_array_get(json_object_get(overall, "pass_rate_interval"), 1)),
                        0.7693, 1e-4);
-    expect_figure(json_object_get(json_object_get(overall, "pass_at_k"), "1"), "value", (0.25 + 1) / 2);
-    expect_figure(json_object_get(json_object_get(overall, "pass_at_k"), "2"), "value", 0.5);
+    expect_figure(json_object_get(overall, "pass_at_k"), "1", (0.25 + 1) / 2);
+    expect_figure(json_object_get(overall, "pass_at_k"), "2", 0.5);
     expect_figure(json_object_get(overall, "fast_p"), "1", 0.2);
     expect_figure(json_array_get(json_object_get(overall, "findings"), 0), "count", 3);
     const json_t *groups = json_object_get(stats, "groups");
     assert_int_equal(json_array_size(groups), 3);
     assert_string_equal(json_get_string(json_array_get(groups, 1), "model", ""), "m");
     expect_figure(json_array_get(groups, 1), "pass_rate", 0.25);
+}
+
+#define PYTORCH(members) "{'task':null,'problem':'pytorch:0123456789ab'," members "}"
+
+static void a_pytorch_problem_is_counted_under_its_name(void **state) {
+    Bench *bench = *state;
+    static const char *const results[] = {
+        PYTORCH("'tier':'gold','correct':true,'replaced_share':1"),
+        PYTORCH("'tier':'repair','correct':false,'replaced_share':0.25"),
+        PYTORCH("'tier':'unverified','correct':null,'provisional':{'tier':'gold','correct':true}"),
+        PYTORCH("'tier':'unverified','correct':null,'provisional':{'tier':'repair','correct':false}"),
+        UNVERIFIED,
+    };
+    for (size_t i = 0; i < COUNT_OF(results); i++) {
+        add(bench, arena_format(&bench->arena, "'prompt':'wording %zu'", i));
+        finish_next(bench, results[i]);
+    }
+    assert_string_equal(selected(bench, "problem=pytorch:0123456789ab"), "1 2 3 4");
+    assert_string_equal(selected(bench, "replaced_share=1"), "1");
+    assert_string_equal(selected(bench, "min_replaced_share=0.1&max_replaced_share=0.5"), "2");
+    assert_string_equal(selected(bench, "provisional_correct=true"), "3");
+    StatsRequest request;
+    assert_true(stats_read_request(&request, (StatsWords){.by = "problem", .k = "2"}, &bench->error));
+    Stats *stats = stats_new(bench->store, &(Filter){0}, &request, &bench->error);
+    json_auto_t *group = stats_group_json(stats, 1);
+    stats_free(stats);
+    expect_figure(json_object_get(group, "pass_at_k"), "2", 1);
+    expect_figure(group, "pass_rate", 0.5);
+    expect_figure(group, "provisional", 2);
+    expect_figure(group, "provisional_correct", 1);
 }
 
 static void chains_link_in_any_order_of_arrival(void **state) {
@@ -273,6 +307,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         BENCH_TEST(each_filter_selects_its_own),
         BENCH_TEST(rates_leave_out_what_was_not_decided),
+        BENCH_TEST(a_pytorch_problem_is_counted_under_its_name),
         BENCH_TEST(chains_link_in_any_order_of_arrival),
         BENCH_TEST(a_circle_of_links_is_not_closed),
         BENCH_TEST(a_parent_in_the_same_batch_wins),

@@ -1,20 +1,20 @@
-#include "server/store/problems.h"
+#include "server/store/samples.h"
 #include "tests/support/testing.h"
 
 enum {
-    PROBLEM_COUNT = 5003 /* Enough for the table to grow several times, and to end with counts pending. */
+    PROBLEM_COUNT = 5003 /* Enough for the list to grow several times. */
 };
 
 static void pools_each_problem_over_its_groups(void **state) {
     (void)state;
     Thresholds thresholds = {.k = {1, 4}, .k_count = 2};
     Tally right = {0}, wrong = {0}, overall = {0};
-    Problems problems = {0};
-    for (int64_t hash = 0; hash < PROBLEM_COUNT; hash++)
-        problems_add(&problems, (Problem){&right, hash, .samples = 1, .correct = 1});
-    for (int64_t sample = 0; sample < 3L * PROBLEM_COUNT; sample++)
-        problems_add(&problems, (Problem){&wrong, sample % PROBLEM_COUNT, .samples = 1});
-    problems_finish(&problems, &thresholds, &overall);
+    Samples samples = {0};
+    for (uint32_t problem = 0; problem < PROBLEM_COUNT; problem++)
+        samples_add(&samples, (Sample){problem, .group = 0, .is_correct = true});
+    for (uint32_t sample = 0; sample < 3 * PROBLEM_COUNT; sample++)
+        samples_add(&samples, (Sample){sample % PROBLEM_COUNT, .group = 1});
+    samples_finish(&samples, &thresholds, (Tally *[]){&right, &wrong}, 2, &overall);
 
     assert_int_equal(right.problems[0], PROBLEM_COUNT);
     assert_int_equal(wrong.problems[0], PROBLEM_COUNT);
