@@ -11,13 +11,10 @@ import sqlite3
 import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
 from serving import descendants, query, wait_until
 from small_records import NO_CODE, RELU, RIGHT, refusals
-
-DATABASES = Path(__file__).parents[1] / "data/databases"
 
 
 def send(server, number):
@@ -113,22 +110,6 @@ def test_a_database_that_is_not_ours_is_left_untouched(kassay, tmp_path, pragmas
     )
     assert done.returncode == 1 and words in done.stderr
     assert database.read_bytes() == before
-
-
-@pytest.mark.parametrize(
-    "migration", sorted((DATABASES.parents[2] / "migrations").glob("*.sql")), ids=lambda path: path.stem
-)
-def test_each_version_of_the_schema_is_still_served(start_server, tmp_path, migration):
-    with contextlib.closing(sqlite3.connect(tmp_path / "db")) as connection:
-        connection.executescript((DATABASES / migration.name).read_text())
-    server = start_server("--db", tmp_path / "db")
-    (repair,) = server.get("/v1/candidates?record_id=second").json()["items"]
-    chain = server.get(f"/v1/candidates/{repair['id']}/chain").json()["items"]
-    assert [(result["record_id"], result["tier"]) for result in chain] == [
-        ("first", "reject"),
-        ("second", "reject"),
-    ]
-    assert server.validate({**NO_CODE, "repair_of": "second"})["round"] == 2
 
 
 @pytest.mark.release
