@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/output.h"
 
 const Option report_options[] = {
     {"format", OPTION_CHOICE, REPORT_FORMATS, .help = "By default it follows from where the report goes"},
@@ -32,9 +33,29 @@ ReportFormat reporting_format(const Arguments *arguments, ReportFormat fallback)
     return path == NULL && isatty(STDOUT_FILENO) ? REPORT_TABLE : fallback;
 }
 
+const char **reporting_inputs(const Arguments *arguments) {
+    static const char *const read_options[] = {"db",        "config",           "exclude",  "space",
+                                               "policy",    "task-map",         "queue-ca", "queue-cert",
+                                               "queue-key", "queue-credentials"};
+    const char **inputs = NULL, *input;
+    size_t count = 0;
+    for (size_t i = 0; i < arguments->operand_count; i++)
+        *ARENA_PUSH(arguments->arena, inputs, count) = arguments->operands[i];
+    for (size_t option = 0; option < COUNT_OF(read_options); option++)
+        for (size_t i = 0; (input = argument_at(arguments, read_options[option], i)); i++)
+            *ARENA_PUSH(arguments->arena, inputs, count) = input;
+    *ARENA_PUSH(arguments->arena, inputs, count) = NULL;
+    return inputs;
+}
+
 bool reporting_put(const Arguments *arguments, Text report, Error *error) {
     const char *path = argument_string(arguments, "out");
-    return path ? file_write(path, report, error) : file_write_descriptor(STDOUT_FILENO, report, error);
+    if (path == NULL)
+        return file_write_descriptor(STDOUT_FILENO, report, error);
+    for (const char **input = reporting_inputs(arguments); *input; input++)
+        if (!output_spares(path, *input, error))
+            return false;
+    return output_write(path, report, error);
 }
 
 TuningStatus reporting_put_standings(const Arguments *arguments, Store *store, const char *name,

@@ -13,6 +13,9 @@ extern const Option standings_options[];
 /* Without --format: by the ending of --out, or a table for a terminal, or else `fallback`. */
 ReportFormat reporting_format(const Arguments *arguments, ReportFormat fallback);
 
+/* Every file that the command may read, and then NULL. No output may take the place of one. */
+const char **reporting_inputs(const Arguments *arguments);
+
 /* To --out, or standard output. */
 bool reporting_put(const Arguments *arguments, Text report, Error *error);
 
