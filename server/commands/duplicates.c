@@ -5,8 +5,8 @@
 #include "server/commands/stored.h"
 
 static const Heading headings[] = {
-    {"COUNT", "count", 7, 0},        {"TASK", "task", -20, 0}, {"BEST", "best", -25, 0},
-    {"RECORD", "record_id", -24, 0}, {"TIER", "tier", -10, 0}, {0},
+    {"COUNT", "count", 7, 0},        {"PROBLEM", "problem", -20, 0}, {"BEST", "best", -25, 0},
+    {"RECORD", "record_id", -24, 0}, {"TIER", "tier", -10, 0},       {0},
 };
 
 static bool print_groups(Stored *stored, Error *error) {

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/json.h"
+#include "server/commands/reporting.h"
 #include "server/commands/stored.h"
 #include "server/datasets/bundle.h"
 #include "server/datasets/choice.h"
@@ -41,8 +42,8 @@ static void print_summary(const json_t *manifest) {
     }
 }
 
-static bool read_excluded(const Arguments *arguments, Catalogue *catalogue, Exclusion *exclusion,
-                          Error *error) {
+static bool read_excluded(const Stored *stored, Catalogue *catalogue, Exclusion *exclusion, Error *error) {
+    const Arguments *arguments = stored->arguments;
     const char **paths = NULL;
     size_t count = 0;
     for (const char *path; (path = argument_at(arguments, "exclude", count));)
@@ -52,7 +53,7 @@ static bool read_excluded(const Arguments *arguments, Catalogue *catalogue, Excl
     Shaping shaping = {.is_response_optional = true};
     RecordReader *reader = reader_of_paths(paths, count, &shaping, error);
     exclusion->arena = arguments->arena;
-    bool is_read = reader && exclusion_read(exclusion, reader, catalogue, error);
+    bool is_read = reader && exclusion_read(exclusion, reader, stored->store, catalogue, error);
     reader_free(reader);
     return is_read || error_prefix(error, "--exclude");
 }
@@ -63,11 +64,12 @@ static bool write_dataset(Stored *stored, Error *error) {
     if (catalogue == NULL)
         return false;
     Export *dataset = NULL;
-    if (read_excluded(stored->arguments, catalogue, &options->exclusion, error))
+    if (read_excluded(stored, catalogue, &options->exclusion, error))
         dataset = export_new(stored->store, catalogue, &stored->filter, options, stored->progress, error);
     json_auto_t *selection = describe_selection(stored->arguments);
-    const char *path = argument_string(stored->arguments, "out");
-    json_auto_t *manifest = dataset ? bundle_write(dataset, options, selection, path, error) : NULL;
+    BundleRequest request = {argument_string(stored->arguments, "out"), reporting_inputs(stored->arguments),
+                             selection};
+    json_auto_t *manifest = dataset ? bundle_write(dataset, options, &request, error) : NULL;
     export_free(dataset);
     catalogue_free(catalogue);
     stored_end_progress(stored);

@@ -6,10 +6,16 @@
 /* What the manifest's `format` says. */
 #define MANIFEST_FORMAT "kassay-dataset-1"
 
+typedef struct {
+    const char *path;
+    const char *const *inputs; /* The files that must not be replaced, and then NULL. */
+    const json_t *selection;   /* Tells the reader how the rows were chosen. */
+} BundleRequest;
+
 /* Writes `path`, or for a split STEM.train.ENDING and STEM.test.ENDING; then PATH.card.md and
- * PATH.manifest.json. Earlier files are replaced only once all the new ones are whole. `selection` tells the
- * reader how the rows were chosen. Gives the manifest. */
-json_t *bundle_write(Export *dataset, const ExportOptions *options, const json_t *selection, const char *path,
+ * PATH.manifest.json. Earlier files are replaced only once all the new ones are whole, and a dataset without
+ * rows is a failure. Gives the manifest. */
+json_t *bundle_write(Export *dataset, const ExportOptions *options, const BundleRequest *request,
                      Error *error);
 
 /* The `sha256` and `bytes` of a file, as a manifest has them. */

@@ -45,9 +45,10 @@ json_t *duplicates_next(Duplicates *duplicates, Error *error) {
             return NULL;
         json_t *id = json_object_get(facts, "id");
         if (group == NULL)
-            group = json_pack("{sO sI sO sO sO s[]}", "task", json_object_get(facts, "task"), "count", size,
-                              "best", id, "record_id", json_object_get(facts, "record_id"), "tier",
-                              json_object_get(facts, "tier"), "others");
+            group = json_pack("{sO sO sI sO sO sO s[]}", "problem", json_object_get(facts, "problem"), "task",
+                              json_object_get(facts, "task"), "count", size, "best", id, "record_id",
+                              json_object_get(facts, "record_id"), "tier", json_object_get(facts, "tier"),
+                              "others");
         else
             json_array_append(json_object_get(group, "others"), id);
         if (place == size || place > MOST_LISTED)

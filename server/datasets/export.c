@@ -86,8 +86,6 @@ json_t *export_options_json(const ExportOptions *options) {
 static void pick_rows(Roster *roster, const ExportOptions *options) {
     Connection *scratch = &roster->scratch;
     Pairing pairing = options->kind->pairing;
-    if (options->exclusion.count > 0)
-        exclusion_apply(&options->exclusion, roster);
     if (!options->keeps_all)
         sql_script(scratch, dataset_sql("drop_unsuccessful.sql"));
     if (pairing == PAIRING_REPAIR)
@@ -119,6 +117,9 @@ static bool plan(Export *dataset, const Filter *filter, Error *error) {
         .needs_relatives = follows_links || options->kind->pairing == PAIRING_REPAIR,
     };
     if (!roster_open(&dataset->roster, dataset->store, filter, needs, dataset->progress, error))
+        return false;
+    if (options->exclusion.count > 0 &&
+        !exclusion_apply(&options->exclusion, dataset->store, &dataset->roster, error))
         return false;
     pick_rows(&dataset->roster, options);
     dataset->dropped = roster_dropped(&dataset->roster);
@@ -158,16 +159,10 @@ bool export_start(Export *dataset, bool is_test, Error *error) {
                         &dataset->opening, error);
 }
 
-static bool load_submission(Store *store, int64_t number, Submission *submission, Error *error) {
-    submission->number = number;
-    return number == 0 || ((submission->facts = candidate_facts(store, number, error)) &&
-                           (submission->record = store_part_json(store, number, PART_RECORD, error)));
-}
-
 static bool fill_row(Export *dataset, Row *row, Error *error) {
     const ExportOptions *options = &dataset->options;
-    if (!load_submission(row->store, sqlite3_column_int64(dataset->picks, 0), &row->own, error) ||
-        !load_submission(row->store, sqlite3_column_int64(dataset->picks, 1), &row->other, error))
+    if (!submission_load(&row->own, dataset->store, sqlite3_column_int64(dataset->picks, 0), error) ||
+        !submission_load(&row->other, dataset->store, sqlite3_column_int64(dataset->picks, 1), error))
         return false;
     /* A rerun may have changed the verdict since the rows were picked. */
     bool must_be_correct = !options->keeps_all || options->kind->pairing == PAIRING_PREFERENCE;
@@ -181,9 +176,7 @@ static bool fill_row(Export *dataset, Row *row, Error *error) {
 
 static bool add_row(Export *dataset, Buffer *out, Error *error) {
     SCOPED_ARENA(arena);
-    Row row = {.store = dataset->store,
-               .catalogue = dataset->catalogue,
-               .arena = &arena,
+    Row row = {.sources = {dataset->store, dataset->catalogue, &arena},
                .reason = sql_column_string(dataset->picks, 2)};
     bool is_added = fill_row(dataset, &row, error) &&
                     (row.dropped || writer_add(&dataset->writer, row.values, out, error));
@@ -191,9 +184,9 @@ static bool add_row(Export *dataset, Buffer *out, Error *error) {
         json_object_set_new(dataset->dropped, row.dropped,
                             json_integer(json_get_integer(dataset->dropped, row.dropped, 0) + 1));
     dataset->row_count += row.dropped == NULL;
-    json_t *owned[] = {row.own.facts, row.own.record, row.other.facts, row.other.record, row.values};
-    for (size_t i = 0; i < COUNT_OF(owned); i++)
-        json_decref(owned[i]);
+    submission_free(&row.own);
+    submission_free(&row.other);
+    json_decref(row.values);
     return is_added;
 }
 

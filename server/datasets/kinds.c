@@ -1,11 +1,11 @@
 #include "server/datasets/kinds.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/json.h"
 #include "server/records/record.h"
-#include "server/store/chains.h"
 #include "server/store/query.h"
 #include "validator/source/device_code.h"
 
@@ -45,70 +45,40 @@ static json_t *answer_of(const Submission *submission) {
     return message("assistant", buffer_text(&content));
 }
 
-static Text served_prompt(const Row *row, const Submission *submission) {
-    const json_t *own_task = json_object_get(submission->record, "task");
-    const Task *task = json_is_object(own_task)
-                           ? task_parse(row->arena, own_task, &(Error){0})
-                           : catalogue_find(row->catalogue, json_get_string(submission->facts, "task", ""));
-    if (task == NULL)
-        return text_of("");
-    SCOPED_BUFFER(prompt);
-    buffer_append_string(&prompt,
-                         task_prompt(row->arena, task, json_get_string(submission->facts, "target", "")));
-    /* Without them, a kernel for one shape would be taught as the answer for every shape. */
-    const json_t *pinned = json_object_get(submission->record, "sizes");
-    if (json_object_size(pinned) > 0) {
-        buffer_append_string(&prompt, "\nIt will only be called with these sizes: ");
-        json_append(&prompt, pinned);
-    }
-    return arena_text(row->arena, buffer_text(&prompt));
-}
-
-/* The system message and the question. Empty when neither the record nor its task has one. */
-static json_t *opening_of(const Row *row, const Submission *submission) {
+/* The system message, if any, and the user's. */
+static json_t *opening_of(const Question *question) {
     json_t *messages = json_array();
-    Text system = either_text(submission->record, "system", "system_prompt");
-    Text prompt = json_get_text(submission->record, "prompt");
-    prompt = prompt.size ? prompt : served_prompt(row, submission);
-    if (prompt.size > 0 && system.size > 0)
-        json_array_append_new(messages, message("system", system));
-    if (prompt.size > 0)
-        json_array_append_new(messages, message("user", prompt));
+    if (question->system.size > 0)
+        json_array_append_new(messages, message("system", question->system));
+    json_array_append_new(messages, message("user", question->prompt));
     return messages;
 }
 
 static bool fill_sft(Row *row, Error *error) {
-    (void)error;
-    json_auto_t *messages = opening_of(row, &row->own);
-    if (json_array_size(messages) == 0)
-        return drop(row, "no_prompt");
+    Question question;
+    if (!question_of(&row->sources, &row->own, &question, error))
+        return false;
+    if (question.missing)
+        return drop(row, question.missing);
+    json_t *messages = opening_of(&question);
     json_array_append_new(messages, answer_of(&row->own));
-    json_object_set(row->values, "messages", messages);
+    json_object_set_new(row->values, "messages", messages);
     return true;
 }
 
-/* That of the chain's first record, since the prompts of later ones hold their earlier attempts too. */
-static json_t *chain_opening(const Row *row, Error *error) {
-    int64_t *chain;
-    size_t count;
-    if (!store_chain(row->store, row->arena, row->other.number, &chain, &count, error))
-        return NULL;
-    json_auto_t *first = store_part_json(row->store, chain[0], PART_RECORD, error);
-    return first ? opening_of(row, &(Submission){.facts = row->other.facts, .record = first}) : NULL;
-}
-
 static bool fill_repair(Row *row, Error *error) {
-    json_auto_t *result = store_part_json(row->store, row->other.number, PART_RESULT, error);
-    json_auto_t *prompt = result ? chain_opening(row, error) : NULL;
-    if (prompt == NULL)
+    Question question;
+    if (!question_first(&row->sources, &row->own, &question, error))
         return false;
-    if (json_array_size(prompt) == 0)
-        return drop(row, "no_prompt");
-    Text broken = json_get_text(row->other.record, "response"), feedback = json_get_text(result, "feedback");
+    if (question.missing)
+        return drop(row, question.missing);
+    Text broken = json_get_text(row->other.record, "response");
+    Text feedback = json_get_text(row->other.facts, "feedback");
+    json_t *prompt = opening_of(&question);
     json_array_append_new(prompt, message("assistant", broken));
     json_array_append_new(prompt, message("user", feedback));
     json_object_update_new(row->values,
-                           json_pack("{sO s[o]}", "prompt", prompt, "completion", answer_of(&row->own)));
+                           json_pack("{so s[o]}", "prompt", prompt, "completion", answer_of(&row->own)));
     set_text(row, "broken", broken);
     set_text(row, "feedback", feedback);
     set_text(row, "mended", json_get_text(row->own.record, "response"));
@@ -118,13 +88,14 @@ static bool fill_repair(Row *row, Error *error) {
 }
 
 static bool fill_preference(Row *row, Error *error) {
-    (void)error;
-    json_auto_t *prompt = opening_of(row, &row->own);
-    if (json_array_size(prompt) == 0)
-        return drop(row, "no_prompt");
-    json_object_update_new(row->values,
-                           json_pack("{sO s[o] s[o] ss}", "prompt", prompt, "chosen", answer_of(&row->own),
-                                     "rejected", answer_of(&row->other), "reason", row->reason));
+    Question question;
+    if (!question_of(&row->sources, &row->own, &question, error))
+        return false;
+    if (question.missing)
+        return drop(row, question.missing);
+    json_object_update_new(row->values, json_pack("{so s[o] s[o] ss}", "prompt", opening_of(&question),
+                                                  "chosen", answer_of(&row->own), "rejected",
+                                                  answer_of(&row->other), "reason", row->reason));
     copy_fact(row, "chosen_id", &row->own, "id");
     copy_fact(row, "rejected_id", &row->other, "id");
     copy_fact(row, "rejected_findings", &row->other, "findings");
@@ -142,7 +113,7 @@ static bool fill_kernelbot(Row *row, Error *error) {
         copy_fact(row, renamed[i][0], &row->own, renamed[i][1]);
     json_object_set(row->values, "leaderboard_id", json_object_get(record, "leaderboard_id"));
     json_object_set(row->values, "code_id", json_object_get(record, "code_id"));
-    set_text(row, "user_id", text_of(record_name(row->arena, json_object_get(record, "user_id"))));
+    set_text(row, "user_id", text_of(record_name(row->sources.arena, json_object_get(record, "user_id"))));
     set_text(row, "user_name", either_text(facts, "author", "model"));
     set_text(row, "problem_name",
              text_of(json_get_string(facts, "task", json_get_string(record, "problem_name", ""))));
@@ -160,7 +131,7 @@ static bool fill_kernelbot(Row *row, Error *error) {
     Text response = json_get_text(record, "response");
     SCOPED_BUFFER(source);
     if (text_find(response, 0, "```") < response.size &&
-        !store_append_part(row->store, row->own.number, PART_SOURCE, &source, error))
+        !store_append_part(row->sources.store, row->own.number, PART_SOURCE, &source, error))
         return false;
     set_text(row, "code", source.size ? buffer_text(&source) : response);
     return true;
@@ -171,14 +142,14 @@ static bool fill_ptx_pair(Row *row, Error *error) {
         return drop(row, "python_source");
     SCOPED_BUFFER(source);
     SCOPED_BUFFER(ptx);
-    if (!store_append_part(row->store, row->own.number, PART_SOURCE, &source, error) ||
-        !store_append_part(row->store, row->own.number, PART_PTX, &ptx, error))
+    if (!store_append_part(row->sources.store, row->own.number, PART_SOURCE, &source, error) ||
+        !store_append_part(row->sources.store, row->own.number, PART_PTX, &ptx, error))
         return false;
-    DeviceCode code = device_code(row->arena, buffer_text(&source), buffer_text(&ptx));
+    DeviceCode code = device_code(row->sources.arena, buffer_text(&source), buffer_text(&ptx));
     if (code.kernels.size == 0)
         return drop(row, "no_kernel");
     set_text(row, "file",
-             text_of(arena_format(row->arena, "%s.cu", json_get_string(row->own.facts, "id", ""))));
+             text_of(arena_format(row->sources.arena, "%s.cu", json_get_string(row->own.facts, "id", ""))));
     copy_fact(row, "name", &row->own, "task");
     set_text(row, "kernel", code.kernels);
     set_text(row, "input", code.ptx);
@@ -190,6 +161,11 @@ static bool fill_result(Row *row, Error *error) {
     (void)error;
     set_text(row, "prompt", json_get_text(row->own.record, "prompt"));
     set_text(row, "response", json_get_text(row->own.record, "response"));
+    set_text(row, "reference", json_get_text(row->own.record, "reference"));
+    /* Not json_append, which would round the caller's own numbers. */
+    char *meta = json_dumps(json_object_get(row->own.record, "meta"), JSON_COMPACT | JSON_ENCODE_ANY);
+    set_text(row, "meta", text_of(meta));
+    free(meta);
     return true;
 }
 
@@ -201,6 +177,7 @@ static const Column sft_columns[] = {
     {"model", COLUMN_TEXT, "What wrote the response"},
     {"tier", COLUMN_TEXT, "gold, repair, reject or unverified"},
     {"total_score", COLUMN_REAL, "From 0 to 1"},
+    {"problem", COLUMN_TEXT, "The task, or a name for the PyTorch problem"},
     {0},
 };
 
@@ -217,6 +194,7 @@ static const Column repair_columns[] = {
     {"model", COLUMN_TEXT, "What wrote the mended response"},
     {"tier", COLUMN_TEXT, "The mended response's"},
     {"round", COLUMN_INTEGER, "1 for a first repair"},
+    {"problem", COLUMN_TEXT, "The task, or a name for the PyTorch problem"},
     {0},
 };
 
@@ -229,6 +207,7 @@ static const Column preference_columns[] = {
     {"rejected_id", COLUMN_TEXT, "The rejected one's"},
     {"rejected_findings", COLUMN_TEXT, "The codes of its errors and warnings"},
     {"task", COLUMN_TEXT, "The task"},
+    {"problem", COLUMN_TEXT, "The task, or a name for the PyTorch problem"},
     {0},
 };
 
@@ -283,6 +262,16 @@ static const Column result_columns[] = {
     {"speedup", COLUMN_REAL, "Over the task's baseline"},
     {"prompt", COLUMN_TEXT, "As in the record"},
     {"response", COLUMN_TEXT, "As in the record"},
+    {"reference", COLUMN_TEXT, "As in the record"},
+    {"problem", COLUMN_TEXT, "The task, or a name for the PyTorch problem"},
+    {"step", COLUMN_INTEGER, "As in the record"},
+    {"reward", COLUMN_REAL, "Null where the set-up, the service or the problem prevented one"},
+    {"replaced_share", COLUMN_REAL, "The part of the problem's work that the response's kernels took over"},
+    {"feedback", COLUMN_TEXT, "What kassay said of it"},
+    {"meta", COLUMN_TEXT, "The record's, as JSON"},
+    {"provisional_tier", COLUMN_TEXT, "The tier at reduced sizes, where its own did not fit"},
+    {"provisional_correct", COLUMN_TRUTH, "Likewise"},
+    {"provisional_reward", COLUMN_REAL, "Likewise"},
     {0},
 };
 

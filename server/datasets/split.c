@@ -57,8 +57,9 @@ static void find_families(Families *families, Connection *scratch, const Split *
                              sql_integer(split->is_by_problem)));
     if (split->is_by_problem)
         join_equal_keys(families, scratch,
-                        sql_rows(scratch, "SELECT number, coalesce(task, prompt) AS key FROM entries "
-                                          "WHERE key IS NOT NULL ORDER BY key"));
+                        sql_rows(scratch,
+                                 "SELECT number, coalesce(name, prompt, problem) AS key FROM entries "
+                                 "WHERE key IS NOT NULL ORDER BY key"));
 }
 
 static bool falls_in_test(const Split *split, int64_t hash) {

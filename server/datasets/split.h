@@ -8,7 +8,7 @@
 typedef struct {
     double test_share; /* 0 for no split. */
     int64_t seed;
-    bool is_by_problem; /* All the responses to a task or a prompt are one family too. */
+    bool is_by_problem; /* All the responses to a problem or a prompt are one family too. */
 } Split;
 
 /* Sets `is_test` in a roster that has its sources and relatives. It takes 12 bytes for each candidate. */

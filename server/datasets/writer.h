@@ -3,7 +3,7 @@
 
 #include <jansson.h>
 
-#include "server/datasets/parquet.h"
+#include "server/records/parquet.h"
 
 typedef enum {
     COLUMN_TEXT, /* Empty rather than null: a reader that guesses types from the first rows needs that. */

@@ -89,7 +89,7 @@ static Reply reply_export(Request *request, RecordReader *excluded) {
     options.exclusion.arena = &request->arena;
     Service *service = request->service;
     Catalogue *catalogue = validator_catalogue(service->validator);
-    if (excluded && !exclusion_read(&options.exclusion, excluded, catalogue, &error))
+    if (excluded && !exclusion_read(&options.exclusion, excluded, service->store, catalogue, &error))
         return reply_problem(MHD_HTTP_BAD_REQUEST, "invalid_record", "%s", error.message);
     Export *dataset = export_new(service->store, catalogue, &filter, &options, (Progress){0}, &error);
     if (dataset == NULL || !export_start(dataset, is_test, &error)) {

@@ -66,8 +66,8 @@ def test_a_response_that_was_judged_with_defines_is_not_taught(kassay, tmp_path)
         kassay, tmp_path / "a.db", [relu("x", RELU.replace("0.0f", "FLOOR"), defines={"FLOOR": "0.0f"})]
     )
     assert tuned.lines("list")[0]["correct"]
-    summary = tuned.run("export", "--as", "sft", "--out", tmp_path / "a.jsonl")
-    assert summary == "a.jsonl: 0 rows\nleft out as has_defines: 1\n"
+    process = tuned.attempt("export", "--as", "sft", "--out", tmp_path / "a.jsonl")
+    assert b"left out as has_defines: 1" in process.stderr
 
 
 def test_a_repair_has_the_first_prompt_and_the_feedback(stored, export):
@@ -144,6 +144,39 @@ def test_a_faulty_evaluation_set_writes_nothing(stored, tmp_path, text):
     assert process.returncode == 1
     assert (b"line 2" if text else b"empty") in process.stderr
     assert os.listdir(tmp_path) == ["eval.jsonl"]
+
+
+@pytest.mark.parametrize("line", [{"task": "rellu"}, {"task": "rellu", "prompt": "Hi."}, {"name": "rellu"}])
+def test_a_misspelt_task_in_an_evaluation_set_stops_the_export(stored, tmp_path, line):
+    (tmp_path / "eval.jsonl").write_bytes(json_lines([{"task": "sum"}, line]))
+    process = stored.attempt("export", "--as=sft", "--out=a.jsonl", "--exclude=eval.jsonl", cwd=tmp_path)
+    assert process.returncode == 1
+    assert b'line 2: "rellu" is neither a task' in process.stderr
+    assert os.listdir(tmp_path) == ["eval.jsonl"]
+
+
+def test_an_export_of_no_rows_fails_and_leaves_the_old_files(stored, export, tmp_path):
+    export("sft")
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    process = stored.attempt("export", "--as=sft", "--out=out.jsonl", "--where=model=nobody", cwd=tmp_path)
+    assert (process.returncode, b"no rows" in process.stderr) == (1, True)
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "--out=set.test.jsonl --exclude=set.test.jsonl",
+        "--out=set.jsonl --exclude=set.test.jsonl --test-share=0.5",
+        "--out=database.jsonl",
+    ],
+)
+def test_an_export_never_replaces_what_it_reads(stored, tmp_path, flags):
+    (tmp_path / "set.test.jsonl").write_text('{"task": "sum"}')
+    (tmp_path / "database.jsonl").symlink_to(stored.path)
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    assert stored.attempt("export", "--as=sft", *flags.split(), cwd=tmp_path).returncode == 1
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
 
 
 def held_out(stored, folder, *flags):

@@ -1,9 +1,9 @@
--- Pairs of responses to one prompt, for one target, on one side of the split. A response is in at most one pair
--- of each kind, so the pairs grow only as fast as the responses.
+-- Pairs of responses to one prompt, for one target, on one side of the split. Repairs must also mend the same
+-- response. A response is in at most one pair of each kind, so the pairs grow only as fast as the responses.
 WITH
 judged AS (
     SELECT number, is_test, merit > 2 AS is_correct, merit, score, timing, median_ms, normalised,
-           json_array(problem, prompt, target, is_test) AS question
+           json_array(problem, prompt, parent, target, is_test) AS question
     FROM entries WHERE dropped IS NULL AND merit != 2
 ),
 -- The best correct response meets the nearest miss, the second the second, and so on.

@@ -5,6 +5,6 @@ SELECT own.number, row_number() OVER by_merit AS place, first_value(own.number) 
 FROM entries AS own LEFT JOIN entries AS broken ON ?2 AND broken.number = own.parent
 WHERE own.dropped IS NULL
 WINDOW by_merit AS (
-    PARTITION BY own.task, iif(?1, own.normalised, own.exact), iif(?1, broken.normalised, broken.exact)
+    PARTITION BY coalesce(own.name, own.problem), iif(?1, own.normalised, own.exact), iif(?1, broken.normalised, broken.exact)
     ORDER BY own.merit DESC, own.score DESC, own.number
 )

@@ -1,3 +1,0 @@
-#pragma once
-
-#include "server/records/parquet.h"
