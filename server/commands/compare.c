@@ -41,6 +41,8 @@ static int run(const Arguments *arguments, Error *error) {
 }
 
 static const Option options[] = {
+    {"by", OPTION_CHOICE, "problem",
+     .help = "Only problem by problem, which is quick for any number of results"},
     {"top", OPTION_INTEGER, "K", .help = "How many of the fastest to compare at each size (default 5)"},
     {"tie-percent", OPTION_NUMBER, "P", .help = "How close to the top a near-tie is (default 2)"},
     {"max-flips", OPTION_INTEGER, "N", .help = "Fail when more verdicts flip (default 0)"},
@@ -52,9 +54,10 @@ static const Option options[] = {
 
 const Command compare_command = {
     .name = "compare",
-    .summary = "Compare two sweeps, runs, devices or models: errors, times, top K and verdicts",
+    .summary = "Compare two sweeps, runs, devices or models: problems, verdicts, errors and times",
     .operands = "A B",
-    .examples = "kassay compare before after --db tuning.db --max-slowdown-percent 5 --min-overlap 0.8\n"
+    .examples = "kassay compare monday tuesday --db results.db --by problem\n"
+                "kassay compare before after --db tuning.db --max-slowdown-percent 5 --min-overlap 0.8\n"
                 "kassay compare model=small model=large --db results.db --out report.csv\n",
     .options = {options, report_options, database_settings},
     .run = run,

@@ -139,7 +139,7 @@ bool archive_pending(Store *store, const char *name, int64_t *last, int64_t *cou
     return store_end(store, connection, error);
 }
 
-static bool read_selection(Filter *filter, const char *selection, Error *error) {
+bool archive_read_selection(Filter *filter, const char *selection, Error *error) {
     if (strchr(selection, '=') == NULL)
         return filter_add(filter, "run", selection, error);
     Text all = text_of(selection);
@@ -182,13 +182,15 @@ TuningStatus archive_measurements(Store *store, const char *selection, json_t **
     Filter filter = {.arena = &arena};
     int64_t count;
     *measurements = json_array();
-    if (!read_selection(&filter, selection, error))
+    if (!archive_read_selection(&filter, selection, error))
         return TUNING_INVALID;
     if (!store_count(store, &filter, &count, error))
         return TUNING_FAULT;
     if (count > ARCHIVE_MOST_MEASUREMENTS) {
-        error_format(error, "\"%.100s\" selects more than the limit of %d results; add a condition",
-                     selection, ARCHIVE_MOST_MEASUREMENTS);
+        error_format(
+            error,
+            "\"%.100s\" selects more than the limit of %d results; add a condition, or compare by problem",
+            selection, ARCHIVE_MOST_MEASUREMENTS);
         return TUNING_INVALID;
     }
     return add_candidates(store, &filter, *measurements, error) &&

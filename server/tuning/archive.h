@@ -33,4 +33,5 @@ json_t *archive_list_sweeps(Store *store, Error *error);
 bool archive_pending(Store *store, const char *name, int64_t *last, int64_t *count, Error *error);
 
 /* `selection` is the name of a sweep or a run, or conditions such as "model=small,task=matmul". */
+bool archive_read_selection(Filter *filter, const char *selection, Error *error);
 TuningStatus archive_measurements(Store *store, const char *selection, json_t **measurements, Error *error);

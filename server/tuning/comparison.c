@@ -6,7 +6,6 @@
 #include "base/json.h"
 
 enum {
-    SIDE_COUNT = 2,
     MOST_TOP = 1000
 };
 
@@ -55,7 +54,10 @@ bool comparison_read_request(ComparisonRequest *request, const char *(*lookup)(c
     if (top < 1 || top > MOST_TOP || top != floor(top))
         return error_set(error, "top must be a whole number from 1 to %d", MOST_TOP);
     request->top = (size_t)top;
-    return true;
+    const char *by = lookup(context, "by");
+    request->is_only_by_problem = by != NULL;
+    return by == NULL || text_is(text_of(by), "problem") ||
+           error_set(error, "by: give problem, or leave it out");
 }
 
 static json_t *counterpart(const json_t *by_subject, const json_t *measurement) {
@@ -67,11 +69,6 @@ static TuningStatus read_side(Store *store, const char *selection, Side *side, E
     TuningStatus status = archive_measurements(store, selection, &side->measurements, error);
     if (status != TUNING_OK)
         return status;
-    if (json_array_size(side->measurements) == 0) {
-        error_format(error, "\"%.100s\" selects nothing: name a sweep or a run, or give NAME=VALUE",
-                     selection);
-        return TUNING_NOT_FOUND;
-    }
     side->by_subject = json_object();
     for (size_t i = 0; i < json_array_size(side->measurements); i++) {
         SCOPED_ARENA(arena);
@@ -88,11 +85,11 @@ static TuningStatus read_side(Store *store, const char *selection, Side *side, E
     return TUNING_OK;
 }
 
-static bool describe_side(const Side *side, size_t index, const char *selection, json_t *rows, Error *error) {
-    json_t *row = json_pack("{ss so}", "side", side_names[index], "selection", json_from_string(selection));
-    json_array_append_new(rows, row);
+static bool describe_side(const Side *side, size_t index, json_t *row, Error *error) {
     for (size_t i = 0; i < json_array_size(side->measurements); i++) {
         const json_t *measurement = json_array_get(side->measurements, i);
+        if (json_object_get(measurement, "configuration"))
+            json_object_set_new(row, "has_configurations", json_true());
         json_t *device = json_object_get(measurement, "device"), *known = json_object_get(row, "device");
         if (!measurement_is_timed(measurement))
             continue;
@@ -286,7 +283,7 @@ static void add_overlap(json_t *comparison, const json_t *problem, const Ranking
     json_array_append_new(json_object_get(comparison, "overlap"), row);
 }
 
-static void add_problems(json_t *comparison, const Side *sides, const ComparisonRequest *request) {
+static void add_sizes(json_t *comparison, const Side *sides, const ComparisonRequest *request) {
     json_auto_t *problems = json_copy(sides[0].by_problem);
     json_object_update_missing(problems, sides[1].by_problem);
     const char *key;
@@ -307,25 +304,23 @@ static void add_problems(json_t *comparison, const Side *sides, const Comparison
     }
 }
 
-TuningStatus comparison_of(Store *store, const ComparisonRequest *request, json_t **comparison,
-                           Error *error) {
+static TuningStatus add_records(Store *store, const ComparisonRequest *request, json_t *comparison,
+                                Error *error) {
     Side sides[SIDE_COUNT] = {0};
     TuningStatus status = TUNING_OK;
-    *comparison = json_pack("{s[] s[] s[] s[] s[]}", "sides", "parity", "fastest", "overlap", "leaders");
     for (size_t i = 0; i < SIDE_COUNT && status == TUNING_OK; i++) {
+        json_t *row = json_array_get(json_object_get(comparison, "sides"), i);
         status = read_side(store, request->selections[i], &sides[i], error);
-        if (status == TUNING_OK && !describe_side(&sides[i], i, request->selections[i],
-                                                  json_object_get(*comparison, "sides"), error))
+        if (status == TUNING_OK && !describe_side(&sides[i], i, row, error))
             status = TUNING_INVALID;
     }
     if (status == TUNING_OK) {
-        add_problems(*comparison, sides, request);
-        add_rejections(*comparison, sides);
-        add_flips(*comparison, sides);
-        json_t *breaches = comparison_breaches(*comparison, request);
-        json_object_update_new(*comparison,
-                               json_pack("{so sb so}", "tie_percent", json_from_double(request->tie_percent),
-                                         "passed", json_array_size(breaches) == 0, "breaches", breaches));
+        json_object_update_new(comparison,
+                               json_pack("{s[] s[] s[] s[] so}", "parity", "fastest", "overlap", "leaders",
+                                         "tie_percent", json_from_double(request->tie_percent)));
+        add_sizes(comparison, sides, request);
+        add_rejections(comparison, sides);
+        add_flips(comparison, sides);
     }
     for (size_t i = 0; i < SIDE_COUNT; i++) {
         json_decref(sides[i].measurements);
@@ -333,4 +328,29 @@ TuningStatus comparison_of(Store *store, const ComparisonRequest *request, json_
         json_decref(sides[i].by_problem);
     }
     return status;
+}
+
+TuningStatus comparison_of(Store *store, const ComparisonRequest *request, json_t **comparison,
+                           Error *error) {
+    json_t *sides = json_array();
+    for (size_t i = 0; i < SIDE_COUNT; i++)
+        json_array_append_new(sides, json_pack("{ss so}", "side", side_names[i], "selection",
+                                               json_from_string(request->selections[i])));
+    *comparison = json_pack("{so}", "sides", sides);
+    TuningStatus status = comparison_add_problems(store, request, *comparison, error);
+    if (status == TUNING_OK && !request->is_only_by_problem)
+        status = add_records(store, request, *comparison, error);
+    if (status != TUNING_OK)
+        return status;
+    for (size_t i = 0; i < SIDE_COUNT; i++) {
+        if (json_get_integer(json_array_get(sides, i), "total", 0) == 0) {
+            error_format(error, "\"%.100s\" selects nothing: name a sweep or a run, or give NAME=VALUE",
+                         request->selections[i]);
+            return TUNING_NOT_FOUND;
+        }
+    }
+    json_t *breaches = comparison_breaches(*comparison, request);
+    json_object_update_new(
+        *comparison, json_pack("{sb so}", "passed", json_array_size(breaches) == 0, "breaches", breaches));
+    return TUNING_OK;
 }

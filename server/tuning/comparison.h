@@ -1,12 +1,18 @@
-/* Parity between two sets of measurements, A and B. They are paired by subject (measurement.h), and times are
- * only ever ranked within one side, task and size. */
+/* Two sets of results, A and B, compared in two ways. By problem, all of a side's attempts at a problem count
+ * together. By record, their measurements are paired by subject (measurement.h), and times are only ever
+ * ranked within one side, task and size. */
 #pragma once
 
 #include "server/tuning/archive.h"
 #include "server/tuning/report.h"
 
+enum {
+    SIDE_COUNT = 2
+};
+
 typedef struct {
-    const char *selections[2]; /* As archive_measurements takes them. */
+    const char *selections[SIDE_COUNT]; /* As archive_measurements takes them. */
+    bool is_only_by_problem;
     size_t top;
     double tie_percent; /* A time this close to the last of the top is a near-tie. */
     /* The gate. A limit that is NaN is not applied. */
@@ -19,6 +25,10 @@ bool comparison_read_request(ComparisonRequest *request, const char *(*lookup)(c
 
 /* The Comparison of schema/openapi.json. */
 TuningStatus comparison_of(Store *store, const ComparisonRequest *request, json_t **comparison, Error *error);
+
+/* comparison_problems.c: adds `problems` and `over_problems`, and the counts of each of `sides`. */
+TuningStatus comparison_add_problems(Store *store, const ComparisonRequest *request, json_t *comparison,
+                                     Error *error);
 
 /* comparison_report.c */
 void comparison_write(const json_t *comparison, ReportFormat format, Buffer *out);

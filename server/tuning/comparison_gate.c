@@ -50,20 +50,39 @@ static void check_times(json_t *breaches, const json_t *comparison, const Compar
                                                                : "A has no times to compare with."));
 }
 
+/* Pairs say nothing of the results that are in none, so problems speak for those. */
+static void check_problems(json_t *breaches, const json_t *summary, double max_flips) {
+    json_int_t flipped = json_get_integer(summary, "flipped", 0);
+    if ((double)flipped > max_flips)
+        json_array_append_new(breaches, json_sprintf("%lld problem%s solved by one side only.", flipped,
+                                                     flipped == 1 ? " is" : "s are"));
+    if (json_number_value(json_array_get(json_object_get(summary, "change_interval"), 1)) < 0)
+        json_array_append_new(breaches, json_string("B's pass@1 is lower by more than chance explains."));
+}
+
 json_t *comparison_breaches(const json_t *comparison, const ComparisonRequest *request) {
     json_t *breaches = json_array();
+    bool has_unpaired = request->is_only_by_problem, has_configurations = false;
     for (size_t i = 0; i < COUNT_OF(request->selections); i++) {
         const json_t *side = json_array_get(json_object_get(comparison, "sides"), i);
+        has_unpaired |= json_get_integer(side, "unpaired", 0) > 0;
+        has_configurations |= json_get_bool(side, "has_configurations", false);
         json_int_t unjudged = json_get_integer(side, "pending", 0) + json_get_integer(side, "error", 0);
         if (unjudged > 0)
             json_array_append_new(breaches, json_sprintf("%s has %lld without a verdict.",
                                                          json_get_string(side, "side", ""), unjudged));
     }
-    if (json_get_integer(comparison, "paired", 0) == 0)
+    const json_t *summary = json_object_get(comparison, "over_problems");
+    bool has_pairs = json_get_integer(comparison, "paired", 0) > 0;
+    if (!has_pairs && has_configurations)
         json_array_append_new(breaches, json_string("A and B have no configuration or record in common."));
+    else if (!has_pairs && json_get_integer(summary, "shared", 0) == 0)
+        json_array_append_new(breaches, json_string("A and B have no decided problem in common."));
     size_t flips = json_array_size(json_object_get(comparison, "flips"));
     if ((double)flips > request->max_flips)
         json_array_append_new(breaches, json_sprintf("%zu verdict%s flipped.", flips, flips == 1 ? "" : "s"));
+    if (has_unpaired)
+        check_problems(breaches, summary, request->max_flips);
     check_errors(breaches, json_object_get(comparison, "parity"), request->max_error);
     check_times(breaches, comparison, request);
     return breaches;

@@ -18,6 +18,19 @@ static const ReportColumn side_columns[] = {
     {0},
 };
 
+static const ReportColumn problem_columns[] = {
+    {"problem", "Problem", CELL_TEXT},
+    {"attempts_a", "Attempts in A", CELL_COUNT},
+    {"attempts_b", "Attempts in B", CELL_COUNT},
+    {"pass_at_1_a", "pass@1 in A", CELL_FIXED},
+    {"pass_at_1_b", "pass@1 in B", CELL_FIXED},
+    {"change", "Change", CELL_FIXED},
+    {"mean_reward_a", "Reward in A", CELL_FIXED},
+    {"mean_reward_b", "Reward in B", CELL_FIXED},
+    {"flipped", "Flipped", CELL_TEXT},
+    {0},
+};
+
 static const ReportColumn parity_columns[] = {
     {"task", "Task", CELL_TEXT},
     {"sizes", "Sizes", CELL_TEXT},
@@ -77,12 +90,29 @@ static const ReportColumn flip_columns[] = {
     {"verdict_a", "In A", CELL_TEXT}, {"verdict_b", "In B", CELL_TEXT}, {0},
 };
 
+static void append_change(Buffer *text, const json_t *summary) {
+    const json_t *interval = json_object_get(summary, "change_interval");
+    buffer_format(text, " pass@1 goes from %.0f%% to %.0f%% (a change of %+.0f to %+.0f points, at 95%%).",
+                  100 * json_get_double(summary, "pass_at_1_a", 0),
+                  100 * json_get_double(summary, "pass_at_1_b", 0),
+                  100 * json_number_value(json_array_get(interval, 0)),
+                  100 * json_number_value(json_array_get(interval, 1)));
+    buffer_format(text, " Problems: %" PRId64 " shared, %" PRId64 " better, %" PRId64 " worse.",
+                  json_get_integer(summary, "shared", 0), json_get_integer(summary, "better", 0),
+                  json_get_integer(summary, "worse", 0));
+}
+
 static const char *summary_of(Arena *arena, const json_t *comparison) {
     SCOPED_BUFFER(text);
     const json_t *breaches = json_object_get(comparison, "breaches");
-    buffer_format(&text, "%s: %" PRId64 " paired, %zu flipped.",
-                  json_array_size(breaches) ? "FAILED" : "Passed", json_get_integer(comparison, "paired", 0),
-                  json_array_size(json_object_get(comparison, "flips")));
+    const json_t *over_problems = json_object_get(comparison, "over_problems");
+    int64_t paired = json_get_integer(comparison, "paired", 0);
+    buffer_append_string(&text, json_array_size(breaches) ? "FAILED:" : "Passed:");
+    if (paired > 0)
+        buffer_format(&text, " %" PRId64 " paired, %zu flipped.", paired,
+                      json_array_size(json_object_get(comparison, "flips")));
+    if (json_get_integer(over_problems, "shared", 0) > 0)
+        append_change(&text, over_problems);
     for (size_t i = 0; i < json_array_size(breaches); i++)
         buffer_format(&text, " %s", json_string_value(json_array_get(breaches, i)));
     return arena_string(arena, buffer_text(&text));
@@ -96,6 +126,8 @@ void comparison_write(const json_t *comparison, ReportFormat format, Buffer *out
         json_get_double(comparison, "tie_percent", 0));
     const ReportTable tables[] = {
         {"Sides", NULL, side_columns, sides},
+        {"Problems", "An attempt is a decided result that mends no other. The largest changes come first.",
+         problem_columns, json_object_get(comparison, "problems")},
         {"Flipped verdicts", NULL, flip_columns, json_object_get(comparison, "flips")},
         {"Numeric parity",
          "The largest relative error against the task's reference, among those that passed.", parity_columns,

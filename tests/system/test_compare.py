@@ -20,6 +20,13 @@ def filled(server):
         for model, records in answers.items()
         for name, record in zip(["kept", "mended", "=1+1"], records, strict=True)
     )
+    runs = {"monday": [WRONG, NO_CODE, NO_CODE], "tuesday": [RIGHT, RIGHT, WRONG]}
+    server.run_batch(
+        {**record, "id": f"{run}-{index}", "run": run}
+        for run, records in runs.items()
+        for index, record in enumerate([*records, {**NO_CODE, "task": "sum"}])
+    )
+    server.validate({**NO_CODE, "task": "matmul", "run": "tuesday"})
     return server
 
 
@@ -65,6 +72,30 @@ def test_models_and_runs_are_paired_by_record(filled):
     assert {(each["error_a"], each["error_b"]) for each in report["parity"]} == {(0, 0)}
 
 
+@pytest.mark.parametrize("by", ["", "&by=problem"])
+def test_runs_without_a_record_in_common_compare_problem_by_problem(filled, by):
+    report = filled.get(f"/v1/compare?a=monday&b=tuesday{by}").json()
+    rows = [(each["problem"], each["pass_at_1_a"], each["pass_at_1_b"]) for each in report["problems"]]
+    assert rows == [("relu", 0, 0.666667), ("sum", 0, 0), ("matmul", None, 0)]
+    summary = report["over_problems"]
+    assert [summary[name] for name in ["shared", "unshared", "better", "worse", "flipped"]] == [2, 1, 1, 0, 1]
+    assert summary["change_interval"][0] < 0 < summary["change"] < summary["change_interval"][1]
+    assert [(side["total"], side["passed"]) for side in report["sides"]] == [(4, 0), (5, 2)]
+
+
+@pytest.mark.parametrize("ending", ["", "-wal", "-shm"])
+def test_the_report_never_replaces_the_database(kassay, filled, ending):
+    done = compare(kassay, filled, "before", "before", "--out", f"{filled.database}{ending}")
+    assert done.returncode == 2
+    assert compare(kassay, filled, "before", "before").returncode == 0
+
+
+def test_a_comparison_that_cannot_be_made_leaves_the_old_report(kassay, filled, tmp_path):
+    (tmp_path / "report.md").write_text("Earlier.")
+    assert compare(kassay, filled, "before", "typo", "--out", tmp_path / "report.md").returncode == 2
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["Earlier."]
+
+
 @pytest.mark.parametrize(
     ("words", "status", "text"),
     [
@@ -77,6 +108,11 @@ def test_models_and_runs_are_paired_by_record(filled):
         ("before elsewhere --min-overlap 0", 1, "B has no times at a size"),
         ("before before --max-error 1", 1, "no measured errors"),
         ("of-large of-large --max-error 0", 0, "Passed"),
+        ("run=monday,task=relu tuesday", 1, "pass@1 goes from 0% to 67%"),
+        ("tuesday monday --by problem", 1, "1 problem is solved by one side only"),
+        ("monday tuesday --by problem --max-flips 1", 0, "Problems: 2 shared, 1 better, 0 worse"),
+        ("monday task=matmul --by problem", 1, "no decided problem in common"),
+        ("monday tuesday --by problem --max-slowdown-percent 5", 1, "no times"),
         ("before typo", 2, "selects nothing"),
         ("before colour=red", 2, "colour"),
         ("before after --top 0", 2, "top must be"),
