@@ -56,12 +56,17 @@ bool json_get_bool(const json_t *object, const char *key, bool fallback) {
     return json_is_boolean(value) ? json_is_true(value) : fallback;
 }
 
+void json_describe_fault(const json_error_t *fault, Error *error) {
+    error_format(error, "not JSON: %s (line %d, column %d)", fault->text, fault->line, fault->column);
+}
+
 json_t *json_parse(Text text, Error *error) {
     json_error_t fault;
+    text = text_without_mark(text);
     json_t *value =
         json_loadb(text.data ? text.data : "", text.size, JSON_DECODE_ANY | JSON_ALLOW_NUL, &fault);
     if (value == NULL)
-        error_format(error, "not JSON: %s (line %d, column %d)", fault.text, fault.line, fault.column);
+        json_describe_fault(&fault, error);
     return value;
 }
 

@@ -26,8 +26,11 @@ int64_t json_get_integer(const json_t *object, const char *key, int64_t fallback
 double json_get_double(const json_t *object, const char *key, double fallback);
 bool json_get_bool(const json_t *object, const char *key, bool fallback);
 
-/* Parses any JSON value. Strings may hold NULs. */
+/* Parses any JSON value. Strings may hold NULs, and a byte-order mark may come first. */
 json_t *json_parse(Text text, Error *error);
+
+/* The message that json_parse gives, for a caller of Jansson's other parsers. */
+void json_describe_fault(const json_error_t *fault, Error *error);
 
 /* Appends the value on one line. */
 void json_append(Buffer *buffer, const json_t *value);

@@ -25,6 +25,10 @@ Text text_trim(Text text) {
     return text_slice(text, start, end);
 }
 
+Text text_without_mark(Text text) {
+    return text_starts_with(text, "\xEF\xBB\xBF") ? text_slice(text, 3, text.size) : text;
+}
+
 bool text_equals(Text left, Text right) {
     return left.size == right.size && (left.size == 0 || memcmp(left.data, right.data, left.size) == 0);
 }

@@ -19,6 +19,10 @@ Text text_of(const char *string);
 Text text_slice(Text text, size_t start, size_t end);
 
 Text text_trim(Text text);
+
+/* Without the byte-order mark that editors on Windows put before UTF-8. */
+Text text_without_mark(Text text);
+
 bool text_equals(Text left, Text right);
 bool text_is(Text text, const char *string);
 bool text_starts_with(Text text, const char *prefix);

@@ -155,8 +155,7 @@ static bool read_config(Arguments *arguments, const Command *command, const Comm
     Text rest, line;
     if (!file_read(arguments->arena, path, MOST_CONFIG_BYTES, &rest, error))
         return false;
-    if (text_starts_with(rest, "\xEF\xBB\xBF"))
-        rest = text_slice(rest, 3, rest.size);
+    rest = text_without_mark(rest);
     Arguments config = {.arena = arguments->arena};
     for (int number = 1; text_next_line(&rest, &line); number++) {
         line = text_trim(line);

@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/file.h"
 #include "base/json.h"
 #include "server/commands/commands.h"
 #include "server/commands/follow.h"
@@ -182,7 +181,7 @@ static bool read_problems(const Arguments *arguments, json_t *defaults, Error *e
     Text reference;
     if (path == NULL)
         return true;
-    if (!file_read(arguments->arena, path, RECORD_MOST_BYTES, &reference, error))
+    if (!input_read_file(arguments->arena, path, RECORD_MOST_BYTES, &reference, error))
         return false;
     json_object_set_new(defaults, "reference", json_from_text(reference));
     return text_trim(reference).size > 0 || error_set(error, "%s is empty", path);

@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "base/json.h"
+#include "server/records/input.h"
 
 enum {
     MOST_JOBS = 1024,
@@ -50,6 +51,7 @@ const Option printer_options[] = {
 };
 
 const Option record_options[] = {
+    {"encoding", OPTION_STRING, "NAME", .help = "Of files that are not UTF-8, such as windows-1252"},
     {"map", OPTION_STRING, "FIELD=COLUMN",
      .help = "Read a field from another column or a dotted path; repeatable"},
     {"task-map", OPTION_STRING, "FILE",
@@ -133,7 +135,7 @@ bool settings_shaping(const Arguments *arguments, Shaping *shaping, Error *error
     Text text;
     if (path == NULL)
         return true;
-    if (!file_read(arguments->arena, path, MOST_TASK_MAP_BYTES, &text, error))
+    if (!input_read_file(arguments->arena, path, MOST_TASK_MAP_BYTES, &text, error))
         return false;
     if ((shaping->plan = json_parse(text, error)) == NULL)
         return error_prefix(error, "%s", path);

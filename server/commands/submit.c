@@ -1,20 +1,27 @@
 /* `kassay submit`: a file of records to a running server as one batch, and their results as they finish. */
 #include <curl/curl.h>
+#include <errno.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
+#include "base/file.h"
 #include "base/json.h"
 #include "server/commands/commands.h"
 #include "server/commands/printer.h"
 #include "server/commands/remote.h"
 #include "server/commands/settings.h"
+#include "server/records/folder.h"
 #include "server/records/parquet.h"
+#include "server/records/reader.h"
 
 static const Option submit_options[] = {
     {"url", OPTION_STRING, "URL", "http://127.0.0.1:8080", "The server", .is_setting = true},
     {"token", OPTION_STRING, "TOKEN", NULL,
      "Its bearer token; other users can see a flag, so prefer KASSAY_TOKEN", .is_setting = true},
     {"map", OPTION_STRING, "FIELD=COLUMN", .help = "Read a field from another column; repeatable"},
+    {"encoding", OPTION_STRING, "NAME", .help = "Of files that are not UTF-8, such as windows-1252"},
     {"task", OPTION_STRING, "NAME", .help = "The task of records that name none"},
     {"model", OPTION_STRING, "NAME", .help = "Likewise their model"},
     {"author", OPTION_STRING, "NAME", .help = "Likewise their author"},
@@ -29,29 +36,65 @@ static const Option submit_options[] = {
 /* The options that POST /v1/batches takes under the same names. */
 static const char *const passed_on[] = {"map", "task", "model", "author", "run", "target"};
 
-/* A folder opens like a file, and fails only when it is read. */
-static bool is_readable(FILE *file) {
-    ungetc(getc(file), file);
-    return !ferror(file);
+/* Gives a temporary file of JSON Lines. */
+static FILE *convert(RecordReader *reader, Error *error) {
+    int descriptor = file_temporary(error);
+    FILE *lines = descriptor >= 0 ? fdopen(descriptor, "w+") : NULL;
+    bool is_converted = lines != NULL;
+    json_t *object;
+    for (Entry entry = {0}; is_converted && reader_next_object(reader, &entry, &object); entry_free(&entry)) {
+        if (object == NULL)
+            is_converted =
+                error_set(error, "%s, line %" PRId64 ": %s", entry.file, entry.line, entry.problem.message);
+        else if (json_dumpf(object, lines, JSON_COMPACT | JSON_ENCODE_ANY) != 0 || fputc('\n', lines) == EOF)
+            is_converted = error_set_errno(error, "cannot write a temporary file");
+        json_decref(object);
+    }
+    if (is_converted &&
+        (fseek(lines, 0, SEEK_SET) == 0 || error_set_errno(error, "cannot write a temporary file")))
+        return lines;
+    if (lines)
+        fclose(lines);
+    return NULL;
+}
+
+/* The server takes any file as it is, but not a folder, a source file, or what needs pyarrow. */
+static FILE *open_records(const Arguments *arguments, const char *name, bool *is_converted, Error *error) {
+    FILE *file = fopen(name, "rb");
+    if (file == NULL) {
+        error_format_errno(error, "%s", name);
+        return NULL;
+    }
+    char start[8];
+    ssize_t size = pread(fileno(file), start, sizeof start, 0);
+    *is_converted =
+        size < 0 ? errno == EISDIR : path_is_source(name) || parquet_recognises((Text){start, (size_t)size});
+    if (!*is_converted)
+        return file;
+    fclose(file);
+    Shaping shaping;
+    RecordReader *reader =
+        settings_shaping(arguments, &shaping, error) ? reader_of_paths(&name, 1, &shaping, error) : NULL;
+    file = reader ? convert(reader, error) : NULL;
+    reader_free(reader);
+    shaping_free(&shaping);
+    return file;
 }
 
 static json_t *send_records(const Remote *remote, const Arguments *arguments, Error *error) {
+    const char *source = arguments->operand_count > 0 ? arguments->operands[0] : "-";
+    bool is_converted = false;
+    FILE *file = strcmp(source, "-") == 0 ? stdin : open_records(arguments, source, &is_converted, error);
+    if (file == NULL)
+        return NULL;
     SCOPED_BUFFER(path);
     buffer_append_string(&path, "/v1/batches");
     for (size_t name = 0; name < COUNT_OF(passed_on); name++)
         for (size_t i = 0; argument_at(arguments, passed_on[name], i); i++)
             remote_add_parameter(&path, passed_on[name], argument_at(arguments, passed_on[name], i));
-
-    const char *name = arguments->operand_count > 0 ? arguments->operands[0] : "-";
-    if (strcmp(name, "-") == 0)
-        return remote_post(remote, path.data, stdin, error);
-    FILE *file = fopen(name, "rb");
-    json_t *batch = NULL;
-    if (file == NULL || !is_readable(file))
-        error_format_errno(error, "%s", name);
-    else if ((file = parquet_as_json_lines(file, error)))
-        batch = remote_post(remote, path.data, file, error);
-    if (file)
+    remote_add_parameter(&path, "encoding", is_converted ? NULL : argument_string(arguments, "encoding"));
+    json_t *batch = remote_post(remote, path.data, file, error);
+    if (file != stdin)
         fclose(file);
     return batch;
 }

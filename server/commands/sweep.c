@@ -2,10 +2,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/file.h"
 #include "server/commands/commands.h"
 #include "server/commands/reporting.h"
 #include "server/commands/settings.h"
+#include "server/records/input.h"
 #include "server/tuning/cache.h"
 
 static CacheLabels labels_of(const Arguments *arguments) {
@@ -28,9 +28,10 @@ static TuningStatus show(const Arguments *arguments, Store *store, Error *error)
 
 static TuningStatus import_cache(const Arguments *arguments, Store *store, Error *error) {
     Text cache;
-    if (!file_read(arguments->arena, arguments->operands[2], CACHE_MOST_BYTES, &cache, error))
+    if (!input_read_file(arguments->arena, arguments->operands[2], CACHE_FILE_MOST_BYTES, &cache, error))
         return TUNING_INVALID;
-    TuningStatus status = cache_import(store, arguments->operands[1], cache, labels_of(arguments), error);
+    TuningStatus status = cache_import(store, arguments->operands[1], cache, CACHE_FILE_MOST_VALUES,
+                                       labels_of(arguments), error);
     if (status != TUNING_OK)
         return status;
     return store_flush(store, error) ? show(arguments, store, error) : TUNING_FAULT;

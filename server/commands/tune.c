@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
-#include "base/file.h"
 #include "base/json.h"
 #include "server/commands/commands.h"
 #include "server/commands/printer.h"
@@ -19,7 +18,7 @@ enum {
 static bool apply_options(const Arguments *arguments, json_t *record, Error *error) {
     const char *path = argument_string(arguments, "space");
     Text text;
-    if (path && !(file_read(arguments->arena, path, RECORD_MOST_BYTES, &text, error) &&
+    if (path && !(input_read_file(arguments->arena, path, RECORD_MOST_BYTES, &text, error) &&
                   json_object_set_new(record, "tune", json_parse(text, error)) == 0))
         return error_prefix(error, "--space");
     json_auto_t *sizes = json_array();

@@ -1,8 +1,10 @@
 #include "server/http/body.h"
 
+#include <string.h>
 #include <unistd.h>
 
 #include "base/file.h"
+#include "server/records/lenient_json.h"
 
 enum {
     MOST_BYTES_IN_MEMORY = 256 << 10
@@ -46,10 +48,29 @@ Input *body_input(Body *body, uint64_t limit) {
     return input_of_descriptor(body->file, limit);
 }
 
-bool body_text(Body *body, size_t limit, Arena *arena, Text *text, Error *error) {
-    Input *input = body_input(body, limit);
-    *text = arena_text(arena, input_look(input, SIZE_MAX));
+/* Copies the text to `into` unless that is NULL, and measures it. */
+static bool read_text(Body *body, size_t limit, char *into, size_t *size, Error *error) {
+    Input *input = input_as_text(body_input(body, limit), NULL);
+    *size = 0;
+    for (Text piece; (piece = input_take_window(input)).size > 0; *size += piece.size)
+        if (into)
+            memcpy(into + *size, piece.data, piece.size);
     bool is_whole = !input->failed || error_set(error, "%s", input->error.message);
     input_free(input);
     return is_whole;
+}
+
+/* It is read twice, so that it is in memory only once. */
+bool body_text(Body *body, size_t limit, Arena *arena, Text *text, Error *error) {
+    if (!read_text(body, limit, NULL, &text->size, error))
+        return false;
+    char *bytes = arena_new(arena, text->size + 1, 1);
+    text->data = bytes;
+    return read_text(body, limit, bytes, &text->size, error);
+}
+
+json_t *body_json(Body *body, size_t limit, Error *error) {
+    SCOPED_ARENA(arena);
+    Text text;
+    return body_text(body, limit, &arena, &text, error) ? lenient_json_parse(text, NULL, error) : NULL;
 }

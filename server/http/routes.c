@@ -10,7 +10,8 @@
 #define EXPORT "FILTER as format keep dedupe test_share split split_by seed"
 
 static const Route routes[] = {
-    {"POST", "/v1/candidates", ACCESS_SUBMIT, post_candidate, "wait map " DEFAULTS, RECORD_MOST_BYTES},
+    {"POST", "/v1/candidates", ACCESS_SUBMIT, post_candidate, "wait map encoding " DEFAULTS,
+     RECORD_MOST_BYTES},
     {"GET", "/v1/candidates", ACCESS_READ, list_candidates, "FILTER order limit cursor total format", 0},
     {"GET", "/v1/candidates/{id}", ACCESS_READ, get_candidate, "wait", 0},
     {"GET", "/v1/candidates/{id}/record", ACCESS_READ, get_record, "", 0},
@@ -20,7 +21,7 @@ static const Route routes[] = {
     {"GET", "/v1/candidates/{id}/chain", ACCESS_READ, get_chain, "", 0},
     {"GET", "/v1/candidates/{id}/history", ACCESS_READ, get_history, "", 0},
     {"GET", "/v1/candidates/{id}/repair-prompt", ACCESS_READ, get_repair_prompt, "", 0},
-    {"POST", "/v1/batches", ACCESS_SUBMIT, post_batch, "map " DEFAULTS, BATCH_MOST_BYTES},
+    {"POST", "/v1/batches", ACCESS_SUBMIT, post_batch, "map encoding " DEFAULTS, BATCH_MOST_BYTES},
     {"GET", "/v1/batches/{id}", ACCESS_READ, get_batch, "wait", 0},
     {"GET", "/v1/batches/{id}/results", ACCESS_READ, stream_batch, "", 0},
     {"POST", "/v1/batches/{id}/cancel", ACCESS_SUBMIT, cancel_batch, "", 0},
@@ -39,7 +40,7 @@ static const Route routes[] = {
     {"GET", "/v1/sweeps/{name}", ACCESS_READ, get_sweep, "wait top format", 0},
     {"GET", "/v1/sweeps/{name}/cache", ACCESS_READ, get_sweep_cache, "sizes device", 0},
     {"POST", "/v1/sweeps/{name}/cache", ACCESS_SUBMIT, post_sweep_cache, "task sizes device",
-     CACHE_MOST_BYTES},
+     CACHE_POSTED_MOST_BYTES},
     {"GET", "/v1/compare", ACCESS_READ, get_comparison,
      "a b by top tie_percent max_flips max_error max_slowdown_percent min_overlap format", 0},
     {"GET", "/v1/policy", ACCESS_READ, get_policy, "", 0},

@@ -4,7 +4,7 @@
 #include "server/http/request.h"
 
 enum {
-    REWARD_MOST_BYTES = 256 << 20,
+    REWARD_MOST_BYTES = 128 << 20,
     BATCH_MOST_BYTES = 2000 << 20
 };
 

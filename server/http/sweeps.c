@@ -136,9 +136,10 @@ Reply post_sweep_cache(Request *request) {
     Store *store = request->service->store;
     Error error;
     Text cache;
-    if (!body_text(&request->body, CACHE_MOST_BYTES, &request->arena, &cache, &error))
+    if (!body_text(&request->body, CACHE_POSTED_MOST_BYTES, &request->arena, &cache, &error))
         return refuse(request, TUNING_INVALID, &error);
-    TuningStatus status = cache_import(store, request->subject, cache, labels_of(request), &error);
+    TuningStatus status =
+        cache_import(store, request->subject, cache, CACHE_POSTED_MOST_VALUES, labels_of(request), &error);
     if (status != TUNING_OK)
         return refuse(request, status, &error);
     return store_flush(store, &error) ? reply_new_sweep(request, MHD_HTTP_OK, request->subject, &(Id){0})

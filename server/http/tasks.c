@@ -39,11 +39,8 @@ Reply get_task_prompt(Request *request) {
 
 Reply post_task(Request *request) {
     Store *store = request->service->store;
-    Text text;
     Error error;
-    json_auto_t *definition = body_text(&request->body, RECORD_MOST_BYTES, &request->arena, &text, &error)
-                                  ? json_parse(text, &error)
-                                  : NULL;
+    json_auto_t *definition = body_json(&request->body, RECORD_MOST_BYTES, &error);
     if (definition == NULL || !catalogue_admits(catalogue_of(request), definition, &error))
         return reply_problem(MHD_HTTP_UNPROCESSABLE_CONTENT, "invalid_task", "%s", error.message);
     const Task *tried = task_parse(&request->arena, definition, &error);

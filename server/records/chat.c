@@ -3,7 +3,6 @@
 #include <strings.h>
 
 #include "base/json.h"
-#include "server/records/lenient_json.h"
 
 typedef enum {
     ROLE_OTHER,
@@ -44,7 +43,7 @@ static void append_content(Buffer *text, const json_t *message) {
 }
 
 static void set_text(json_t *fields, const char *name, const Buffer *text) {
-    json_object_set_new(fields, name, lenient_json_string(buffer_text(text)));
+    json_object_set_new(fields, name, json_from_text(buffer_text(text)));
 }
 
 /* Takes `fields`. */
@@ -97,10 +96,14 @@ static void number_earlier_records(Entry *entry) {
 }
 
 static bool unfold_turns(json_t *fields, const json_t *messages, Entry *entry, Error *error) {
+    SCOPED_BUFFER(follow_up);
     for (size_t i = read_opening(fields, messages); i < json_array_size(messages); i++) {
         const json_t *message = json_array_get(messages, i);
-        if (role_of(message) != ROLE_ASSISTANT)
+        if (role_of(message) != ROLE_ASSISTANT) {
+            buffer_append_string(&follow_up, follow_up.size ? "\n\n" : "");
+            append_content(&follow_up, message);
             continue;
+        }
         json_auto_t *record = with_answer(fields, message);
         if (json_get_text(record, "response").size == 0 && i + 1 < json_array_size(messages))
             continue; /* It only called a tool. */
@@ -108,6 +111,9 @@ static bool unfold_turns(json_t *fields, const json_t *messages, Entry *entry, E
             return error_set(error, "the chat has more than the limit of %d answers", RECORD_MOST_TURNS);
         if (entry->record_count > 0)
             json_object_del(record, "repair_of");
+        if (entry->record_count > 0 && follow_up.size > 0)
+            set_text(record, "follow_up", &follow_up);
+        buffer_truncate(&follow_up, 0);
         add_record(entry, json_incref(record), entry->record_count > 0);
     }
     if (entry->record_count == 0)
@@ -134,8 +140,6 @@ static bool unfold_reply(json_t *fields, json_t *reply, Entry *entry, Error *err
     const char *failure = json_get_string(json_object_get(reply, "error"), "message", NULL);
     if (failure)
         return error_set(error, "no \"response\": the request to the model failed: %s", failure);
-    if (json_object_get(reply, "0"))
-        return error_set(error, "this is a table by columns; save it with pandas' orient=\"records\"");
     if (json_array_size(choices) == 0 || json_array_size(choices) > RECORD_MOST_TURNS)
         return error_set(error, "\"response\" must be a string, or a reply with 1 to %d choices",
                          RECORD_MOST_TURNS);
@@ -153,7 +157,7 @@ static bool unfold_reply(json_t *fields, json_t *reply, Entry *entry, Error *err
     return true;
 }
 
-static bool is_message_list(const json_t *value) {
+bool chat_is_message_list(const json_t *value) {
     return role_of(json_array_get(value, 0)) != ROLE_OTHER;
 }
 
@@ -164,7 +168,7 @@ bool chat_is_present(const json_t *fields) {
 
 /* Moves a field's messages to the end of `messages`. */
 static void gather(json_t *fields, const char *name, json_t *messages) {
-    if (is_message_list(json_object_get(fields, name))) {
+    if (chat_is_message_list(json_object_get(fields, name))) {
         json_array_extend(messages, json_object_get(fields, name));
         json_object_del(fields, name);
     }
@@ -173,7 +177,7 @@ static void gather(json_t *fields, const char *name, json_t *messages) {
 bool chat_unfold(json_t *fields, Entry *entry, Error *error) {
     json_auto_t *messages = json_array();
     gather(fields, "prompt", messages);
-    if (is_message_list(json_object_get(fields, "messages")))
+    if (chat_is_message_list(json_object_get(fields, "messages")))
         json_array_clear(messages);
     gather(fields, "messages", messages);
     gather(fields, "response", messages);

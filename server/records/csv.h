@@ -1,5 +1,5 @@
-/* Tables as spreadsheets and pandas save them: RFC 4180 with commas, semicolons, tabs or bars, and perhaps a
- * title above the header. */
+/* Tables as spreadsheets and pandas save them, through libcsv: RFC 4180 with commas, semicolons, tabs or
+ * bars, and perhaps a title above the header. */
 #pragma once
 
 #include <jansson.h>
@@ -10,6 +10,8 @@
 typedef struct {
     Input *input;
     char delimiter;
+    bool is_padded; /* The header has spaces after its delimiters, so those around a cell are not part of it.
+                     */
     json_t *columns;
 } Csv;
 
@@ -18,6 +20,6 @@ typedef struct {
 bool csv_open(Csv *csv, Input *input, const Shaping *shaping);
 void csv_close(Csv *csv);
 
-/* Reads the next row that is not blank: its text, cut to just over `limit` bytes, and its cells as an object
- * (see lenient_json_string). `*row` is NULL for a broken row, and `problem` says why. False at the end. */
-bool csv_next(Csv *csv, size_t limit, Buffer *text, int64_t *line, json_t **row, Error *problem);
+/* Reads the next row that is not blank: its text, cut to just over RECORD_MOST_BYTES, and its cells as an
+ * object of strings and chats. `*row` is NULL for a broken row, and `problem` says why. False at the end. */
+bool csv_next(Csv *csv, Buffer *text, int64_t *line, json_t **row, Error *problem);

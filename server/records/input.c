@@ -1,19 +1,17 @@
 #include "server/records/input.h"
 
+#include <archive.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <iconv.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-#define ZLIB_CONST
-#include <zlib.h>
-#include <zstd.h>
-
-#include "base/memory.h"
 
 enum {
     CHUNK_BYTES = 64 << 10,
-    ZLIB_GZIP_FORMAT = 16 + MAX_WBITS
+    /* xz may keep all that it has produced in memory, and libarchive sets it no bound. */
+    MOST_XZ_BYTES = 128 << 20
 };
 
 static bool fail(Input *input, const char *cause) {
@@ -41,73 +39,6 @@ static bool fill_from_descriptor(Input *input) {
     return size > 0;
 }
 
-static bool end_decoding(Input *input) {
-    if (input->encoded->failed)
-        return fail(input, input->encoded->error.message);
-    return input->is_mid_frame ? fail(input, "the compressed data is cut short") : false;
-}
-
-static bool fill_from_gzip(Input *input) {
-    z_stream *stream = input->decoder;
-    Text encoded = text_slice(input_look(input->encoded, 1), 0, CHUNK_BYTES);
-    if (encoded.size == 0 && !input->is_mid_frame)
-        return end_decoding(input);
-    stream->next_in = (const Bytef *)encoded.data;
-    stream->avail_in = (uInt)encoded.size;
-    stream->next_out = (Bytef *)buffer_extend(&input->storage, CHUNK_BYTES);
-    stream->avail_out = CHUNK_BYTES;
-    int status = inflate(stream, Z_NO_FLUSH);
-    skip(input->encoded, encoded.size - stream->avail_in);
-    trim_chunk(input, stream->avail_out);
-    input->is_mid_frame = status != Z_STREAM_END;
-    if (status == Z_STREAM_END)
-        return inflateReset(stream) == Z_OK;
-    if (status == Z_BUF_ERROR)
-        return end_decoding(input);
-    return status == Z_OK || fail(input, "the gzip data is damaged");
-}
-
-static void release_gzip(void *stream) {
-    inflateEnd(stream);
-    free(stream);
-}
-
-static bool fill_from_zstd(Input *input) {
-    Text encoded = input_look(input->encoded, 1);
-    ZSTD_inBuffer from = {encoded.data, encoded.size, 0};
-    ZSTD_outBuffer to = {buffer_extend(&input->storage, CHUNK_BYTES), CHUNK_BYTES, 0};
-    size_t wanted = ZSTD_decompressStream(input->decoder, &to, &from);
-    skip(input->encoded, from.pos);
-    trim_chunk(input, to.size - to.pos);
-    if (ZSTD_isError(wanted))
-        return fail(input, "the zstd data is damaged, or needs a window of over 128 MiB");
-    if (encoded.size == 0 && to.pos == 0)
-        return end_decoding(input);
-    input->is_mid_frame = wanted != 0;
-    return true;
-}
-
-static void release_zstd(void *context) {
-    ZSTD_freeDCtx(context);
-}
-
-static bool fill_from_utf16(Input *input) {
-    Text encoded = input_look(input->encoded, 4);
-    if (encoded.size == 0)
-        return end_decoding(input);
-    char *from = (char *)encoded.data;
-    char *to = buffer_extend(&input->storage, CHUNK_BYTES);
-    size_t unread = encoded.size, unused = CHUNK_BYTES;
-    iconv(input->decoder, &from, &unread, &to, &unused);
-    skip(input->encoded, encoded.size - unread);
-    trim_chunk(input, unused);
-    return unread < encoded.size || fail(input, "the UTF-16 text is damaged");
-}
-
-static void release_iconv(void *converter) {
-    iconv_close(converter);
-}
-
 static Input *input_new(Input *encoded, bool (*fill)(Input *), void *decoder, void (*release)(void *)) {
     Input *input = memory_new(1, sizeof *input);
     *input = (Input){.line = 1, .fill = fill, .release = release, .decoder = decoder, .encoded = encoded};
@@ -115,55 +46,73 @@ static Input *input_new(Input *encoded, bool (*fill)(Input *), void *decoder, vo
     return input;
 }
 
-static Input *decompressed(Input *input) {
-    Text magic = input_look(input, 4);
-    if (text_starts_with(magic, "\x1F\x8B")) {
-        z_stream *stream = memory_new(1, sizeof *stream);
-        if (inflateInit2(stream, ZLIB_GZIP_FORMAT) != Z_OK)
-            _exit(EXIT_OUT_OF_MEMORY);
-        return input_new(input, fill_from_gzip, stream, release_gzip);
-    }
-    if (text_starts_with(magic, "\x28\xB5\x2F\xFD") || text_starts_with(magic, "\x50\x2A\x4D\x18"))
-        return input_new(input, fill_from_zstd, ZSTD_createDCtx(), release_zstd);
-    return input;
+static la_ssize_t feed_archive(struct archive *archive, void *encoded, const void **bytes) {
+    (void)archive;
+    Text window = input_take_window(encoded);
+    *bytes = window.data;
+    return (la_ssize_t)window.size;
 }
 
-/* Without a byte-order mark, UTF-16 shows by the zero halves of its first two characters. */
-static const char *utf16_encoding(Text start) {
-    if (start.size < 4)
-        return NULL;
-    const char *bytes = start.data;
-    if (text_starts_with(start, "\xFF\xFE") || (bytes[0] && !bytes[1] && bytes[2] && !bytes[3]))
-        return "UTF-16LE";
-    if (text_starts_with(start, "\xFE\xFF") || (!bytes[0] && bytes[1] && !bytes[2] && bytes[3]))
-        return "UTF-16BE";
-    return NULL;
+/* At the end of the data, or after an error of libarchive's. */
+static bool end_archive(Input *input, bool is_damaged) {
+    input->ended = true;
+    if (input->encoded->failed)
+        return fail(input, input->encoded->error.message);
+    input->failed = is_damaged;
+    return is_damaged && error_set(&input->error, "the compressed data is damaged or cut short");
 }
 
-static Input *decoded(Input *input, uint64_t limit) {
-    input = decompressed(input);
-    input->room = limit;
-    const char *encoding = utf16_encoding(input_look(input, 4));
-    if (encoding) {
-        iconv_t converter = iconv_open("UTF-8", encoding);
-        if ((intptr_t)converter != -1)
-            input = input_new(input, fill_from_utf16, converter, release_iconv);
+static bool fill_from_archive(Input *input) {
+    const void *bytes;
+    size_t size;
+    int status = archive_read_data_block(input->decoder, &bytes, &size, &(la_int64_t){0});
+    if (status != ARCHIVE_OK)
+        return end_archive(input, status != ARCHIVE_EOF);
+    buffer_append(&input->storage, (Text){bytes, size});
+    return true;
+}
+
+static void release_archive(void *archive) {
+    archive_read_free(archive);
+}
+
+static Input *decompressed(Input *encoded, uint64_t limit) {
+    /* libarchive would wait for more than a short first line of a pipe. */
+    if (input_peek(encoded) == '{' || input_peek(encoded) == EOF) {
+        encoded->room = limit;
+        return encoded;
     }
-    input_skip_mark(input);
+    struct archive *archive = archive_read_new();
+    archive_read_support_filter_gzip(archive);
+    archive_read_support_filter_bzip2(archive);
+    archive_read_support_filter_xz(archive);
+    archive_read_support_filter_zstd(archive);
+    archive_read_support_format_raw(archive);
+    archive_read_support_format_empty(archive);
+    Input *input = input_new(encoded, fill_from_archive, archive, release_archive);
+    int status = archive_read_open(archive, encoded, NULL, feed_archive, NULL);
+    if (status == ARCHIVE_OK)
+        status = archive_read_next_header(archive, &(struct archive_entry *){0});
+    if (status != ARCHIVE_OK)
+        end_archive(input, status != ARCHIVE_EOF);
+    else if (archive_filter_count(archive) > 2)
+        input->ended = !fail(input, "the data is compressed more than once");
+    bool is_bounded_xz = limit < UINT64_MAX && archive_filter_code(archive, 0) == ARCHIVE_FILTER_XZ;
+    input->room = is_bounded_xz && limit > MOST_XZ_BYTES ? MOST_XZ_BYTES : limit;
     return input;
 }
 
 Input *input_of_descriptor(int descriptor, uint64_t limit) {
     Input *input = input_new(NULL, fill_from_descriptor, NULL, NULL);
     input->descriptor = descriptor;
-    return decoded(input, limit);
+    return decompressed(input, limit);
 }
 
 Input *input_of_text(Text text, uint64_t limit) {
     Input *input = input_new(NULL, NULL, NULL, NULL);
     input->window = text;
     input->ended = true;
-    return decoded(input, limit);
+    return decompressed(input, limit);
 }
 
 void input_free(Input *input) {
@@ -175,6 +124,53 @@ void input_free(Input *input) {
         free(input);
         input = encoded;
     }
+}
+
+static bool fill_from_iconv(Input *input) {
+    Text encoded = input_look(input->encoded, 4);
+    if (encoded.size == 0)
+        return input->encoded->failed && fail(input, input->encoded->error.message);
+    char *from = (char *)encoded.data;
+    char *to = buffer_extend(&input->storage, CHUNK_BYTES);
+    size_t unread = encoded.size, unused = CHUNK_BYTES;
+    iconv(input->decoder, &from, &unread, &to, &unused);
+    skip(input->encoded, encoded.size - unread);
+    trim_chunk(input, unused);
+    return unread < encoded.size || fail(input, "the text is damaged, or not in the encoding that was given");
+}
+
+static void release_iconv(void *converter) {
+    iconv_close(converter);
+}
+
+Input *input_as_text(Input *input, const char *encoding) {
+    Text start = input_look(input, input_peek(input) >= 0xFE ? 2 : 1);
+    if (text_starts_with(start, "\xFF\xFE") || text_starts_with(start, "\xFE\xFF"))
+        encoding = "UTF-16";
+    if (input_skip_mark(input) || encoding == NULL)
+        return input;
+    iconv_t converter = iconv_open("UTF-8", encoding);
+    if ((intptr_t)converter != -1)
+        return input_new(input, fill_from_iconv, converter, release_iconv);
+    Input *refusal = input_new(input, NULL, NULL, NULL);
+    refusal->ended = refusal->failed = true;
+    error_format(&refusal->error, "unknown encoding \"%.40s\"; `iconv -l` lists them", encoding);
+    return refusal;
+}
+
+bool input_read_file(Arena *arena, const char *path, size_t limit, Text *text, Error *error) {
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return error_set_errno(error, "cannot open %s", path);
+    Input *input = input_as_text(input_of_descriptor(descriptor, UINT64_MAX), NULL);
+    bool fits = input_look(input, limit + 1).size <= limit ||
+                error_set(error, "%s: larger than the limit of %zu bytes", path, limit);
+    bool is_read = fits && (!input->failed || error_set(error, "%s: %s", path, input->error.message));
+    if (is_read)
+        *text = arena_text(arena, input->window);
+    input_free(input);
+    close(descriptor);
+    return is_read;
 }
 
 Text input_look(Input *input, size_t size) {
@@ -204,6 +200,12 @@ Text input_take_run(Input *input, char stop, char other_stop) {
         size++;
     skip(input, size);
     return text_slice(window, 0, size);
+}
+
+Text input_take_window(Input *input) {
+    Text window = input_look(input, 1);
+    skip(input, window.size);
+    return window;
 }
 
 bool input_skip_mark(Input *input) {

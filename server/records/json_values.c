@@ -2,10 +2,6 @@
 
 #include <ctype.h>
 
-enum {
-    DOS_END_OF_FILE = 0x1A
-};
-
 typedef struct {
     Input *input;
     Buffer *text;
@@ -76,27 +72,14 @@ static void scan_line(Scan *scan) {
     }
 }
 
-/* A comment, or the fence of the Markdown block that the JSON was pasted in. */
-static bool skip_remark(Input *input) {
-    int byte = input_peek(input);
-    if (byte != '#' && byte != '/' && byte != '`')
-        return false;
-    Text start = input_look(input, 3);
-    if (byte != '#' && !text_starts_with(start, "//") && !text_starts_with(start, "```"))
-        return false;
-    while (byte != '\n' && byte != EOF)
-        byte = input_take(input);
-    return true;
-}
-
 static bool skip_separator(JsonValues *values) {
     int byte = input_peek(values->input);
     if (byte == '[' && !values->has_begun)
         values->is_in_array = values->has_begun = true;
     else if (byte == ']' && values->is_in_array)
         values->is_in_array = values->has_begun = false;
-    else if (!isspace(byte) && byte != ',' && byte != DOS_END_OF_FILE)
-        return input_skip_mark(values->input) || skip_remark(values->input);
+    else if (!isspace(byte) && byte != ',')
+        return input_skip_mark(values->input);
     input_take(values->input);
     return true;
 }

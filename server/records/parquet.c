@@ -37,9 +37,10 @@ static bool spawn(Parquet *parquet, const char *columns, int input, int output, 
     posix_spawn_file_actions_destroy(&actions);
     errno = status;
     return status == 0 ||
-           error_set_errno(error,
-                           "Parquet needs a Python with pyarrow, which KASSAY_PARQUET_PYTHON may name: %s",
-                           python);
+           error_set_errno(
+               error,
+               "Parquet and Arrow need a Python with pyarrow, which KASSAY_PARQUET_PYTHON may name: %s",
+               python);
 }
 
 /* Waits for the converter, and gives its last words when it failed. */
@@ -87,7 +88,7 @@ Parquet *parquet_writer(const char *columns, Error *error) {
 Parquet *parquet_reader(int file, Error *error) {
     if (lseek(file, 0, SEEK_SET) == 0)
         return start(NULL, file, error);
-    error_format(error, "Parquet cannot be read from a pipe, since its index is at its end; name the file");
+    error_format(error, "Parquet and Arrow cannot be read from a pipe; name the file");
     return NULL;
 }
 
@@ -137,28 +138,7 @@ bool parquet_finish(Parquet *parquet, Buffer *out, Error *error) {
     return reap(parquet, error);
 }
 
-static bool copy_rows(int file, FILE *rows, Error *error) {
-    Parquet *parquet = parquet_reader(file, error);
-    SCOPED_BUFFER(chunk);
-    for (; parquet && receive(parquet, &chunk); buffer_truncate(&chunk, 0))
-        fwrite(chunk.data, 1, chunk.size, rows);
-    bool is_copied = parquet && reap(parquet, error);
-    parquet_free(parquet);
-    return is_copied && ((!ferror(rows) && fseek(rows, 0, SEEK_SET) == 0) ||
-                         error_set_errno(error, "cannot write a temporary file"));
-}
-
-FILE *parquet_as_json_lines(FILE *file, Error *error) {
-    char magic[4];
-    if (pread(fileno(file), magic, sizeof magic, 0) != sizeof magic || !text_is((Text){magic, 4}, "PAR1"))
-        return file;
-    FILE *rows = tmpfile();
-    if (rows == NULL) {
-        error_format_errno(error, "cannot make a temporary file");
-    } else if (!copy_rows(fileno(file), rows, error)) {
-        fclose(rows);
-        rows = NULL;
-    }
-    fclose(file);
-    return rows;
+bool parquet_recognises(Text start) {
+    return text_starts_with(start, "PAR1") || text_starts_with(start, "ARROW1") ||
+           text_starts_with(start, "\xFF\xFF\xFF\xFF");
 }

@@ -1,8 +1,7 @@
-/* Parquet, through pyarrow: parquet.py runs in $KASSAY_PARQUET_PYTHON, or else python3, and converts to and
- * from JSON Lines. So nothing of it is needed to build kassay, or until a Parquet file is met. */
+/* Parquet and Arrow, through pyarrow: parquet.py runs in $KASSAY_PARQUET_PYTHON, or else python3, and
+ * converts to and from JSON Lines. So nothing of it is needed to build kassay, or until a Parquet file is
+ * met. */
 #pragma once
-
-#include <stdio.h>
 
 #include "base/buffer.h"
 #include "base/error.h"
@@ -24,5 +23,5 @@ int parquet_output(const Parquet *parquet);
 /* Appends the rest of the output, and tells whether all of it is good. */
 bool parquet_finish(Parquet *parquet, Buffer *out, Error *error);
 
-/* Takes a file. When it is Parquet it gives a temporary file of its rows, and otherwise the same file. */
-FILE *parquet_as_json_lines(FILE *file, Error *error);
+/* Whether a file that starts so is for parquet_reader: Parquet, Feather or a stream of Arrow. */
+bool parquet_recognises(Text start);

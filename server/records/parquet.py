@@ -1,4 +1,4 @@
-"""Converts between JSON Lines and Parquet, from standard input to standard output. See parquet.h."""
+"""Converts JSON Lines to Parquet, or Parquet and Arrow to JSON Lines, as a filter. See parquet.h."""
 
 import sys
 
@@ -58,13 +58,26 @@ def as_text(value: Any) -> str:
     return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
 
 
-def read() -> None:
+def batches(file: Any) -> Iterator[Any]:
+    import pyarrow.ipc  # type: ignore
     import pyarrow.parquet
 
-    file = pyarrow.parquet.ParquetFile(sys.stdin.buffer, buffer_size=1 << 20, pre_buffer=False)
-    for batch in file.iter_batches(ROWS_READ_AT_ONCE, use_threads=False):
-        for row in batch.to_pylist():
-            print(json.dumps(row, default=as_text))
+    magic = file.peek(4)[:4]
+    if magic == b"PAR1":
+        parquet = pyarrow.parquet.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
+        yield from parquet.iter_batches(ROWS_READ_AT_ONCE, use_threads=False)
+    elif magic == b"ARRO":
+        feather = pyarrow.ipc.open_file(file)
+        yield from map(feather.get_batch, range(feather.num_record_batches))
+    else:
+        yield from pyarrow.ipc.open_stream(file)
+
+
+def read() -> None:
+    for batch in batches(sys.stdin.buffer):
+        for start in range(0, len(batch), ROWS_READ_AT_ONCE):
+            for row in batch.slice(start, ROWS_READ_AT_ONCE).to_pylist():
+                print(json.dumps(row, default=as_text))
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@
 
 enum {
     RECORD_MOST_BYTES = 8 << 20,
+    RECORD_MOST_FIELDS = 4096,
     RECORD_MOST_TURNS = 64,
     RECORD_MOST_NAME_BYTES = 1024 /* Of an id, a model, an author or a run. */
 };
@@ -19,7 +20,7 @@ enum {
 
 typedef struct {
     json_t *fields;
-    Sha256 prompt, response; /* Of the bytes as received. `prompt` is empty when there is none. */
+    Sha256 prompt, response; /* Of their UTF-8. `prompt` is empty when there is none. */
     bool mends_previous;     /* It is a later turn of the chat that the record before it came from. */
     int64_t number;          /* Set by the store. */
 } Record;

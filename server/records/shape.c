@@ -1,12 +1,12 @@
 #include "server/records/shape.h"
 
 #include <ctype.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/json.h"
 #include "server/records/chat.h"
+#include "server/records/columns.h"
 #include "server/records/lenient_json.h"
 #include "validator/task/decompilation.h"
 
@@ -16,6 +16,8 @@ typedef enum {
     FIELD_ID,        /* A short string or a number, kept as it is. */
     FIELD_COUNT,     /* A whole number, however it was saved. Anything else is kept, and counts as none. */
     FIELD_STRUCTURE, /* Checked by what reads it. */
+    FIELD_COUNTS,    /* The same, and its numbers are whole. */
+    FIELD_ANY,
 } FieldKind;
 
 typedef struct {
@@ -39,11 +41,11 @@ static const Field known_fields[] = {
     {"reference", FIELD_TEXT, {0}},
     {"precision", FIELD_NAME, {0}},
     {"step", FIELD_COUNT, {"global_step"}},
-    {"sizes", FIELD_STRUCTURE, {0}},
-    {"launch", FIELD_STRUCTURE, {0}},
+    {"sizes", FIELD_COUNTS, {0}},
+    {"launch", FIELD_COUNTS, {0}},
     {"defines", FIELD_STRUCTURE, {0}},
     {"tune", FIELD_STRUCTURE, {0}},
-    {"meta", FIELD_STRUCTURE, {0}},
+    {"meta", FIELD_ANY, {0}},
 };
 
 static const char *const defaultable_fields[] = {"task", "model", "author", "run", "target"};
@@ -89,6 +91,7 @@ bool shaping_add_mapping(Shaping *shaping, const char *mapping, Error *error) {
 
 void shaping_add_defaults(Shaping *shaping, const char *(*lookup)(const void *context, const char *name),
                           const void *context) {
+    shaping->encoding = lookup(context, "encoding");
     shaping->defaults = json_object();
     for (size_t i = 0; i < COUNT_OF(defaultable_fields); i++) {
         const char *value = lookup(context, defaultable_fields[i]);
@@ -177,25 +180,23 @@ static bool find_value(const Shaping *shaping, json_t *object, json_t *fields, c
     return !is_missing(json_object_get(fields, field->name)) || adopt_column(fields, field, true, error);
 }
 
-/* Drops the spaces around a name, and parses a structure that was saved as text. */
-static json_t *read_cell(const Field *field, json_t *cell) {
-    Text text = text_trim((Text){json_string_value(cell), json_string_length(cell)});
-    if (field->kind == FIELD_TEXT || !json_is_string(cell))
-        return json_incref(cell);
-    Error ignored;
-    bool is_bracketed = text_starts_with(text, "{") || text_starts_with(text, "[");
-    json_t *parsed =
-        field->kind == FIELD_STRUCTURE && is_bracketed ? lenient_json_parse(text, NULL, &ignored) : NULL;
-    return parsed ? parsed : lenient_json_string(text);
-}
-
-static void read_count(json_t *fields, const char *name) {
-    SCOPED_ARENA(arena);
-    const char *text = record_name(&arena, json_object_get(fields, name));
-    char *end = NULL;
-    double count = text ? strtod(text, &end) : NAN;
-    if (count == floor(count) && fabs(count) < 1e15 && end != text && *end == '\0')
-        json_object_set_new(fields, name, json_integer((json_int_t)count));
+/* Undoes what a table, or a library of them, did to the value. */
+static json_t *read_value(const Field *field, json_t *value, bool is_table_row, Error *error) {
+    bool is_structure = field->kind == FIELD_STRUCTURE || field->kind == FIELD_COUNTS;
+    if (field->kind == FIELD_COUNT)
+        return column_count(value);
+    if (field->kind == FIELD_TEXT || !(is_structure || is_table_row))
+        return json_incref(value);
+    if (!json_is_string(value))
+        return is_structure ? column_structure(value, field->kind == FIELD_COUNTS) : json_incref(value);
+    Text text = text_trim((Text){json_string_value(value), json_string_length(value)});
+    bool is_bracketed = text_starts_with(text, "{") || text_starts_with(text, "[") || text_is(text, "null");
+    if (!is_bracketed || !(is_structure || field->kind == FIELD_ANY))
+        return json_from_text(text);
+    json_auto_t *parsed = lenient_json_parse(text, NULL, error);
+    if (field->kind == FIELD_ANY)
+        return parsed ? json_incref(parsed) : json_from_text(text);
+    return parsed ? column_structure(parsed, field->kind == FIELD_COUNTS) : NULL;
 }
 
 /* Gives the precision its short name. One that is unknown is left for the validator to refuse. */
@@ -216,8 +217,6 @@ static bool check_value(json_t *fields, const Field *field, Error *error) {
         json_object_del(fields, field->name);
         return true;
     }
-    if (field->kind == FIELD_COUNT)
-        read_count(fields, field->name);
     if (field->kind != FIELD_NAME && field->kind != FIELD_ID)
         return true;
     const char *name = record_name(&arena, value);
@@ -237,8 +236,9 @@ static bool name_fields(const Shaping *shaping, json_t *object, bool is_table_ro
         if (!find_value(shaping, object, fields, field, error))
             return false;
         json_t *value = json_object_get(fields, field->name);
-        if (value && (is_table_row || strcmp(field->name, "task") == 0))
-            json_object_set_new(fields, field->name, read_cell(field, value));
+        if (value &&
+            json_object_set_new(fields, field->name, read_value(field, value, is_table_row, error)) != 0)
+            return error_prefix(error, "\"%s\"", field->name);
         if (!check_value(fields, field, error))
             return false;
     }
@@ -254,7 +254,7 @@ static void join_alpaca_input(const json_t *object, json_t *fields) {
     buffer_append(&prompt, instruction);
     buffer_append_string(&prompt, "\n\n");
     buffer_append(&prompt, input);
-    json_object_set_new(fields, "prompt", lenient_json_string(buffer_text(&prompt)));
+    json_object_set_new(fields, "prompt", json_from_text(buffer_text(&prompt)));
 }
 
 /* A row whose `input` is PTX asks for its decompilation. PTX that gives no task leaves the record without
@@ -327,6 +327,8 @@ static bool make_records(const Shaping *shaping, json_t *object, bool is_table_r
                          Error *error) {
     if (!json_is_object(object))
         return error_set(error, "a record must be a JSON object");
+    if (json_object_size(object) > RECORD_MOST_FIELDS)
+        return error_set(error, "the record has more than the limit of %d fields", RECORD_MOST_FIELDS);
     json_auto_t *fields = json_copy(object);
     if (!name_fields(shaping, object, is_table_row, fields, error))
         return false;
@@ -337,13 +339,10 @@ static bool make_records(const Shaping *shaping, json_t *object, bool is_table_r
         json_object_set_new(fields, "response", json_string(""));
     if (!chat_unfold(fields, entry, error))
         return false;
-    /* Turns share strings, so all are hashed before any is cleaned. */
-    for (size_t i = 0; i < entry->record_count; i++)
-        if (!hash_record(object, &entry->records[i], error))
-            return false;
     for (size_t i = 0; i < entry->record_count; i++) {
         Record *record = &entry->records[i];
-        lenient_json_clean(record->fields);
+        if (!hash_record(object, record, error))
+            return false;
         apply_plan(shaping, record);
         apply_defaults(shaping, record->fields);
     }

@@ -4,8 +4,13 @@
 #include "base/buffer.h"
 #include "server/tuning/archive.h"
 
+/* A server has others to serve, so it takes less than the command, which takes the largest published caches.
+ */
 enum {
-    CACHE_MOST_BYTES = 256 << 20
+    CACHE_POSTED_MOST_BYTES = 64 << 20,
+    CACHE_POSTED_MOST_VALUES = 1000000,
+    CACHE_FILE_MOST_BYTES = 1 << 30,
+    CACHE_FILE_MOST_VALUES = 32000000
 };
 
 /* Each may be NULL. `sizes` is written as "m=1024,n=512". */
@@ -13,9 +18,10 @@ typedef struct {
     const char *task, *sizes, *device;
 } CacheLabels;
 
-/* Adds a cache's entries to the sweep of that name, which is made if need be. The labels replace the cache's
- * own. An interrupted cache is read as far as it goes. */
-TuningStatus cache_import(Store *store, const char *name, Text text, CacheLabels labels, Error *error);
+/* Adds the entries of a cache, or of a T4 file, to the sweep of that name, which is made if need be. The
+ * labels replace the cache's own. An interrupted cache is read as far as it goes. */
+TuningStatus cache_import(Store *store, const char *name, Text text, size_t most_values, CacheLabels labels,
+                          Error *error);
 
 /* The labels choose among the sweep's sizes and devices, and are needed where it has several. */
 TuningStatus cache_export(Store *store, const char *name, CacheLabels labels, Buffer *out, Error *error);

@@ -6,6 +6,7 @@
 #include "base/hash.h"
 #include "base/json.h"
 #include "server/records/lenient_json.h"
+#include "server/tuning/t4.h"
 
 enum {
     MOST_PARAMETERS = 128,
@@ -13,18 +14,19 @@ enum {
 };
 
 /* Kernel Tuner writes the two closing braces only when it ends well. */
-static json_t *parse_cache(Text text, Error *error) {
-    json_t *cache = lenient_json_parse(text, NULL, error);
-    if (cache == NULL) {
-        SCOPED_BUFFER(closed);
-        text = text_trim(text);
-        buffer_append(&closed, text_slice(text, 0, text.size - text_ends_with(text, ",")));
-        buffer_append_string(&closed, "}}");
-        cache = lenient_json_parse(buffer_text(&closed), NULL, &(Error){0});
-    }
-    if (cache)
-        lenient_json_clean(cache);
-    return cache;
+static json_t *parse_unfinished(Text text, size_t most_values) {
+    SCOPED_BUFFER(closed);
+    text = text_trim(text);
+    buffer_append(&closed, text_slice(text, 0, text.size - text_ends_with(text, ",")));
+    buffer_append_string(&closed, "}}");
+    return lenient_json_parse_large(buffer_text(&closed), most_values, &(Error){0});
+}
+
+static json_t *parse_cache(Text text, size_t most_values, Error *error) {
+    json_auto_t *file = lenient_json_parse_large(text, most_values, error);
+    if (file == NULL)
+        return parse_unfinished(text, most_values);
+    return t4_recognises(file) ? t4_to_cache(file, error) : json_incref(file);
 }
 
 static int compare_times(const void *left, const void *right) {
@@ -139,10 +141,11 @@ static bool read_entries(const json_t *cache, json_t *parameters, json_t *shared
     return true;
 }
 
-TuningStatus cache_import(Store *store, const char *name, Text text, CacheLabels labels, Error *error) {
-    json_auto_t *cache = parse_cache(text, error);
+TuningStatus cache_import(Store *store, const char *name, Text text, size_t most_values, CacheLabels labels,
+                          Error *error) {
+    json_auto_t *cache = parse_cache(text, most_values, error);
     if (cache == NULL) {
-        error_format_context(error, "not a Kernel Tuner cache");
+        error_format_context(error, "cannot read the cache");
         return TUNING_INVALID;
     }
     json_t *sizes = labels.sizes ? sizes_parse(labels.sizes, error) : sizes_of(cache);

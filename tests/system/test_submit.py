@@ -84,7 +84,7 @@ def test_a_token_comes_from_the_environment(submit, kassay, start_server, tmp_pa
 
 def test_each_failure_names_its_cause(submit, tmp_path):
     assert "missing.jsonl: No such file" in submit(tmp_path / "missing.jsonl")[2]
-    assert "Is a directory" in submit(tmp_path)[2]
+    assert "has no source file" in submit(tmp_path)[2]
     assert "404" in submit("--follow", "nobody")[2]
     assert submit("a.jsonl", "b.jsonl")[0] == 2
     with socket.socket() as unheard:

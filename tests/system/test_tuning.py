@@ -1,5 +1,6 @@
 """Sweeps: `kassay tune`, `kassay sweep` and their routes."""
 
+import gzip
 import json
 import sqlite3
 import subprocess
@@ -238,7 +239,7 @@ def test_an_interrupted_cache_loads_and_a_broken_one_says_why(server):
     standings = server.post("/v1/sweeps/cut/cache", text.removesuffix(b"\n}\n}") + b",").json()
     assert (standings["timed"], standings["failures"][0]["reason"]) == (1, "InvalidConfig")
     for broken, words in [
-        (text[:50], "not a Kernel Tuner"),
+        (text[:50], "cannot read the cache"),
         (b"{}", "tune_params_keys"),
         (cache({1: -1}), "entry 1"),
     ]:
@@ -271,3 +272,32 @@ def test_kernel_tuner_opens_our_cache_and_we_read_what_it_adds(kassay, tmp_path)
     [ranking] = json.loads(run("import", "second", path).stdout)["rankings"]
     assert (ranking["sizes"], [each["median_ms"] for each in ranking["top"]]) == ({"n": 1024}, [0.5, 2])
     assert [each["name"] for each in json.loads(run("list").stdout)["items"]] == ["second", "first"]
+
+
+@pytest.mark.release
+def test_published_caches_are_compressed_or_in_t4(kassay, server, tmp_path):
+    from kernel_tuner import file_utils, util  # noqa: PLC0415  It is slow to load.
+
+    def standings(name, contents):
+        (tmp_path / name).write_bytes(gzip.compress(contents))
+        command = [kassay, "sweep", "import", name, tmp_path / name, "--db", tmp_path / "db"]
+        labels = ["--task", "relu", "--sizes", "n=1024", "--device", "Card 1"]
+        imported = json.loads(subprocess.run([*command, *labels], capture_output=True, check=True).stdout)
+        return {key: imported[key] for key in ("parameters", "rankings", "failures")}
+
+    text = cache({32: [1.0, 2.0, 6.0], 64: 0.5, 2048: "InvalidConfig"})
+    (tmp_path / "cache.json").write_bytes(text)
+    loaded = util.read_cache(tmp_path / "cache.json", open_cache=False)
+    overheads = {
+        f"{name}_time": 9 for name in ("compile", "benchmark", "framework", "strategy", "verification")
+    }
+    results = [entry | overheads for entry in loaded["cache"].values()]
+    t4 = json.dumps(file_utils.get_t4_results(results, loaded["tune_params"]), default=str).encode()
+
+    expected = standings("cache.json.gz", text)
+    assert [each["median_ms"] for each in expected["rankings"][0]["top"]] == [0.5, 2]
+    assert standings("t4.json.gz", t4) == expected
+    assert standings("older.json.gz", t4.replace(b"milliseconds", b"miliseconds")) == expected
+    in_seconds = standings("seconds.json.gz", t4.replace(b"milliseconds", b"seconds").replace(b'"ms"', b'""'))
+    assert [each["median_ms"] for each in in_seconds["rankings"][0]["top"]] == [500, 2000]
+    assert "timeunit" in server.post("/v1/sweeps/t4/cache", t4.replace(b"milliseconds", b"")).json()["detail"]

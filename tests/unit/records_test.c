@@ -52,7 +52,6 @@ static void reads_json_however_it_is_laid_out(void **state) {
     expect(BYTES("{\n  \"response\": \"a\"\n}\n{\"id\": 1,\n\"response\": \"b\"}{\"response\":\"c\"}"),
            "response", "1:a 4:b 5:c");
     expect(BYTES("\xFF\xFE{\0\"\0c\0o\0d\0e\0\"\0:\0\"\0\xE9\0\"\0}\0"), "response", "1:\u00E9");
-    expect(BYTES("# Run 7\n```json\n[{\"response\":\"a\"}]\n```\n"), "response", "3:a");
     expect(BYTES(" \n"), "response", "");
 }
 
@@ -70,21 +69,35 @@ static void takes_what_python_writes(void **state) {
            "response", "1:NaN");
     expect(BYTES("{\"response\":\"a\",\"id\":18446744073709551616}"), "id", "1:18446744073709551616");
     expect(BYTES("{\"response\":\"a\",\"repair_of\":3.0}"), "repair_of", "1:3");
-    expect(BYTES("{\"response\":\"\\ud83d\\ude00\\ud83d!\"}"), "response", "1:\U0001F600\uFFFD\uFFFD\uFFFD!");
+    expect(BYTES("{\"response\":\"\\ud83d\\ude00\\ud83d!\"}"), "response", "1:\U0001F600\uFFFD!");
 }
 
-static void hashes_the_bytes_as_they_came(void **state) {
+static void hashes_the_text_as_utf8(void **state) {
     (void)state;
     RecordReader *reader = reader_of_input(
-        input_of_text(BYTES("{\"prompt\":\"caf\xE9\",\"response\":\"a\\u0000\\r\\n\\ud800\"}"), 100),
+        input_of_text(BYTES("{\"prompt\":\"caf\\u00e9\",\"response\":\"a\\u0000\\r\\n\\ud800\"}"), 100),
         &(Shaping){0});
     Entry entry = {0};
     assert_true(reader_next(reader, &entry));
-    assert_string_equal(entry.records[0].prompt.hex, sha256_of(BYTES("caf\xE9")).hex);
-    assert_string_equal(entry.records[0].response.hex, sha256_of(BYTES("a\0\r\n\xED\xA0\x80")).hex);
-    assert_string_equal(json_get_string(entry.records[0].fields, "prompt", ""), "caf\uFFFD");
+    assert_string_equal(entry.records[0].prompt.hex, sha256_of(BYTES("caf\xC3\xA9")).hex);
+    assert_string_equal(entry.records[0].response.hex, sha256_of(BYTES("a\0\r\n\uFFFD")).hex);
     entry_free(&entry);
     reader_free(reader);
+}
+
+static void text_in_another_encoding_is_refused_until_it_is_named(void **state) {
+    (void)state;
+    SCOPED_ARENA(arena);
+    Text lines = BYTES("{\"response\":\"caf\xE9\"}\n{\"response\":\"b\"}"), wide = BYTES("{\0}\0");
+    expect(lines, "response", "1! 2:b");
+    expect_problem(lines, "0xE9 is not UTF-8");
+    expect_problem(wide, "--encoding utf-16le");
+    Error problem;
+    assert_string_equal(summarise(&arena, lines, &(Shaping){.encoding = "cp1252"}, "response", &problem),
+                        "1:caf\u00E9 2:b");
+    assert_string_equal(summarise(&arena, lines, &(Shaping){.encoding = "runes"}, "response", &problem),
+                        "1!");
+    assert_non_null(strstr(problem.message, "unknown encoding"));
 }
 
 static void finds_fields_under_other_names(void **state) {
@@ -97,7 +110,6 @@ static void finds_fields_under_other_names(void **state) {
     expect(BYTES("{\"Problem Name\":\"19_ReLU\",\"code\":\"a\"}"), "problem_name", "1:19_ReLU");
     expect_problem(BYTES("{\"completion\":\"a\",\"code\":\"b\"}"), "--map response=completion");
     expect_problem(BYTES("{\"text\":\"a\"}"), "(text)");
-    expect_problem(BYTES("{\"response\":{\"0\":\"a\"}}"), "orient");
     expect_problem(BYTES("{\"response\":7}"), "must be a string");
 }
 
@@ -250,7 +262,8 @@ int main(void) {
         cmocka_unit_test(reads_json_however_it_is_laid_out),
         cmocka_unit_test(a_broken_line_costs_only_itself),
         cmocka_unit_test(takes_what_python_writes),
-        cmocka_unit_test(hashes_the_bytes_as_they_came),
+        cmocka_unit_test(hashes_the_text_as_utf8),
+        cmocka_unit_test(text_in_another_encoding_is_refused_until_it_is_named),
         cmocka_unit_test(finds_fields_under_other_names),
         cmocka_unit_test(precision_and_step_have_one_spelling),
         cmocka_unit_test(a_map_names_columns_and_paths),

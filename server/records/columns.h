@@ -1,0 +1,16 @@
+/* Undoes what pandas, polars and Arrow do to records when they keep them in columns of one type each. Each
+ * function gives a new reference. */
+#pragma once
+
+#include <jansson.h>
+#include <stdbool.h>
+
+/* An integer for 3, 3.0 or "3", and anything else as it is. */
+json_t *column_count(json_t *value);
+
+/* Drops the null members that pad an object to its column's shape, and makes an object of a map's list of
+ * pairs. With nothing left, it gives JSON's null. */
+json_t *column_structure(json_t *value, bool holds_counts);
+
+/* The rows of what DataFrame.to_json() writes, {COLUMN: {ROW: VALUE}}. NULL for any other value. */
+json_t *columns_to_rows(json_t *table);

@@ -1,0 +1,65 @@
+"""Whatever is sent, the server's memory stays within 512 MB."""
+
+import gzip
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+pytestmark = pytest.mark.release
+
+MIB = 1 << 20
+
+
+@pytest.fixture(autouse=True)
+def memory_stays_within_the_cap(server):
+    yield
+    status = Path(f"/proc/{server.process.pid}/status").read_text()
+    assert int(re.search(r"VmHWM:\s*(\d+) kB", status)[1]) * 1024 < 512e6
+
+
+def filled(opening, item, size):
+    return opening + item * ((size - len(opening) - 8) // len(item)) + b"0]}"
+
+
+@pytest.mark.parametrize("item", [b"{},", b"0,"])
+@pytest.mark.parametrize(
+    ("path", "size"),
+    [
+        ("/v1/candidates", 8 * MIB),
+        ("/v1/batches", 8 * MIB),
+        ("/v1/tasks", 8 * MIB),
+        ("/v1/sweeps", 8 * MIB),
+        ("/v1/sweeps/name/cache", 64 * MIB),
+        ("/v1/reward", 128 * MIB),
+    ],
+)
+def test_too_many_values_are_refused(server, path, size, item):
+    answer = server.post(path, filled(b'{"response": "No.", "meta": [', item, size))
+    assert answer.status in (400, 422) and "values, or of" in answer.json()["detail"]
+
+
+def test_values_that_hide_in_a_string_or_a_cell_are_counted(server):
+    hidden = filled(b"{'n': [", b"{},", 7 * MIB)
+    for body in (b'{"response": "No.", "sizes": "%s"}' % hidden, b'response,sizes\nNo.,"%s"' % hidden):
+        assert "values, or of" in server.post("/v1/candidates", body).json()["detail"]
+    assert "cells" in server.post("/v1/candidates", b"id,response\n" + b"," * 7 * MIB).json()["detail"]
+
+
+def test_the_most_values_that_are_allowed(server):
+    meta = [{f"k{i}": "v" for i in range(4)}] * 99_000
+    assert server.validate({"task": "relu", "response": "No.", "meta": meta})["meta"] == meta
+
+
+def test_the_largest_reward_request(server):
+    """Its NaN makes it the dearest to parse. It is refused only once that is done."""
+    opening = b'{"loss": NaN, "meta": [' + b'{"a":"","b":"","c":"","d":""},' * 95_000
+    body = filled(opening, b'"%s",' % (b"x" * MIB), 128 * MIB)
+    assert 'no "response"' in server.post("/v1/reward", gzip.compress(body, 1)).json()["detail"]
+    assert "limit" in server.post("/v1/reward", b'"%s"' % (b"x" * 127 * MIB)).json()["detail"]
+
+
+def test_a_million_bad_lines_are_each_reported(kassay):
+    done = subprocess.run([kassay, "check"], input=b"{]\n" * 1_000_000, capture_output=True, check=False)
+    assert done.returncode == 1 and done.stdout.count(b'"invalid"') == 1_000_000
