@@ -209,11 +209,8 @@ static Reply evaluate(Request *request, const json_t *body, Entry *entry) {
 }
 
 Reply post_evaluation(Request *request) {
-    Text text;
     Error error;
-    json_auto_t *body = body_text(&request->body, RECORD_MOST_BYTES, &request->arena, &text, &error)
-                            ? lenient_json_parse(text, NULL, &error)
-                            : NULL;
+    json_auto_t *body = body_json(&request->body, RECORD_MOST_BYTES, &error);
     if (body == NULL)
         return reply_problem(MHD_HTTP_UNPROCESSABLE_CONTENT, "invalid_record", "%s", error.message);
     Entry entry = {0};
