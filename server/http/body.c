@@ -1,5 +1,6 @@
 #include "server/http/body.h"
 
+#include <malloc.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -36,9 +37,12 @@ bool body_append(Body *body, Text piece, Error *error) {
 
 void body_free(Body *body) {
     buffer_free(&body->memory);
-    if (body->file >= 0)
-        close(body->file);
+    if (body->file < 0)
+        return;
+    close(body->file);
     body->file = -1;
+    /* Each thread's heap would keep what the values of a large body took. */
+    malloc_trim(0);
 }
 
 Input *body_input(Body *body, uint64_t limit) {

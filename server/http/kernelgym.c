@@ -8,7 +8,6 @@
 #include "server/http/routes.h"
 #include "server/http/trainers.h"
 #include "server/log.h"
-#include "server/records/lenient_json.h"
 #include "server/store/query.h"
 
 #define RUN "kernelgym"

@@ -11,6 +11,7 @@
 #include "server/http/samples.h"
 #include "server/http/trainers.h"
 #include "server/log.h"
+#include "server/records/lenient_json.h"
 #include "server/store/query.h"
 
 enum {
@@ -58,19 +59,28 @@ static bool read_on_null(Rewarding *rewarding, Error *error) {
            error_set(error, "on_null: \"%.40s\" is not auto, error, null or a number", choice);
 }
 
+/* The text is freed before the samples are copied out of its values. */
+static json_t *parse_body(Request *request, Sha256 *hash, Error *error) {
+    SCOPED_ARENA(arena);
+    Text text;
+    if (!body_text(&request->body, REWARD_MOST_BYTES, &arena, &text, error))
+        return NULL;
+    *hash = sha256_of(text);
+    return lenient_json_parse(text, NULL, error);
+}
+
 static Reply read_request(Rewarding *rewarding) {
     Request *request = rewarding->request;
     Error error;
     if (!request_shaping(request, &rewarding->shaping, &error) || !read_on_null(rewarding, &error) ||
         !request_deadline(request, DEFAULT_WAIT_SECONDS, &rewarding->deadline_ms, &error))
         return reply_bad_parameter(&error);
-    SCOPED_ARENA(arena);
-    Text body;
-    if (!body_text(&request->body, REWARD_MOST_BYTES, &arena, &body, &error) ||
-        !samples_read(request, &rewarding->shaping, body, &rewarding->samples, &error))
+    Sha256 hash;
+    json_auto_t *body = parse_body(request, &hash, &error);
+    if (body == NULL || !samples_read(request, &rewarding->shaping, body, &rewarding->samples, &error))
         return reply_problem(MHD_HTTP_UNPROCESSABLE_CONTENT, "invalid_record", "%s", error.message);
     rewarding->idempotency = (Idempotency){request_header(request, "Idempotency-Key"),
-                                           idempotency_fingerprint(request, "reward", sha256_of(body))};
+                                           idempotency_fingerprint(request, "reward", hash)};
     return (Reply){0};
 }
 

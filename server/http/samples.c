@@ -112,15 +112,12 @@ static bool read_lists(Request *request, const Shaping *shaping, const json_t *b
     return true;
 }
 
-bool samples_read(Request *request, const Shaping *shaping, Text body, Samples *samples, Error *error) {
-    json_auto_t *value = lenient_json_parse(body, NULL, error);
-    if (value == NULL)
-        return false;
-    samples->is_list = json_object_get(value, "query") != NULL;
+bool samples_read(Request *request, const Shaping *shaping, json_t *body, Samples *samples, Error *error) {
+    samples->is_list = json_object_get(body, "query") != NULL;
     if (samples->is_list)
-        return read_lists(request, shaping, value, samples, error);
+        return read_lists(request, shaping, body, samples, error);
     samples->entries = ARENA_NEW(&request->arena, Entry);
-    return add_sample(request, shaping, value, json_object_get(value, "label"), samples, error);
+    return add_sample(request, shaping, body, json_object_get(body, "label"), samples, error);
 }
 
 void samples_free(Samples *samples) {

@@ -11,7 +11,7 @@ typedef struct {
 } Samples;
 
 /* The caller frees the samples either way. */
-bool samples_read(Request *request, const Shaping *shaping, Text body, Samples *samples, Error *error);
+bool samples_read(Request *request, const Shaping *shaping, json_t *body, Samples *samples, Error *error);
 void samples_free(Samples *samples);
 
 /* The record that is rewarded: of a chat, the last. */

@@ -1,6 +1,5 @@
 """Whatever is sent, the server's memory stays within 512 MB."""
 
-import gzip
 import re
 import subprocess
 from pathlib import Path
@@ -53,10 +52,11 @@ def test_the_most_values_that_are_allowed(server):
 
 
 def test_the_largest_reward_request(server):
-    """Its NaN makes it the dearest to parse. It is refused only once that is done."""
-    opening = b'{"loss": NaN, "meta": [' + b'{"a":"","b":"","c":"","d":""},' * 95_000
-    body = filled(opening, b'"%s",' % (b"x" * MIB), 128 * MIB)
-    assert 'no "response"' in server.post("/v1/reward", gzip.compress(body, 1)).json()["detail"]
+    """It has the most values too, and a NaN, which is dearer to parse. Only its last sample is bad."""
+    queries = ["x" * MIB] * 120 + [0]
+    meta = [dict.fromkeys("abcd", "")] * 95_000
+    body = {"query": queries, "prompts": [""] * len(queries), "meta": meta, "loss": float("nan")}
+    assert "query 120" in server.post("/v1/reward?task=relu", body).json()["detail"]
     assert "limit" in server.post("/v1/reward", b'"%s"' % (b"x" * 127 * MIB)).json()["detail"]
 
 
