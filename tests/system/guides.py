@@ -5,7 +5,8 @@ import re
 from samples import CHECKOUT
 
 
-def example(page: str, heading: str, url: str) -> str:
-    """The first block of code under a heading, with `url` in place of the default address."""
-    section = (CHECKOUT / "docs" / page).read_text().split(f"# {heading}\n")[1]
-    return re.findall(r"```\w+\n(.*?)```", section, re.DOTALL)[0].replace("http://127.0.0.1:8080", url)
+def example(page: str, heading: str, url: str = "", index: int = 0) -> str:
+    """A block of code after a heading, with `url` in place of the server's address."""
+    section = (CHECKOUT / page).read_text().split(f"# {heading}\n")[1]
+    block = re.findall(r"```\w*\n(.*?)```\n", section, re.DOTALL)[index]
+    return re.sub(r"http://127.0.0.1:8080|https://gpu.example:8443", url, block)

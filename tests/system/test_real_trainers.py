@@ -57,7 +57,7 @@ def test_trl_takes_two_steps(server, tiny_model, tmp_path, monkeypatch):
     monkeypatch.setattr(trl, "GRPOConfig", lambda *names, **given: make_config(*names, **given | small))
     monkeypatch.chdir(tmp_path)
     script = {}
-    exec(example("training.md", "TRL", server.url).replace("Qwen/Qwen3-0.6B", str(tiny_model)), script)
+    exec(example("docs/training.md", "TRL", server.url).replace("Qwen/Qwen3-0.6B", str(tiny_model)), script)
 
     results = server.get("/v1/candidates?run=grpo-1&format=jsonl").lines()
     samples = [(server.get(f"/v1/candidates/{each['id']}/record").json(), each["reward"]) for each in results]
@@ -79,7 +79,7 @@ def test_verl_loads_the_function_from_the_guides_settings(server, tiny_model):
     from verl.trainer.ppo.reward import get_custom_reward_fn
 
     words = subprocess.check_output(
-        ["sh", "-c", "printf '%s\\n' " + example("training.md", "verl", server.url)], text=True
+        ["sh", "-c", "printf '%s\\n' " + example("docs/training.md", "verl", server.url)], text=True
     )
     settings = [*words.splitlines(), f"actor_rollout_ref.model.path={tiny_model}"]
 

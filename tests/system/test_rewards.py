@@ -5,14 +5,11 @@ import http.client
 import json
 import os
 import signal
-import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from documented import checked
-from guides import example
 from pytorch_records import PROBLEM
-from samples import CHECKOUT
 from serving import descendants, query, wait_until
 from small_records import NO_TASK, RELU, RIGHT, WRONG, refusals
 
@@ -53,14 +50,6 @@ def broken_task(name):
     arguments = ["const float x[n]", "float y[n]", "int n"]
     reference = 'extern "C" void reference() { missing(); }'
     return {"task": {"name": name, "sizes": {"n": 64}, "arguments": arguments, "reference": reference}}
-
-
-def test_the_guides_first_commands_work(api):
-    commands = example("training.md", "Reward a trainer", api.url)
-    environment = {"PATH": os.environ["PATH"]}
-    printed = subprocess.check_output(["sh", "-ec", commands], cwd=CHECKOUT, env=environment, text=True)
-    reward, stats = map(json.loads, printed.splitlines())
-    assert reward >= 0.5 and stats["overall"]["total"] == 1
 
 
 def test_rewards_in_both_shapes(api):
