@@ -100,15 +100,23 @@ static json_t *row_of(const Problem *problem) {
 /* Sums over the problems that both sides have decided. */
 typedef struct {
     json_int_t shared, better, worse, flipped;
-    double passes[SIDE_COUNT], squared_changes;
+    double passes[SIDE_COUNT], variance;
 } Totals;
 
-/* The normal interval of the mean change, at 95%. Two made-up problems are added (half a gain, half a loss
- * and one without change), so that a few problems which happen to agree do not give a narrow one. */
+/* Of a side's pass@1 on one problem. One more success and one more failure are assumed, so that a few
+ * attempts which happen to agree do not look certain. */
+static double variance_of(Attempts attempts) {
+    double share = (attempts.correct + 1.0) / (attempts.count + 2.0);
+    return share * (1 - share) / attempts.count;
+}
+
+/* The normal interval, at 95%, of the mean change on these problems. */
 static json_t *change_interval(const Totals *totals) {
-    double count = (double)totals->shared + 2, mean = (totals->passes[1] - totals->passes[0]) / count;
-    double reach = Z_95 * sqrt(((totals->squared_changes + 1) / count - mean * mean) / count);
-    return totals->shared ? json_pack("[ff]", fmax(mean - reach, -1), fmin(mean + reach, 1)) : json_null();
+    if (totals->shared == 0)
+        return json_null();
+    double mean = (totals->passes[1] - totals->passes[0]) / (double)totals->shared;
+    double reach = Z_95 * sqrt(totals->variance) / (double)totals->shared;
+    return json_pack("[ff]", fmax(mean - reach, -1), fmin(mean + reach, 1));
 }
 
 static json_t *summary_of(const Problem *problems, size_t count) {
@@ -121,9 +129,10 @@ static json_t *summary_of(const Problem *problems, size_t count) {
         totals.better += change > 1e-9;
         totals.worse += change < -1e-9;
         totals.flipped += is_flipped(problem);
-        totals.squared_changes += change * change;
-        for (size_t side = 0; side < SIDE_COUNT; side++)
+        for (size_t side = 0; side < SIDE_COUNT; side++) {
             totals.passes[side] += tally_pass_at_k(problem->sides[side], 0);
+            totals.variance += variance_of(problem->sides[side]->attempts);
+        }
     }
     double a = totals.shared ? totals.passes[0] / (double)totals.shared : NAN;
     double b = totals.shared ? totals.passes[1] / (double)totals.shared : NAN;
