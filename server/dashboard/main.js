@@ -3,6 +3,7 @@ import { byId, el } from "./lib/dom.js";
 import { currentRoute, pageUrl } from "./lib/route.js";
 import { candidatesPage } from "./pages/candidates.js";
 import { comparePage } from "./pages/compare.js";
+import { experimentsPage } from "./pages/experiments.js";
 import { leaderboardPage } from "./pages/leaderboard.js";
 import { overviewPage } from "./pages/overview.js";
 import { playgroundPage } from "./pages/playground.js";
@@ -12,7 +13,9 @@ import { failure } from "./parts/basics.js";
 import { watchService } from "./parts/service.js";
 
 /** In the order of the navigation bar. The first is the home page. */
-const PAGES = [overviewPage, candidatesPage, leaderboardPage, sweepsPage, comparePage, tasksPage, playgroundPage];
+const PAGES = [
+  overviewPage, experimentsPage, candidatesPage, leaderboardPage, sweepsPage, comparePage, tasksPage, playgroundPage,
+];
 
 const main = byId("page");
 let leaving = new AbortController();

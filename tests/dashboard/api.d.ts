@@ -1,6 +1,7 @@
 // What the dashboard reads of the server's answers (schema/openapi.json), for the type check of its JSDoc.
 
 type Measure = number | null;
+type Interval = [number, number] | null;
 type Sizes = Record<string, number>;
 
 interface Window {
@@ -66,11 +67,16 @@ interface Result {
   round: number;
   created_at: string;
   task: string | null;
+  problem?: string | null;
+  step?: Measure;
   task_found_by?: string | null;
   tier: string | null;
   correct: boolean | null;
   unverified_reason?: string | null;
   reward?: Measure;
+  replaced_share?: Measure;
+  provisional?: { tier: string; correct: boolean; reward: Measure } | null;
+  evidence?: Record<string, { extent: "full" | "sampled" | "none"; why?: string | null }> | null;
   lane?: string;
   engine?: string | null;
   target?: string;
@@ -102,18 +108,30 @@ interface Tally {
   repaired: number;
   decided_share: Measure;
   pass_rate: Measure;
-  pass_rate_interval: [number, number] | null;
+  pass_rate_interval: Interval;
+  timed: number;
+  provisional: number;
+  provisional_correct: number;
+  mean_reward: Measure;
+  mean_reward_interval: Interval;
+  pass_at_k: Record<string, Measure>;
+  pass_at_k_intervals: Record<string, Interval>;
+  pass_at_k_problems: Record<string, number>;
+  fast_p: Record<string, Measure>;
+  fast_p_intervals: Record<string, Interval>;
   gold_rate: Measure;
   stages: Record<string, { passed: number; failed: number; unverified: number }>;
   unverified_reasons: Record<string, number>;
   findings: { code: string; count: number }[];
 }
 
-type GroupKey = "model" | "task" | "run" | "device" | "day" | "hour" | "minute";
-type Group = Tally & Partial<Record<GroupKey, string | null>>;
+type GroupKey = "model" | "problem" | "task" | "run" | "day" | "hour" | "minute";
+type Group = Tally & Partial<Record<GroupKey, string | null>> & { step?: Measure };
+type Labels = Record<"model" | "run" | "problem" | "device" | "meta", string[]>;
 
 interface Stats {
   overall: Tally;
+  limited: Record<string, { values: number; span?: number }>;
   groups: Group[];
 }
 
@@ -152,7 +170,7 @@ interface BoardEntry {
 }
 
 interface Board {
-  task: string | null;
+  problem: string | null;
   device: string | null;
   sizes: Sizes | null;
   submissions: number;
@@ -178,11 +196,17 @@ interface Sweep extends Counts {
   failures: (Named & Problem & { status: string; reason?: string; message?: string })[];
 }
 
+type Sided<Name extends string, Value> = Record<`${Name}_a` | `${Name}_b`, Value>;
+type ProblemChange = { problem: string; change: Measure; flipped: boolean } & Sided<"attempts" | "correct", number> &
+  Sided<"mean_reward" | "fast_1" | "decided_share", Measure>;
+
 interface Comparison {
   passed: boolean;
   breaches: string[];
   paired: number;
-  sides: (Counts & { side: string; device?: string })[];
+  sides: (Counts & { side: string; selection: string; device?: string })[];
+  over_problems: Record<"shared" | "better" | "worse", number> & Sided<"pass_at_1", Measure> & { change_interval: Interval };
+  problems: ProblemChange[];
   flips: (Problem & Named & { verdict_a: string; verdict_b: string; id_a?: string; id_b?: string })[];
   parity: (Problem & Record<"error_a" | "error_b" | "difference", number | null>)[];
   fastest: (Problem & Named & Times & { side: string })[];

@@ -43,3 +43,19 @@ def start_server(kassay: Path, tmp_path_factory: pytest.TempPathFactory) -> Iter
 def server(start_server: Callable[..., Server]) -> Server:
     """One server for all the tests of a file."""
     return start_server()
+
+
+@pytest.fixture(scope="module")
+def chromium(tmp_path_factory):
+    from browser import Browser  # Selenium is slow to import, and most tests need none.
+
+    browser = Browser(tmp_path_factory.mktemp("downloads"))
+    yield browser
+    browser.driver.quit()
+
+
+@pytest.fixture
+def browser(chromium):
+    chromium.resize(1400)
+    yield chromium
+    assert chromium.errors() == []

@@ -5,7 +5,6 @@ import re
 import subprocess
 
 import pytest
-from browser import Browser
 from caches import AFTER, BEFORE, cache
 from kassay import Client
 from samples import EXAMPLES, NO_CODE, RIGHT_RELU, WRONG_RELU
@@ -23,25 +22,12 @@ HOSTILE = {
     "author": MARKUP,
     "task": "relu",
     "prompt": MARKUP,
+    "step": 1,
     "meta": {"note": MARKUP},
     "response": RIGHT_RELU.replace("    int i =", f"    // {MARKUP}\n#error {MARKUP}\n    int i ="),
 }
 REFUSALS = [{"id": f"refusal-{n}", "task": "sum", "run": "refusals", "response": NO_CODE} for n in range(55)]
 NAMES = "tbody td:nth-child(2) a"
-
-
-@pytest.fixture(scope="module")
-def chromium(tmp_path_factory):
-    browser = Browser(tmp_path_factory.mktemp("downloads"))
-    yield browser
-    browser.driver.quit()
-
-
-@pytest.fixture
-def browser(chromium):
-    chromium.resize(1400)
-    yield chromium
-    assert chromium.errors() == []
 
 
 @pytest.fixture(scope="module")
@@ -97,7 +83,7 @@ def test_filters_are_held_in_the_address(browser, filled):
     browser.open(filled, "candidates")
     browser.click("Gold", ".segments a")
     browser.until(lambda: browser.texts(NAMES) == ["relu-vectorised", "matmul-mended"])
-    Select(browser.find("#filter-task")).select_by_visible_text("matmul")
+    Select(browser.find("#filter-problem")).select_by_visible_text("matmul")
     browser.until(lambda: browser.texts(NAMES) == ["matmul-mended"])
     browser.click("Repair ", ".segments a")
     browser.until(lambda: browser.texts(NAMES) == ["matmul-short-grid"])
@@ -158,7 +144,7 @@ def test_timing_is_drawn_from_a_benchmark(browser, filled):
 
 def test_a_records_text_is_only_ever_text(browser, filled):
     hostile = filled.ids[MARKUP]
-    for route in ["", "candidates", f"playground/{hostile}", f"candidates/{hostile}"]:
+    for route in ["", "experiments", "candidates", f"playground/{hostile}", f"candidates/{hostile}"]:
         browser.open(filled, route)
         if route.startswith("playground"):
             assert browser.find("textarea").get_property("value") == HOSTILE["response"]

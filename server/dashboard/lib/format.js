@@ -37,6 +37,15 @@ export function score(value) {
   return value?.toFixed(2) ?? NOTHING;
 }
 
+/**
+ * "39% to 82%", or nothing.
+ * @param {Interval | undefined} bounds
+ * @param {(value: number) => string} format
+ */
+export function interval(bounds, format) {
+  return bounds?.map(format).join(" to ") ?? "";
+}
+
 /** @param {Measure} milliseconds */
 export function duration(milliseconds) {
   if (typeof milliseconds !== "number") return NOTHING;

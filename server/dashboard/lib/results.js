@@ -8,7 +8,7 @@ export const TIERS = ["gold", "repair", "reject", "unverified"];
 /** In the order that they run. */
 export const STAGES = { syntax: "Syntax", api: "API", compile_execute: "Compile and run", benchmark: "Benchmark" };
 
-/** Stands for a model, a task or a run that a record did not name. */
+/** Stands for a model, a problem or a run that a record did not name. */
 export const UNNAMED = "(none)";
 
 /**
@@ -74,10 +74,35 @@ export function fetchStats(by, filters, call) {
 }
 
 /**
- * The values of a key among some groups, each once and in order, with "" for none.
+ * Each once, with "" for none, and in order: "step-9" comes before "step-10".
+ * @param {(string | null)[]} names
+ */
+function sortedNames(names) {
+  return [...new Set(names.map((name) => name ?? ""))].sort(new Intl.Collator("en", { numeric: true }).compare);
+}
+
+/**
+ * The names for menus.
+ * @param {import("./api.js").Call} call
+ */
+export async function fetchLabels(call) {
+  const lists = Object.entries(await requestJson("v1/labels", call));
+  return /** @type {Labels} */ (Object.fromEntries(lists.map(([key, names]) => [key, sortedNames(names)])));
+}
+
+/**
+ * A group's value of a key, as a filter takes it.
+ * @param {Group} group
+ * @param {string} key
+ */
+export function keyOf(group, key) {
+  return String(/** @type {Record<string, any>} */ (group)[key] ?? "");
+}
+
+/**
  * @param {Group[]} groups
- * @param {GroupKey} key
+ * @param {string} key
  */
 export function valuesOf(groups, key) {
-  return [...new Set(groups.map((group) => group[key] ?? ""))].sort();
+  return sortedNames(groups.map((group) => keyOf(group, key)));
 }

@@ -7,7 +7,9 @@ import { go, itemUrl } from "../lib/route.js";
 import { card, columns, disclosure, empty, page, plainText } from "../parts/basics.js";
 import { diffView, revealLine, sourceView } from "../parts/code.js";
 import { casesCard, hashesCard, kernelsCard, launchesCard, originCard, timingCard } from "../parts/evidence.js";
-import { feedbackCard, findingsList, scoresCard, stageStrip, tierBadge, verdictInWords } from "../parts/verdict.js";
+import {
+  evidenceCard, feedbackCard, findingsList, scoresCard, stageStrip, tierBadge, verdictInWords,
+} from "../parts/verdict.js";
 
 /**
  * @param {Result} result
@@ -66,7 +68,7 @@ export async function renderCandidate({ item, signal }) {
   if (isWaiting(result)) finished(result, signal).then(() => go(location.hash), () => {});
 
   document.title = `${resultName(result)} · kassay`;
-  const about = [result.task, result.model, moment(result.created_at)].filter(Boolean).join(" · ");
+  const about = [result.problem ?? result.task, result.model, moment(result.created_at)].filter(Boolean).join(" · ");
   const heading = {
     title: [resultName(result), tierBadge(result)],
     subtitle: [verdictInWords(result), el("br"), about],
@@ -77,5 +79,6 @@ export async function renderCandidate({ item, signal }) {
       findingsList(result, revealLine), chain, sourceCard(result, source, response), timingCard(result),
       launchesCard(result), kernelsCard(result), casesCard(result),
       prompt ? card({ title: "Prompt" }, plainText(prompt)) : null),
-    el("div", { class: "stack" }, scoresCard(result), feedbackCard(result), originCard(result), hashesCard(result))));
+    el("div", { class: "stack" },
+      scoresCard(result), evidenceCard(result), feedbackCard(result), originCard(result), hashesCard(result))));
 }

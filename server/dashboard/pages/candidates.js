@@ -3,7 +3,7 @@ import { requestJson } from "../lib/api.js";
 import { el, fill } from "../lib/dom.js";
 import { count, duration, moment, score, words } from "../lib/format.js";
 import { poll } from "../lib/poll.js";
-import { candidatesUrl, fetchStats, isWaiting, resultName, TIERS, valuesOf } from "../lib/results.js";
+import { candidatesUrl, fetchLabels, fetchStats, isWaiting, resultName, TIERS } from "../lib/results.js";
 import { itemUrl } from "../lib/route.js";
 import { empty, page, segments, table } from "../parts/basics.js";
 import { downloadControls } from "../parts/download.js";
@@ -21,9 +21,10 @@ const previousCursors = new Map();
 
 /** @param {Result} result */
 function mainFinding({ findings = [], unverified_reason, tier, correct }) {
-  if (tier === "repair" && correct) return el("span", { class: "dot", "data-tone": "passed" }, "right, low score");
   const serious = findings.filter(({ severity }) => severity !== "info");
   const first = serious.find(({ severity }) => severity === "error") ?? serious[0];
+  if (tier === "repair" && correct)
+    return el("span", { class: "dot", "data-tone": "passed" }, `right, ${first?.code ?? "short of gold"}`);
   if (!first) return unverified_reason;
   const others = serious.length > 1 && el("span", { class: "muted" }, ` +${serious.length - 1}`);
   return el("span", { class: "dot", "data-tone": first.severity, title: first.message }, first.code, others);
@@ -39,7 +40,7 @@ function resultsTable(results) {
   return table([
     { title: "Tier", cell: tierBadge },
     { title: "Candidate", class: "clip", cell: name },
-    { title: "Task", class: "clip", cell: (result) => result.task },
+    { title: "Problem", class: "clip", cell: (result) => result.problem ?? result.task },
     { title: "Model", class: "clip optional", cell: (result) => result.model },
     { title: "Finding", class: "mono optional", cell: mainFinding },
     { title: "Score", class: "number optional", cell: (result) => score(result.scores?.total) },
@@ -70,20 +71,20 @@ function tierChoice(tally, { filters, urlWith }) {
  * @param {AbortSignal} signal
  */
 async function drawFilters(filtering, signal) {
-  const [within, byModel, byTask] = await Promise.all([
+  const [within, all, labels] = await Promise.all([
     fetchStats(null, { ...filtering.filters, tier: null, repaired: null }, { signal }),
-    fetchStats("model,run", {}, { signal }),
-    fetchStats("task", {}, { signal }),
+    fetchStats(null, {}, { signal }),
+    fetchLabels({ signal }),
   ]);
-  const controlled = ["tier", "task", "model", "run", "finding", "record_id", "min_score"];
+  const controlled = ["tier", "problem", "model", "run", "finding", "record_id", "min_score"];
   if (filtering.filters.repaired === "true") controlled.push("repaired");
   return [
     el("div", { class: "row" }, tierChoice(within.overall, filtering), filterChips(controlled, filtering)),
     el("div", { class: "row fields" },
-      filterMenu("task", "Task", valuesOf(byTask.groups, "task"), filtering),
-      filterMenu("model", "Model", valuesOf(byModel.groups, "model"), filtering),
-      filterMenu("run", "Run", valuesOf(byModel.groups, "run"), filtering),
-      filterMenu("finding", "Finding", byTask.overall.findings.map(({ code }) => code).sort(), filtering),
+      filterMenu("problem", "Problem", labels.problem, filtering),
+      filterMenu("model", "Model", labels.model, filtering),
+      filterMenu("run", "Run", labels.run, filtering),
+      filterMenu("finding", "Finding", all.overall.findings.map(({ code }) => code).sort(), filtering),
       filterField("min_score", "Least score", { type: "number", min: 0, max: 1, step: "any" }, filtering),
       filterField("record_id", "Record id", { type: "search" }, filtering)),
   ];

@@ -2,13 +2,14 @@
 import { requestJson } from "../lib/api.js";
 import { el } from "../lib/dom.js";
 import { count, duration, figure, moment, sizes, words } from "../lib/format.js";
-import { fetchStats, UNNAMED, valuesOf } from "../lib/results.js";
+import { fetchLabels, UNNAMED } from "../lib/results.js";
 import { itemUrl, pageUrl } from "../lib/route.js";
 import { badge, card, empty, meter, page, segments, table } from "../parts/basics.js";
 import { filterChips, filterMenu } from "../parts/filters.js";
 
 const ENTRANTS = ["submission", "author", "model"];
 const LONG_BOARD = 100;
+const MOST_BOARDS = 100;
 
 /** @typedef {import("../parts/filters.js").Filtering} Filtering */
 
@@ -23,11 +24,12 @@ function time(microseconds) {
  */
 function drawBoard(board, { urlWith }) {
   /**
-   * A name leads to all of its submissions to this task.
+   * A name leads to all of its submissions to this problem.
    * @param {"author" | "model"} key
    */
   const entrant = (key) => (/** @type {BoardEntry} */ entry) => entry[key] &&
-    el("a", { href: urlWith({ task: board.task, [key]: entry[key], by: null, limit: LONG_BOARD }) }, entry[key]);
+    el("a", { href: urlWith({ problem: board.problem, [key]: entry[key], by: null, limit: LONG_BOARD }) },
+      entry[key]);
   const entries = table([
     { title: "Rank", class: "number", cell: (entry) => entry.rank },
     { title: "Candidate", class: "clip", cell: ({ id, record_id }) =>
@@ -41,7 +43,7 @@ function drawBoard(board, { urlWith }) {
     { title: "Received", class: "number muted optional", cell: (entry) => moment(entry.created_at) },
   ], board.entries);
   const span = `${count(board.submissions)} timed, from ${time(board.fastest_us)} to ${time(board.slowest_us)}`;
-  const title = `${board.task ?? UNNAMED} on ${board.device ?? UNNAMED}`;
+  const title = `${board.problem ?? UNNAMED} on ${board.device ?? UNNAMED}`;
   return card({ title, note: `${sizes(board.sizes)} · ${span}`, flush: true }, entries);
 }
 
@@ -50,10 +52,10 @@ async function render({ query, signal }) {
   const { by, limit, ...filters } = query;
   /** @type {Filtering} */
   const filtering = { filters, urlWith: (changes) => pageUrl("leaderboard", { ...query, ...changes }) };
-  /** @type {[{boards: Board[]}, Stats]} */
-  const [{ boards }, { groups }] = await Promise.all([
+  /** @type {[{boards: Board[]}, Labels]} */
+  const [{ boards }, labels] = await Promise.all([
     requestJson("v1/leaderboard", { query, signal }),
-    fetchStats("task,device", { correct: true }, { signal }),
+    fetchLabels({ signal }),
   ]);
   const entrants = segments("Entrants", ENTRANTS.map((name) => ({
     text: `${words(name)}s`, href: filtering.urlWith({ by: name }), isCurrent: name === (by ?? ENTRANTS[0]),
@@ -64,11 +66,12 @@ async function render({ query, signal }) {
     empty("Nothing here has a time that may be ranked. Only correct kernels are timed, and only on a GPU."));
   const subtitle = "Times compare only on one device, at the same sizes";
   return page({ title: "Leaderboard", subtitle, actions: length },
-    el("div", { class: "row" }, entrants, filterChips(["task", "device"], filtering)),
+    el("div", { class: "row" }, entrants, filterChips(["problem", "device"], filtering)),
     el("div", { class: "row fields" },
-      filterMenu("task", "Task", valuesOf(groups, "task"), filtering),
-      filterMenu("device", "Device", valuesOf(groups, "device"), filtering)),
-    boards.length > 0 ? boards.map((board) => drawBoard(board, filtering)) : nothing);
+      filterMenu("problem", "Problem", labels.problem, filtering),
+      filterMenu("device", "Device", labels.device, filtering)),
+    boards.length > 0 ? boards.slice(0, MOST_BOARDS).map((board) => drawBoard(board, filtering)) : nothing,
+    boards.length > MOST_BOARDS && empty(`The first ${MOST_BOARDS} of ${count(boards.length)}. Choose a problem.`));
 }
 
 /** @type {import("../lib/route.js").Page} */

@@ -2,12 +2,12 @@
 import { serverUrl } from "../lib/api.js";
 import { el, fill, fromTemplate } from "../lib/dom.js";
 import { poll } from "../lib/poll.js";
-import { fetchStats, valuesOf } from "../lib/results.js";
+import { fetchLabels } from "../lib/results.js";
 import { pageUrl } from "../lib/route.js";
 import { columns, page, segments } from "../parts/basics.js";
 import { filterChips, filterMenu } from "../parts/filters.js";
 import { latestHealth, refreshHealth, serviceCard } from "../parts/service.js";
-import { findingsCard, funnelCard, headline, heatMapCard, tiersCard } from "../parts/tallies.js";
+import { fetchHeatMap, findingsCard, funnelCard, headline, heatMapCard, tiersCard } from "../parts/tallies.js";
 import { fetchTimeline, timelineCard } from "../parts/timeline.js";
 
 const REFRESH_MS = 3000;
@@ -28,15 +28,15 @@ const RANGES = [
  */
 async function drawFigures({ days, ...filters }, call) {
   if (Number(days) > 0) filters.since = new Date(Date.now() - Number(days) * 86400e3).toISOString();
-  const [{ overall, groups }, timeline] =
-    await Promise.all([fetchStats("model,task", filters, call), fetchTimeline(filters, call)]);
+  const [stats, timeline] = await Promise.all([fetchHeatMap(filters, call), fetchTimeline(filters, call)]);
+  const { overall, groups } = stats;
   if (overall.total === 0 && Object.keys(filters).length === 0)
     return columns("wide-first", fromTemplate("first-post", { url: serverUrl }), serviceCard());
   return [
     headline(overall, filters),
     columns("wide-first", timelineCard(timeline, filters), serviceCard()),
     columns("even", funnelCard(overall, filters), tiersCard(overall, filters), findingsCard(overall, filters)),
-    groups.length > 0 && heatMapCard(groups, filters),
+    groups.length > 0 && heatMapCard(stats, filters),
   ];
 }
 
@@ -45,15 +45,15 @@ async function drawFigures({ days, ...filters }, call) {
  * @param {import("../lib/api.js").Call} call
  */
 async function drawControls(query, call) {
-  const { overall, groups } = await fetchStats("model,run", {}, call);
+  const labels = await fetchLabels(call);
   /** @type {import("../parts/filters.js").Filtering} */
   const filtering = { filters: query, urlWith: (changes) => pageUrl("overview", { ...query, ...changes }) };
   const ranges = RANGES.map(({ text, days }) =>
     ({ text, href: filtering.urlWith({ days }), isCurrent: days === query.days }));
-  return overall.total > 0 && [
+  return labels.model.length > 0 && [
     filterChips(["days", "model", "run"], filtering),
-    filterMenu("model", "Model", valuesOf(groups, "model"), filtering),
-    filterMenu("run", "Run", valuesOf(groups, "run"), filtering),
+    filterMenu("model", "Model", labels.model, filtering),
+    filterMenu("run", "Run", labels.run, filtering),
     segments("Time", ranges),
   ];
 }

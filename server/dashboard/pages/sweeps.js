@@ -4,8 +4,8 @@ import { el, fill } from "../lib/dom.js";
 import { count, duration, figure, moment, sizes } from "../lib/format.js";
 import { poll } from "../lib/poll.js";
 import { itemUrl, pageUrl, queryString } from "../lib/route.js";
-import { badge, empty, meter, page, plainText, segments, stat, table } from "../parts/basics.js";
-import { candidateLink, downloadButton, tableCard } from "../parts/tuning.js";
+import { badge, empty, meter, page, plainText, segments, stat, table, tableCard } from "../parts/basics.js";
+import { candidateLink, downloadButton } from "../parts/tuning.js";
 
 const TOPS = ["5", "20", "100"];
 const REFRESH_MS = 2000;

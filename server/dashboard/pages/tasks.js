@@ -7,11 +7,14 @@ import { itemUrl, pageUrl } from "../lib/route.js";
 import { card, page, table } from "../parts/basics.js";
 import { headline } from "../parts/tallies.js";
 
+/** Records may bring tasks of their own, without end. */
+const MOST_TALLIES = 2000;
+
 /** @param {import("../lib/route.js").View} view */
 async function renderCatalogue({ signal }) {
   /** @type {[{items: TaskSummary[]}, Stats]} */
   const [{ items }, { groups }] =
-    await Promise.all([requestJson("v1/tasks", { signal }), fetchStats("task", {}, { signal })]);
+    await Promise.all([requestJson("v1/tasks", { signal }), fetchStats("task", { limit: MOST_TALLIES }, { signal })]);
   const tallies = new Map(groups.map((group) => [group.task, group]));
   items.sort((a, b) => (tallies.get(b.name)?.total ?? 0) - (tallies.get(a.name)?.total ?? 0));
 

@@ -1,8 +1,10 @@
 /* The pieces that every page is made of. */
 import { el } from "../lib/dom.js";
-import { NOTHING } from "../lib/format.js";
+import { count, NOTHING } from "../lib/format.js";
 
 /** @typedef {import("../lib/dom.js").Content} Content */
+
+const MOST_ROWS = 200;
 
 /**
  * A page: its heading, with a line under it and controls beside it, then its sections.
@@ -83,6 +85,19 @@ export function table(layout, rows) {
     el("tr", {}, layout.map((column) => el("td", { class: column.class }, column.cell(row) ?? NOTHING))));
   return el("div", { class: "scroll" },
     el("table", {}, el("thead", {}, el("tr", {}, head)), el("tbody", {}, body)));
+}
+
+/**
+ * A card of one table, or nothing when it has no rows.
+ * @template Row
+ * @param {{title: string, note?: string | (string | Node)[]}} heading
+ * @param {{title: string, cell: (row: Row) => Content, class?: string}[]} layout
+ * @param {Row[]} rows
+ */
+export function tableCard({ title, note }, layout, rows) {
+  const cut = rows.length > MOST_ROWS && `The first ${MOST_ROWS} of ${count(rows.length)}`;
+  const heading = { title, note: [cut, cut && note && " · ", note], flush: true };
+  return rows.length > 0 && card(heading, table(layout, rows.slice(0, MOST_ROWS)));
 }
 
 /**

@@ -76,14 +76,16 @@ export function casesCard({ cases = [], coverage }) {
 /** @param {Result} result */
 export function originCard(result) {
   const { entry, ran_on, provenance = {} } = result;
-  const linked = (/** @type {"model" | "author" | "run" | "batch" | "task" | "lane"} */ name) =>
+  const linked = (/** @type {"model" | "author" | "run" | "batch" | "problem" | "task" | "lane"} */ name) =>
     result[name] && el("a", { href: candidatesUrl({ [name]: result[name] }) }, result[name]);
   return card({ title: "Origin" }, facts([
     ["Id", el("code", {}, result.id)],
     ["Model", linked("model")],
     ["Author", linked("author")],
     ["Run", linked("run")],
+    ["Step", result.step],
     ["Batch", linked("batch")],
+    ["Problem", result.problem !== result.task && linked("problem")],
     ["Task", result.task && [linked("task"), TASK_SOURCES[result.task_found_by ?? ""]]],
     ["Entry", entry && [...new Set([entry.kind, entry.name, entry.inferred && "guessed"])].filter(Boolean).join(", ")],
     ["Lane", result.lane && linked("lane")],

@@ -1,7 +1,7 @@
 /* The figures of a set of results. Each links to the candidates behind it, within the filters given. */
 import { el } from "../lib/dom.js";
-import { count, percent, words } from "../lib/format.js";
-import { candidatesUrl, STAGES, TIERS, UNNAMED, valuesOf } from "../lib/results.js";
+import { count, interval, percent, words } from "../lib/format.js";
+import { candidatesUrl, fetchStats, STAGES, TIERS, UNNAMED, valuesOf } from "../lib/results.js";
 import { card, empty, meter, stat } from "./basics.js";
 
 /** @typedef {import("../lib/route.js").Query} Query */
@@ -9,7 +9,7 @@ import { card, empty, meter, stat } from "./basics.js";
 
 const MOST_FINDINGS = 5;
 const MOST_MODELS = 30;
-const MOST_TASKS = 40;
+const MOST_PROBLEMS = 40;
 
 /**
  * @param {number} amount
@@ -32,17 +32,20 @@ function linkedBar({ label, filters, value, fraction, tone }) {
  */
 export function headline(tally, filters) {
   const href = (/** @type {Query} */ more) => candidatesUrl({ ...filters, ...more });
-  const interval = tally.pass_rate_interval?.map(percent).join(" to ");
+  const bounds = interval(tally.pass_rate_interval, percent);
   const waiting = tally.pending > 0 ? `${count(tally.pending)} still waiting` : "None waiting";
+  const provisional = tally.provisional > 0
+    ? `; ${count(tally.provisional_correct)} of ${count(tally.provisional)} right at reduced sizes`
+    : "";
   return el("div", { class: "stats" },
     stat({ label: "Candidates", value: count(tally.total), detail: waiting, href: href({}) }),
     stat({
       label: "Pass rate", value: percent(tally.pass_rate), href: href({ correct: true }),
-      detail: interval ? `95% interval: ${interval}` : "Nothing decided",
+      detail: bounds ? `95% interval: ${bounds}` : "Nothing decided",
     }),
     stat({
       label: "Decided", value: percent(tally.decided_share), href: href({ tier: "unverified" }),
-      detail: `${count(tally.tiers.unverified)} unverified`,
+      detail: `${count(tally.tiers.unverified)} unverified${provisional}`,
     }),
     stat({
       label: "Gold", value: count(tally.tiers.gold), href: href({ tier: "gold" }),
@@ -107,15 +110,12 @@ export function findingsCard({ findings }, filters) {
 }
 
 /**
- * The values of a key that have the most results, in order of name.
- * @param {Group[]} groups
- * @param {GroupKey} key
- * @param {number} most
+ * The overall figures, with the groups of heatMapCard.
+ * @param {Query} filters
+ * @param {import("../lib/api.js").Call} call
  */
-function busiest(groups, key, most) {
-  const totals = new Map();
-  for (const group of groups) totals.set(group[key] ?? "", (totals.get(group[key] ?? "") ?? 0) + group.total);
-  return valuesOf(groups, key).sort((a, b) => totals.get(b) - totals.get(a)).slice(0, most).sort();
+export function fetchHeatMap(filters, call) {
+  return fetchStats("model,problem", { ...filters, limit: `${MOST_MODELS},${MOST_PROBLEMS}` }, call);
 }
 
 /**
@@ -136,24 +136,23 @@ function heatCell(group, filters) {
 }
 
 /**
- * @param {Group[]} groups  By model and task.
+ * @param {Stats} stats
  * @param {Query} filters
  */
-export function heatMapCard(groups, filters) {
-  const models = busiest(groups, "model", MOST_MODELS);
-  const tasks = busiest(groups, "task", MOST_TASKS);
-  const cells = new Map(groups.map((group) => [JSON.stringify([group.model ?? "", group.task ?? ""]), group]));
-  const heading = (/** @type {"model" | "task"} */ key, /** @type {string} */ name) =>
-    el("th", { scope: key === "task" ? "col" : "row", class: "clip", title: name },
+export function heatMapCard({ groups, limited }, filters) {
+  const [models, problems] = [valuesOf(groups, "model"), valuesOf(groups, "problem")];
+  const cells = new Map(groups.map((group) => [JSON.stringify([group.model ?? "", group.problem ?? ""]), group]));
+  const heading = (/** @type {"model" | "problem"} */ key, /** @type {string} */ name) =>
+    el("th", { scope: key === "problem" ? "col" : "row", class: "clip", title: name },
       el("a", { href: candidatesUrl({ ...filters, [key]: name }) }, name || UNNAMED));
 
-  const head = el("tr", {}, el("td"), tasks.map((task) => heading("task", task)));
+  const head = el("tr", {}, el("td"), problems.map((problem) => heading("problem", problem)));
   const rows = models.map((model) =>
-    el("tr", {}, heading("model", model),
-      tasks.map((task) => heatCell(cells.get(JSON.stringify([model, task])), { ...filters, model, task }))));
-  const isCut = models.length < valuesOf(groups, "model").length || tasks.length < valuesOf(groups, "task").length;
-  const note = `Correct of decided, + unverified${isCut ? ". Only the busiest are shown" : ""}`;
-  return card({ title: "Models and tasks", note },
+    el("tr", {}, heading("model", model), problems.map((problem) =>
+      heatCell(cells.get(JSON.stringify([model, problem])), { ...filters, model, problem }))));
+  const cuts = Object.entries(limited).map(([key, { values }]) => `${count(values)} ${key}s`).join(" and ");
+  const note = `Correct of decided, + unverified${cuts && `. The busiest of ${cuts}`}`;
+  return card({ title: "Models and problems", note },
     el("div", { class: "scroll" },
       el("table", { class: "heat-map" }, el("thead", {}, head), el("tbody", {}, rows))));
 }

@@ -1,11 +1,8 @@
 /* What the pages of sweeps and comparisons share. */
 import { request, saveFile } from "../lib/api.js";
 import { el } from "../lib/dom.js";
-import { count } from "../lib/format.js";
 import { itemUrl } from "../lib/route.js";
-import { card, failure, table } from "./basics.js";
-
-const MOST_ROWS = 200;
+import { failure } from "./basics.js";
 
 /**
  * An entry of an imported cache has no candidate to link to.
@@ -14,18 +11,6 @@ const MOST_ROWS = 200;
  */
 export function candidateLink(id, text) {
   return id ? el("a", { href: itemUrl("candidates", id) }, text) : text;
-}
-
-/**
- * A card of one table, or nothing when it has no rows.
- * @template Row
- * @param {{title: string, note?: string | (string | Node)[]}} heading
- * @param {{title: string, cell: (row: Row) => import("../lib/dom.js").Content, class?: string}[]} layout
- * @param {Row[]} rows
- */
-export function tableCard({ title, note }, layout, rows) {
-  const cut = rows.length > MOST_ROWS && `The first ${MOST_ROWS} of ${count(rows.length)}`;
-  return rows.length > 0 && card({ title, note: [cut, note], flush: true }, table(layout, rows.slice(0, MOST_ROWS)));
 }
 
 /**

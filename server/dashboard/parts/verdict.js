@@ -1,6 +1,6 @@
 /* What a result says: its tier, stages, findings and scores. */
 import { el } from "../lib/dom.js";
-import { duration, figure, score, words } from "../lib/format.js";
+import { duration, figure, percent, score, words } from "../lib/format.js";
 import { isWaiting, STAGES } from "../lib/results.js";
 import { badge, card, disclosure, facts, meter, plainText } from "./basics.js";
 
@@ -17,11 +17,15 @@ export function verdictInWords(result) {
   if (isWaiting(result)) return "The verdict will appear here.";
   if (result.status === "cancelled") return "Its batch was cancelled before it ran.";
   if (result.status === "error") return `A fault of the service, not of the candidate: ${result.error}`;
+  if (result.provisional) {
+    const { tier, reward } = result.provisional;
+    return `Too large to judge here. At reduced sizes it is provisionally ${tier}, for a reward of ${score(reward)}.`;
+  }
   if (result.tier === "unverified")
     return `It could not be judged: ${String(result.unverified_reason).replaceAll("_", " ")}.`;
   if (result.tier === "gold") return "Right on every case, and its score reaches the bar.";
   if (result.tier === "reject") return "There is no kernel here that is worth mending.";
-  return result.correct ? "Right on every case, but its score is below the bar." : "Wrong, but worth mending.";
+  return result.correct ? "Right on every case, but short of gold." : "Wrong, but worth mending.";
 }
 
 /** @param {Result} result */
@@ -71,6 +75,16 @@ export function scoresCard({ scores = {}, score_details = {}, reward, status }) 
   });
   return status === "done" && card({ title: "Scores", note: `Total ${score(total)} · reward ${score(reward)}` },
     el("div", { class: "stack" }, bars));
+}
+
+/** @param {Result} result */
+export function evidenceCard({ evidence, replaced_share }) {
+  const tones = { full: "passed", sampled: "warning", none: "unverified" };
+  /** @type {[string, import("../lib/dom.js").Content][]} */
+  const checks = Object.entries(evidence ?? {})
+    .map(([name, { extent, why }]) => [words(name), [badge(extent, tones[extent]), " ", why]]);
+  const rows = facts([...checks, ["Work replaced", percent(replaced_share)]]);
+  return rows.hasChildNodes() && card({ title: "Evidence", note: "How much was checked" }, rows);
 }
 
 /** @param {Result} result */
