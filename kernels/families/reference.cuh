@@ -1,4 +1,6 @@
-// What references share: the errors that honest float32 kernels make. docs/tasks.md derives them.
+// What references share: the errors that honest float32 kernels make. Rounding the inputs to half or TF32
+// errs by about 3,000 float roundings, which every bound here must refuse at small sizes. The bounds on sums
+// are statistical: they are nine standard deviations of a serial sum's error, or more.
 #pragma once
 
 #include "kassay_reference.h"
