@@ -103,7 +103,7 @@ def test_every_link_leads_somewhere():
 def test_every_flag_in_a_command_exists(shell):
     @functools.cache
     def flags_of(command):
-        return re.findall(r"^  (--[\w-]+)", shell(f"kassay {command} --help"), re.MULTILINE)
+        return ["--help", *re.findall(r"^  (--[\w-]+)", shell(f"kassay {command} --help"), re.MULTILINE)]
 
     text = "".join(page.read_text() for page in PAGES).replace("\\\n", "")
     used = {
