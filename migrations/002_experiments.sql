@@ -118,3 +118,11 @@ INSERT OR IGNORE INTO candidate_fields SELECT field, number FROM record_fields C
 
 DROP TABLE named;
 DROP TABLE labelled;
+
+-- A posted task keeps the order of its sizes and its default pattern, which only the order of its keys held.
+UPDATE tasks SET definition = json_set(
+    definition, '$.size_order', json((SELECT json_group_array(key) FROM json_each(tasks.definition, '$.sizes')))
+) WHERE json_valid(definition) AND json_type(definition, '$.sizes') = 'object';
+UPDATE tasks SET definition = json_set(
+    definition, '$.default_pattern', (SELECT key FROM json_each(tasks.definition, '$.patterns') LIMIT 1)
+) WHERE json_valid(definition) AND json_extract(definition, '$.patterns') <> '{}';

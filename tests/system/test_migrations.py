@@ -82,6 +82,21 @@ def test_old_results_are_found_by_problem_step_and_meta(start_server, database):
     )
 
 
+def test_a_posted_task_keeps_what_the_order_of_its_keys_meant(start_server, database):
+    task = {
+        "name": "turned",
+        "sizes": {"cols": 64, "rows": 64},
+        "arguments": ["float y[rows][cols]", "int rows", "int cols"],
+        "patterns": {"first": {}, "second": {}},
+        "benchmark": [3, 5],
+        "reference": "// Never compiled.",
+    }
+    with closing(sqlite3.connect(database)) as connection, connection:
+        connection.execute("INSERT INTO tasks VALUES ('turned', ?)", [json.dumps(task)])
+    server = start_server("--db", database)
+    assert server.get("/v1/tasks/turned").json()["benchmark_sizes"] == {"cols": 3, "rows": 5}
+
+
 def test_a_migration_that_fails_leaves_the_old_schema(kassay, database, tmp_path):
     with closing(sqlite3.connect(path := shutil.copy(database, tmp_path / "blocked.db"))) as connection:
         connection.execute("CREATE TABLE candidates_by_problem (x)")  # A late step makes this name.

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import pytest
+from small_records import RIGHT, WRONG
 from verdicts import DATA, check, codes
 
 TASKS = Path(__file__).parents[2] / "kernels/tasks"
@@ -78,6 +79,14 @@ def test_task_without_a_baseline_is_tried_with_its_reference(kassay: Path, tmp_p
     report = verify(kassay, tmp_path)
     assert report["passed"], report["reason"]
     assert report["probes"][0]["name"] == "the reference, rounded"
+
+
+def test_a_reference_that_takes_answers_need_not_say_so(kassay: Path) -> None:
+    definition = json.loads((TASKS / "relu/task.json").read_text())
+    assert definition.pop("takes_answers")
+    definition |= {"reference": (TASKS / "relu/reference.cu").read_text(), "large": [[100000]]}
+    right, wrong = check(kassay, [{**each, "task": definition} for each in (RIGHT, WRONG)])
+    assert right["correct"] and codes(wrong) == {"wrong_output"}
 
 
 def test_decompilation_is_held_against_the_ptx(kassay: Path) -> None:

@@ -1,5 +1,6 @@
 #include "tests/support/testing.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/json.h"
@@ -80,6 +81,12 @@ static void faults_in_a_task_are_named(void **state) {
         {"{\"arguments\": [\"float y[rows]\", \"float eps\"]}", "needs its value"},
         {"{\"patterns\": {\"p\": {\"z\": \"wide(1, 2)\"}}}", "must be inputs"},
         {"{\"patterns\": {\"p\": {\"x\": \"wide(0, 2)\"}}}", "above 0"},
+        {"{\"patterns\": {\"a\": {}, \"b\": {}}}", "default_pattern"},
+        {"{\"patterns\": {\"a\": {}}, \"default_pattern\": \"b\"}", "\"b\" must be"},
+        {"{\"size_order\": [\"rows\", \"rows\"]}", "each size once"},
+        {"{\"arguments\": [\"float y[rows]\", \"int cols\", \"int rows\"], \"repeat\": [4, 8]}",
+         "size_order"},
+        {"{\"arguments\": [\"half y[rows]\"], \"takes_answers\": true}", "one output, of floats"},
         {"{\"small\": [[1, 17]]}", "multiple of 4"},
         {"{\"small\": [[1, 4, \"odd\"]]}", "unknown pattern"},
         {"{\"large\": [[100000, 100000]]}", "GiB"},
@@ -127,6 +134,44 @@ static void chosen_cases_start_at_the_least_and_reach_each_limit(void **state) {
     for (size_t i = 0; i < task->size_count; i++)
         assert_int_equal(task->large_cases[i].sizes.of[i], task->sizes[i].most);
     assert_true(task_accepts(task, &task->benchmark_sizes, &error));
+}
+
+static json_t *with_sorted_keys(const json_t *definition) {
+    char *text = json_dumps(definition, JSON_SORT_KEYS);
+    json_t *sorted = json_parse(text_of(text), &(Error){0});
+    free(text);
+    return sorted;
+}
+
+static void a_case_follows_the_arguments_or_the_stated_order(void **state) {
+    (void)state;
+    static const char *const cases[][2] = {
+        {"{\"benchmark\": [8, 12]}", "rows=8 cols=12"},
+        {"{\"benchmark\": [8, 12], \"size_order\": [\"cols\", \"rows\"]}", "cols=8 rows=12"},
+    };
+    for (size_t i = 0; i < 2 * COUNT_OF(cases); i++) {
+        SCOPED_ARENA(arena);
+        json_auto_t *written = definition_with(cases[i / 2][0]), *sorted = with_sorted_keys(written);
+        const Task *task = task_parse(&arena, i % 2 ? sorted : written, &(Error){0});
+        assert_string_equal(task_describe_sizes(&arena, task, &task->benchmark_sizes), cases[i / 2][1]);
+    }
+}
+
+static void sorting_the_keys_changes_no_built_in_task(void **state) {
+    for (size_t index = 0; index < catalogue_count(*state); index++) {
+        SCOPED_ARENA(arena);
+        const Task *task = catalogue_at(*state, index);
+        json_auto_t *definition = with_sorted_keys(task->definition);
+        Error error;
+        const Task *sorted = task_parse(&arena, definition, &error);
+        if (!sorted)
+            fail_msg("%s", error.message);
+        assert_string_equal(task_prompt(&arena, sorted, "sm_120a"), task_prompt(&arena, task, "sm_120a"));
+        assert_memory_equal(sorted->small_cases, task->small_cases,
+                            task->small_case_count * sizeof(TaskCase));
+        for (size_t i = 0; i < task->pattern_count; i++)
+            assert_string_equal(sorted->patterns[i].name, task->patterns[i].name);
+    }
 }
 
 static int open_catalogue(void **state) {
@@ -205,6 +250,8 @@ int main(void) {
         cmocka_unit_test(faults_in_a_ptx_reference_are_named),
         cmocka_unit_test(chosen_cases_start_at_the_least_and_reach_each_limit),
         catalogue_test(a_task_is_found_and_described),
+        cmocka_unit_test(a_case_follows_the_arguments_or_the_stated_order),
+        catalogue_test(sorting_the_keys_changes_no_built_in_task),
         catalogue_test(pinned_sizes_are_checked),
         catalogue_test(a_users_task_replaces_only_their_own),
         catalogue_test(built_in_tasks_reach_their_limits_and_own_their_aliases),

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <nettle/sha2.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/json.h"
@@ -28,9 +29,11 @@ static const struct {
     {"torch", KIND(JSON_ARRAY), "an array"},
     {"constants", KIND(JSON_OBJECT), "an object"},
     {"sizes", KIND(JSON_OBJECT), "an object"},
+    {"size_order", KIND(JSON_ARRAY), "an array"},
     {"constraints", KIND(JSON_ARRAY), "an array"},
     {"arguments", KIND(JSON_ARRAY), "an array"},
     {"patterns", KIND(JSON_OBJECT), "an object"},
+    {"default_pattern", KIND(JSON_STRING), "a string"},
     {"small", KIND(JSON_ARRAY), "an array"},
     {"large", KIND(JSON_ARRAY), "an array"},
     {"repeat", KIND(JSON_ARRAY), "an array"},
@@ -39,6 +42,7 @@ static const struct {
     {"tensor_cores", KIND(JSON_TRUE) | KIND(JSON_FALSE), "true or false"},
     {"tolerance", KIND(JSON_OBJECT), "an object"},
     {"reference", KIND(JSON_STRING), "a string"},
+    {"takes_answers", KIND(JSON_TRUE) | KIND(JSON_FALSE), "true or false"},
     {"reference_ptx", KIND(JSON_STRING), "a string"},
     {"decompiles", KIND(JSON_STRING), "a string"},
     {"launch", KIND(JSON_OBJECT), "an object"},
@@ -57,6 +61,33 @@ bool is_identifier(Text name) {
         if (!isalnum((unsigned char)name.data[i]) && name.data[i] != '_')
             return false;
     return name.size > 0 && name.size <= LONGEST_NAME && !isdigit((unsigned char)name.data[0]);
+}
+
+StringList keys_of(Arena *arena, const json_t *object) {
+    StringList keys = {ARENA_ARRAY(arena, const char *, json_object_size(object) + 1), 0};
+    const char *key = NULL;
+    const json_t *value = NULL;
+    json_object_foreach((json_t *)object, key, value) keys.items[keys.count++] = key;
+    return keys;
+}
+
+static int compare_strings(const void *left, const void *right) {
+    return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+StringList sorted_keys(Arena *arena, const json_t *object) {
+    StringList keys = keys_of(arena, object);
+    qsort(keys.items, keys.count, sizeof *keys.items, compare_strings);
+    return keys;
+}
+
+bool has_sorted_keys(const json_t *object) {
+    SCOPED_ARENA(arena);
+    StringList keys = keys_of(&arena, object);
+    for (size_t i = 1; i < keys.count; i++)
+        if (strcmp(keys.items[i - 1], keys.items[i]) > 0)
+            return false;
+    return true;
 }
 
 /* An unknown member is refused, since a misspelt one would silently give way to a default. */
@@ -85,7 +116,7 @@ static const char *read_string(const Definition *definition, const char *key, co
     return string ? string : fallback;
 }
 
-static bool read_list(const Definition *definition, const char *key, StringList *list) {
+bool definition_read_list(const Definition *definition, const char *key, StringList *list) {
     const json_t *array = definition_member(definition, key);
     list->count = json_array_size(array);
     if (list->count > LONGEST_LIST)
@@ -108,38 +139,9 @@ static bool read_words(const Definition *definition) {
     task->description = read_string(definition, "description", "");
     task->flops = read_string(definition, "flops", "0");
     task->tensor_cores = json_is_true(definition_member(definition, "tensor_cores"));
-    return read_list(definition, "aliases", &task->aliases) &&
-           read_list(definition, "keywords", &task->keywords) &&
-           read_list(definition, "constraints", &task->constraints);
-}
-
-/* A size is its upper limit, or an object with `most` and perhaps `least` and `multiple_of`. */
-static bool read_size(const char *name, const json_t *range, TaskSize *size, Error *error) {
-    if (!is_identifier(text_of(name)))
-        return error_set(error, "the size \"%.64s\" is not an identifier", name);
-    size->name = name;
-    size->multiple_of = json_get_integer(range, "multiple_of", 1);
-    size->least = json_get_integer(range, "least", size->multiple_of);
-    size->most = json_get_integer(range, "most", json_integer_value(range));
-    if (size->least < 1 || size->least > size->most || size->most > INT32_MAX)
-        return error_set(error, "the size \"%s\" needs 1 <= least <= most < 2^31", name);
-    if (size->multiple_of < 1 || size->least % size->multiple_of != 0 || size->most % size->multiple_of != 0)
-        return error_set(error, "both limits of the size \"%s\" must be multiples of \"multiple_of\"", name);
-    return true;
-}
-
-static bool read_sizes(const Definition *definition) {
-    const json_t *sizes = definition_member(definition, "sizes");
-    if (json_object_size(sizes) == 0 || json_object_size(sizes) > TASK_MOST_SIZES)
-        return error_set(definition->error, "\"sizes\" must name 1 to %d sizes", TASK_MOST_SIZES);
-    Task *task = definition->task;
-    const char *name = NULL;
-    const json_t *range = NULL;
-    json_object_foreach((json_t *)sizes, name, range) {
-        if (!read_size(name, range, &task->sizes[task->size_count++], definition->error))
-            return false;
-    }
-    return true;
+    return definition_read_list(definition, "aliases", &task->aliases) &&
+           definition_read_list(definition, "keywords", &task->keywords) &&
+           definition_read_list(definition, "constraints", &task->constraints);
 }
 
 static void hash_text(struct sha256_ctx *context, Text text) {
@@ -147,22 +149,37 @@ static void hash_text(struct sha256_ctx *context, Text text) {
     sha256_update(context, 1, (const uint8_t *)"");
 }
 
+/* Stored results name their task by its hash, so an order that the keys already show adds nothing to it. */
+static void append_order(const Definition *definition, Buffer *members) {
+    const Task *task = definition->task;
+    StringList sizes = keys_of(definition->arena, definition_member(definition, "sizes"));
+    StringList patterns = keys_of(definition->arena, definition_member(definition, "patterns"));
+    for (size_t i = 0; i < sizes.count; i++)
+        if (strcmp(sizes.items[i], task->sizes[i].name) != 0)
+            buffer_format(members, " size %zu %s", i, task->sizes[i].name);
+    if (patterns.count > 0 && strcmp(patterns.items[0], task->patterns[0].name) != 0)
+        buffer_format(members, " pattern %s", task->patterns[0].name);
+}
+
 /* Of what bears on a verdict, in a fixed order. The sources count as expanded. */
 static Sha256 hash_definition(const Definition *definition) {
     static const char *const keys[] = {"decompiles", "name",         "sizes",    "constraints", "arguments",
                                        "patterns",   "small",        "large",    "repeat",      "benchmark",
                                        "flops",      "tensor_cores", "constants"};
+    const Task *task = definition->task;
     SCOPED_BUFFER(members);
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
         const json_t *member = definition_member(definition, keys[i]);
         json_append(&members, member ? member : json_null());
     }
+    append_order(definition, &members);
+    buffer_append_string(&members, task->marks_output ? " takes answers" : "");
     struct sha256_ctx context;
     sha256_init(&context);
     hash_text(&context, buffer_text(&members));
-    hash_text(&context, text_of(definition->task->description));
-    hash_text(&context, definition->task->reference);
-    hash_text(&context, definition->task->baseline);
+    hash_text(&context, text_of(task->description));
+    hash_text(&context, task->reference);
+    hash_text(&context, task->baseline);
     return sha256_finish(&context);
 }
 
@@ -175,8 +192,8 @@ const Task *task_parse(Arena *arena, const json_t *definition, Error *error) {
     task->definition = definition;
     task->name = json_get_string(definition, "name", "inline");
     Definition reading = {.arena = arena, .object = definition, .task = task, .error = error};
-    if (!read_family(&reading) || !read_words(&reading) || !read_sizes(&reading) ||
-        !definition_read_arguments(&reading) || !definition_read_patterns(&reading) ||
+    if (!read_family(&reading) || !read_words(&reading) || !definition_read_arguments(&reading) ||
+        !definition_read_sizes(&reading) || !definition_read_patterns(&reading) ||
         !definition_read_cases(&reading) || !definition_read_sources(&reading)) {
         error_format_context(error, "task \"%.64s\"", task->name);
         return NULL;

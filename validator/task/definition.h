@@ -18,9 +18,16 @@ struct PatternValues {
 };
 
 const json_t *definition_member(const Definition *definition, const char *key);
+bool definition_read_list(const Definition *definition, const char *key, StringList *list);
 bool is_identifier(Text name);
 
+/* An object's keys, which the lists borrow. */
+StringList keys_of(Arena *arena, const json_t *object);
+StringList sorted_keys(Arena *arena, const json_t *object);
+bool has_sorted_keys(const json_t *object);
+
 bool definition_read_arguments(const Definition *definition);
+bool definition_read_sizes(const Definition *definition);
 bool definition_read_patterns(const Definition *definition);
 bool definition_read_cases(const Definition *definition);
 bool definition_read_sources(const Definition *definition);

@@ -82,6 +82,31 @@ static bool read_pattern(const Definition *definition, const json_t *object, Tas
            error_set(definition->error, "its members must be inputs, \"*\" or \"exact\"");
 }
 
+/* NULL when only the order of the keys could tell, and a tool may have sorted them. */
+static const char *default_pattern(const Definition *definition, const json_t *patterns) {
+    StringList names = keys_of(definition->arena, patterns);
+    const char *inexact = NULL;
+    size_t inexact_count = 0;
+    for (size_t i = 0; i < names.count; i++) {
+        if (!json_get_bool(json_object_get(patterns, names.items[i]), "exact", false)) {
+            inexact = names.items[i];
+            inexact_count++;
+        }
+    }
+    const char *first = names.count == 1 || !has_sorted_keys(patterns) ? names.items[0] : NULL;
+    return json_get_string(definition->object, "default_pattern", inexact_count == 1 ? inexact : first);
+}
+
+static bool add_pattern(const Definition *definition, const json_t *patterns, const char *name) {
+    const json_t *object = json_object_get(patterns, name);
+    TaskPattern *pattern = &definition->task->patterns[definition->task->pattern_count++];
+    pattern->name = name;
+    if (!json_is_object(object))
+        return error_set(definition->error, "the pattern \"%.64s\" must be an object in \"patterns\"", name);
+    return read_pattern(definition, object, pattern) ||
+           error_prefix(definition->error, "the pattern \"%.64s\"", name);
+}
+
 bool definition_read_patterns(const Definition *definition) {
     const json_t *patterns = definition_member(definition, "patterns");
     Task *task = definition->task;
@@ -92,16 +117,17 @@ bool definition_read_patterns(const Definition *definition) {
         task->patterns[task->pattern_count++].name = "wide";
         return read_pattern(definition, NULL, &task->patterns[0]);
     }
-    const char *name = NULL;
-    const json_t *object = NULL;
-    json_object_foreach((json_t *)patterns, name, object) {
-        TaskPattern *pattern = &task->patterns[task->pattern_count++];
-        pattern->name = name;
-        if (!json_is_object(object))
-            return error_set(definition->error, "the pattern \"%.64s\" must be an object", name);
-        if (!read_pattern(definition, object, pattern))
-            return error_prefix(definition->error, "the pattern \"%.64s\"", name);
-    }
+    const char *first = default_pattern(definition, patterns);
+    if (first == NULL)
+        return error_set(definition->error,
+                         "name the pattern that is timed in \"default_pattern\": the keys of "
+                         "\"patterns\" are sorted, so the first may not be the one you mean");
+    if (!add_pattern(definition, patterns, first))
+        return false;
+    StringList names = sorted_keys(definition->arena, patterns);
+    for (size_t i = 0; i < names.count; i++)
+        if (strcmp(names.items[i], first) != 0 && !add_pattern(definition, patterns, names.items[i]))
+            return false;
     return true;
 }
 

@@ -1,6 +1,4 @@
 /* A task's CUDA: its reference, its baseline and its honest variants. */
-#include <string.h>
-
 #include "base/json.h"
 #include "validator/task/definition.h"
 #include "validator/task/family.h"
@@ -68,19 +66,9 @@ static bool read_reference(const Definition *definition) {
            error_prefix(definition->error, "the reference in PTX");
 }
 
-/* The last definition counts, since a source may rename an earlier one and call it. */
-static bool takes_answers(Text source) {
-    const char *opening = "void reference(";
-    size_t last = source.size;
-    for (size_t at = text_find(source, 0, opening); at < source.size; at = text_find(source, at + 1, opening))
-        last = at;
-    return text_find(source, 0, "#include \"kassay_marks.h\"") < last && last < source.size &&
-           text_find(source, last, "Answers ") < text_find(source, last, ")");
-}
-
 static bool read_marking(const Definition *definition) {
     Task *task = definition->task;
-    task->marks_output = takes_answers(task->reference);
+    task->marks_output = json_get_bool(definition->object, "takes_answers", false);
     size_t outputs = 0, floats = 0;
     for (const TaskArgument *item = task->arguments; item < task->arguments + task->argument_count; item++) {
         outputs += item->role == ARGUMENT_OUTPUT;

@@ -43,7 +43,7 @@ typedef struct {
     double value;           /* Of a scalar. */
 } TaskArgument;
 
-/* One way to fill all the inputs. The first pattern is the usual one, and the one that is timed. */
+/* One way to fill all the inputs. The first pattern is the default, and the one that is timed. */
 typedef struct {
     const char *name;
     bool exact; /* Every order of summation gives the same result, so no tolerance applies. */
