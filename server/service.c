@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/json.h"
 #include "server/log.h"
+#include "validator/parsing/parsing.h"
 
 static bool restore_tasks(Service *service, Error *error) {
     json_auto_t *definitions = store_tasks(service->store, error);
@@ -70,12 +71,27 @@ static bool adopt_problem_name(Catalogue *catalogue, json_t *record) {
     return task != NULL;
 }
 
+/* PTX that gives no task leaves the record without one. */
+static bool adopt_decompilation(json_t *record, Error *error) {
+    json_auto_t *answer =
+        parsing_decompilation(json_get_text(record, "input"), json_object_get(record, "launch"), error);
+    if (json_is_object(json_object_get(answer, "task")))
+        json_object_set(record, "task", json_object_get(answer, "task"));
+    else if (answer && json_object_get(record, "meta") == NULL)
+        json_object_set_new(record, "meta",
+                            json_pack("{ss}", "ptx_refused", json_get_string(answer, "refusal", "")));
+    return answer != NULL;
+}
+
 bool service_admit(Service *service, Entry *entry) {
     for (size_t i = 0; i < entry->record_count; i++) {
-        if (adopt_problem_name(validator_catalogue(service->validator), entry->records[i].fields))
+        json_t *record = entry->records[i].fields;
+        bool is_decompilation = record_has_ptx(record) && json_object_get(record, "task") == NULL;
+        if (is_decompilation || adopt_problem_name(validator_catalogue(service->validator), record))
             entry->is_verbatim = false;
         Error problem;
-        if (!validator_admits(service->validator, entry->records[i].fields, &problem))
+        if ((is_decompilation && !adopt_decompilation(record, &problem)) ||
+            !validator_admits(service->validator, record, &problem))
             return entry_refuse(entry, &problem);
     }
     return entry->record_count > 0;

@@ -7,7 +7,7 @@
 #include "base/json.h"
 #include "server/records/record.h"
 #include "server/store/query.h"
-#include "validator/source/device_code.h"
+#include "validator/parsing/parsing.h"
 
 static void set_text(Row *row, const char *column, Text text) {
     json_object_set_new(row->values, column, json_from_text(text));
@@ -145,7 +145,9 @@ static bool fill_ptx_pair(Row *row, Error *error) {
     if (!store_append_part(row->sources.store, row->own.number, PART_SOURCE, &source, error) ||
         !store_append_part(row->sources.store, row->own.number, PART_PTX, &ptx, error))
         return false;
-    DeviceCode code = device_code(row->sources.arena, buffer_text(&source), buffer_text(&ptx));
+    DeviceCode code;
+    if (!parsing_device_code(row->sources.arena, buffer_text(&source), buffer_text(&ptx), &code, error))
+        return false;
     if (code.kernels.size == 0)
         return drop(row, "no_kernel");
     set_text(row, "file",

@@ -8,7 +8,6 @@
 #include "server/records/chat.h"
 #include "server/records/columns.h"
 #include "server/records/lenient_json.h"
-#include "validator/task/decompilation.h"
 
 typedef enum {
     FIELD_TEXT,      /* A string, or messages that chat.c reads. */
@@ -257,21 +256,10 @@ static void join_alpaca_input(const json_t *object, json_t *fields) {
     json_object_set_new(fields, "prompt", json_from_text(buffer_text(&prompt)));
 }
 
-/* A row whose `input` is PTX asks for its decompilation. PTX that gives no task leaves the record without
- * one. */
+/* A row whose `input` is PTX asks for its decompilation. The service makes its task. */
 static void adopt_ptx_input(json_t *fields) {
-    Text ptx = json_get_text(fields, "input");
-    if (text_find(ptx, 0, ".entry") == ptx.size || json_object_get(fields, "task"))
-        return;
-    if (json_object_get(fields, "prompt") == NULL)
+    if (record_has_ptx(fields) && !json_object_get(fields, "task") && !json_object_get(fields, "prompt"))
         json_object_set(fields, "prompt", json_object_get(fields, "input"));
-    Error problem;
-    json_t *task = decompilation_task(ptx, json_object_get(fields, "launch"), &problem);
-    if (task)
-        json_object_set_new(fields, "task", task);
-    else if (json_object_get(fields, "meta") == NULL)
-        json_object_set_new(fields, "meta",
-                            json_pack("{so}", "ptx_refused", json_from_string(problem.message)));
 }
 
 static bool refuse_without_response(json_t *object, Error *error) {

@@ -15,6 +15,7 @@ KERNELS = {
         if (r < rows && c < cols) y[c * rows + r] = x[r * cols + c];
     }""",
     "far": "__global__ void far(const float* x, float* y) { y[threadIdx.x] = x[threadIdx.x + 70000]; }",
+    "to_f16": "__global__ void to_f16(const float* x, float* y) { y[threadIdx.x] = x[threadIdx.x] * 2.0f; }",
     "two_kernels": "__global__ void a(int* y) { *y = 1; }\n__global__ void b(int* y) { *y = 2; }",
 }
 
@@ -29,6 +30,7 @@ CASES = [
     ("two_sizes", ("c * rows", "c * cols"), False),
     ("far", ("", ""), "failed_under_guess"),
     ("far", (" + 70000", ""), "failed_under_guess"),
+    ("to_f16", ("2.0f", "2.005f"), False),
     ("two_kernels", ("", ""), "no_task"),
 ]
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 from pathlib import Path
 from typing import Any
@@ -97,6 +98,14 @@ def test_decompilation_is_held_against_the_ptx(kassay: Path) -> None:
     faithful, careless = check(kassay, records, "--tasks", DATA / "tasks")
     assert faithful["correct"] is True
     assert codes(careless) == {"wrong_output"}
+
+
+def test_a_reference_in_ptx_is_verified_and_its_faults_are_named(kassay: Path, tmp_path: Path) -> None:
+    folder = Path(shutil.copytree(DATA / "tasks/decompile", tmp_path / "copy"))
+    assert verify(kassay, folder)["passed"]
+    change(folder, arguments=["const float x[n]", "float y[n]", "int n"])
+    refused = task(kassay, "verify", folder)
+    assert refused.returncode != 0 and "more parameters" in refused.stdout + refused.stderr
 
 
 def test_softmax_needs_the_maximum_of_the_whole_row(kassay: Path) -> None:

@@ -5,6 +5,8 @@
 
 #include "base/json.h"
 #include "validator/task/catalogue.h"
+#include "validator/task/decompilation.h"
+#include "validator/task/ptx_reference.h"
 
 #define assert_contains(string, part)                                                                        \
     do {                                                                                                     \
@@ -105,7 +107,7 @@ static void faults_in_a_ptx_reference_are_named(void **state) {
     (void)state;
     static const char *const cases[][2] = {
         {".version 8.0", "no .entry"},
-        {".entry k(.param .u64 a", "incomplete"},
+        {".entry k(.param .u64 a", "PTX line 1"},
         {".func f() { ret; }", ".func"},
         {".entry k(.param .u64 a) { ret; }", "fewer parameters"},
         {".entry k(.param .u64 a, .param .u32 b) { ret; }", "does not fit y"},
@@ -114,12 +116,45 @@ static void faults_in_a_ptx_reference_are_named(void **state) {
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         SCOPED_ARENA(arena);
         Error error;
-        json_auto_t *definition = definition_with("{\"launch\": {\"grid\": \"rows\"}, \"tolerance\": {}}");
+        json_auto_t *definition = definition_with(
+            "{\"launch\": {\"grid\": \"rows\"}, \"tolerance\": {\"absolute\": 0, \"relative\": 0}}");
         json_object_del(definition, "reference");
         json_object_set_new(definition, "reference_ptx", json_string(cases[i][0]));
-        assert_null(task_parse(&arena, definition, &error));
+        const Task *task = task_parse(&arena, definition, &error);
+        assert_false(task && ptx_reference_expand(&arena, task, task->reference, &(Text){0}, &error));
         assert_contains(error.message, cases[i][1]);
     }
+}
+
+static json_t *decompilation_of(const char *instruction) {
+    SCOPED_BUFFER(ptx);
+    buffer_format(&ptx,
+                  "// sqrt.f16 %%ctaid.y .extern .shared\n.entry to_f16(.param .u64 y) {"
+                  ".reg .b64 p; .reg .b32 f; .reg .b16 h; ld.param.u64 p, [y]; %s; st.f32 [p], f; }",
+                  instruction);
+    return decompilation_task(buffer_text(&ptx), NULL, &(Error){0});
+}
+
+static void a_decompilation_is_guessed_from_instructions_and_not_from_words(void **state) {
+    (void)state;
+    static const struct {
+        const char *instruction;
+        double tolerance;
+    } cases[] = {{"neg.f32 f, f", 1e-4},
+                 {"cvt.f32.f16 f, h", 1e-4},
+                 {"cvt.rn.bf16.f32 h, f", 1e-2},
+                 {"neg.f16x2 f, f", 1e-2}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        json_auto_t *task = decompilation_of(cases[i].instruction);
+        assert_true(json_get_double(json_object_get(task, "tolerance"), "relative", 0) == cases[i].tolerance);
+    }
+    json_auto_t *plain = decompilation_of("neg.f32 f, f"), *tall = decompilation_of("mov.u32 f, %ctaid.y");
+    SCOPED_BUFFER(guesses);
+    json_append(&guesses, json_object_get(plain, "launch"));
+    json_append(&guesses, json_object_get(plain, "patterns"));
+    json_append(&guesses, json_object_get(json_object_get(tall, "launch"), "grid"));
+    assert_string_equal(guesses.data, "{\"grid\":[1,1,1],\"block\":256,\"shared_bytes\":0}"
+                                      "{\"usual\":{\"p0_before\":\"uniform(-2, 2)\"}}[1,2,1]");
 }
 
 static void chosen_cases_start_at_the_least_and_reach_each_limit(void **state) {
@@ -162,10 +197,8 @@ static void sorting_the_keys_changes_no_built_in_task(void **state) {
         SCOPED_ARENA(arena);
         const Task *task = catalogue_at(*state, index);
         json_auto_t *definition = with_sorted_keys(task->definition);
-        Error error;
-        const Task *sorted = task_parse(&arena, definition, &error);
-        if (!sorted)
-            fail_msg("%s", error.message);
+        const Task *sorted = task_parse(&arena, definition, &(Error){0});
+        assert_non_null(sorted);
         assert_string_equal(task_prompt(&arena, sorted, "sm_120a"), task_prompt(&arena, task, "sm_120a"));
         assert_memory_equal(sorted->small_cases, task->small_cases,
                             task->small_case_count * sizeof(TaskCase));
@@ -248,6 +281,7 @@ int main(void) {
         cmocka_unit_test(bad_expressions_name_their_fault),
         cmocka_unit_test(faults_in_a_task_are_named),
         cmocka_unit_test(faults_in_a_ptx_reference_are_named),
+        cmocka_unit_test(a_decompilation_is_guessed_from_instructions_and_not_from_words),
         cmocka_unit_test(chosen_cases_start_at_the_least_and_reach_each_limit),
         catalogue_test(a_task_is_found_and_described),
         cmocka_unit_test(a_case_follows_the_arguments_or_the_stated_order),

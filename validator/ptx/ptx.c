@@ -46,3 +46,25 @@ uint64_t ptx_constant_bits(const PtxOperand *constant, bool is_float, int bits) 
         to = from;
     return to.bits;
 }
+
+bool ptx_has_opcode(const PtxFunction *function, const char *opcode) {
+    for (size_t i = 0; i < function->instruction_count; i++)
+        if (strcmp(function->instructions[i].opcode, opcode) == 0)
+            return true;
+    return false;
+}
+
+static bool is_atomic(const PtxInstruction *instruction) {
+    Text opcode = text_of(instruction->opcode);
+    return text_is(opcode, "atom") || text_is(opcode, "red") || text_is(opcode, "sured") ||
+           (text_is(opcode, "cp") && ptx_has_modifier(instruction, "reduce")) ||
+           (text_is(opcode, "multimem") && ptx_has_modifier(instruction, "red"));
+}
+
+bool ptx_has_atomics(const PtxModule *module) {
+    for (size_t i = 0; i < module->function_count; i++)
+        for (size_t j = 0; j < module->functions[i]->instruction_count; j++)
+            if (is_atomic(&module->functions[i]->instructions[j]))
+                return true;
+    return false;
+}

@@ -122,6 +122,10 @@ const PtxModule *ptx_parse(Arena *arena, Text text, Error *error);
 
 const PtxFunction *ptx_find_function(const PtxModule *module, const char *name);
 bool ptx_has_modifier(const PtxInstruction *instruction, const char *modifier);
+bool ptx_has_opcode(const PtxFunction *function, const char *opcode);
+
+/* Whether any function updates memory atomically, which lets the order of its threads show. */
+bool ptx_has_atomics(const PtxModule *module);
 
 /* Where a kernel's parameter lies in the launch's parameter bytes. `parameter_count` gives their total. */
 size_t ptx_parameter_offset(const PtxFunction *kernel, size_t parameter);

@@ -1,11 +1,12 @@
 #include "validator/task/decompilation.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "base/json.h"
 #include "validator/ptx/ptx.h"
-#include "validator/task/task.h"
+#include "validator/task/ptx_reference.h"
 
 enum {
     BUFFER_ELEMENTS = 1 << 16,
@@ -23,14 +24,39 @@ typedef struct {
 
 typedef struct {
     Arena *arena;
-    Text ptx;
     const PtxFunction *kernel;
     uint32_t *origins; /* For each register, the set of parameters that it may be an offset from. */
     Use uses[TASK_MOST_ARGUMENTS];
 } Trace;
 
-static bool mentions(const Trace *trace, const char *word) {
-    return text_find(trace->ptx, 0, word) < trace->ptx.size;
+/* Alone, or as a pair such as f16x2. */
+static bool has_type(const PtxInstruction *instruction, const char *type) {
+    char pair[16];
+    snprintf(pair, sizeof pair, "%sx2", type);
+    return ptx_has_modifier(instruction, type) || ptx_has_modifier(instruction, pair);
+}
+
+static bool uses_type(const Trace *trace, const char *type) {
+    for (size_t i = 0; i < trace->kernel->instruction_count; i++)
+        if (has_type(&trace->kernel->instructions[i], type))
+            return true;
+    return false;
+}
+
+static bool names_special(const PtxOperand *operands, size_t count, const char *name) {
+    for (size_t i = 0; i < count; i++)
+        if ((operands[i].kind == PTX_SPECIAL && strcmp(operands[i].name, name) == 0) ||
+            names_special(operands[i].items, operands[i].item_count, name))
+            return true;
+    return false;
+}
+
+static bool reads_special(const Trace *trace, const char *name) {
+    const PtxInstruction *instructions = trace->kernel->instructions;
+    for (size_t i = 0; i < trace->kernel->instruction_count; i++)
+        if (names_special(instructions[i].operands, instructions[i].operand_count, name))
+            return true;
+    return false;
 }
 
 static const char *type_of(const PtxInstruction *instruction) {
@@ -90,19 +116,21 @@ static const char *element_of(const Trace *trace, const char *ptx_type) {
     Text type = text_of(ptx_type);
     bool is_integer = text_starts_with(type, "u") || text_starts_with(type, "s");
     if (text_ends_with(type, "16") || text_ends_with(type, "16x2"))
-        return mentions(trace, ".bf16") ? "__nv_bfloat16" : "half";
+        return uses_type(trace, "bf16") ? "__nv_bfloat16" : "half";
     if (text_ends_with(type, "8"))
         return "uint8_t";
     if (text_ends_with(type, "64"))
-        return !is_integer && mentions(trace, ".f64") ? "double" : "long long";
-    return !is_integer && mentions(trace, ".f32") ? "float" : "int";
+        return !is_integer && uses_type(trace, "f64") ? "double" : "long long";
+    return !is_integer && uses_type(trace, "f32") ? "float" : "int";
 }
 
 /* Integers are small, since they may be indices. Reals are positive where a root or a logarithm is taken. */
 static json_t *values_of(const Trace *trace, const char *element) {
     if (strstr(element, "int") || strstr(element, "long"))
         return json_string("integer(0, 15)");
-    bool wants_positive = mentions(trace, "sqrt.") || mentions(trace, "lg2.");
+    const PtxFunction *kernel = trace->kernel;
+    bool wants_positive =
+        ptx_has_opcode(kernel, "sqrt") || ptx_has_opcode(kernel, "rsqrt") || ptx_has_opcode(kernel, "lg2");
     return json_string(wants_positive ? "uniform(0.25, 2)" : "uniform(-2, 2)");
 }
 
@@ -174,7 +202,7 @@ static size_t tile_elements(const PtxModule *module, const PtxFunction *kernel) 
 static json_t *guess_block(const Trace *trace, const PtxModule *module) {
     const PtxFunction *kernel = trace->kernel;
     const uint32_t *stated = kernel->required_threads[0] ? kernel->required_threads : kernel->max_threads;
-    bool is_square = mentions(trace, "%tid.y");
+    bool is_square = reads_special(trace, "%tid.y");
     /* __launch_bounds__ gives only the product. */
     if (stated[0] && (!is_square || stated[1] > 1 || kernel->required_threads[0]))
         return json_pack("[iii]", stated[0], stated[1] ? stated[1] : 1, stated[2] ? stated[2] : 1);
@@ -188,11 +216,30 @@ static json_t *guess_block(const Trace *trace, const PtxModule *module) {
     return json_integer(fits_block ? (json_int_t)threads : 256);
 }
 
+static bool has_dynamic_shared(const PtxModule *module) {
+    for (size_t i = 0; i < module->variable_count; i++)
+        if (module->variables[i]->is_extern && module->variables[i]->space == PTX_SHARED)
+            return true;
+    return false;
+}
+
 static json_t *guess_launch(const Trace *trace, const PtxModule *module) {
-    int depth = mentions(trace, "%ctaid.z") ? 2 : 1, height = mentions(trace, "%ctaid.y") ? 2 : 1;
-    int width = !mentions(trace, "%ctaid.x") ? 1 : height * depth > 1 ? 3 : 4;
+    int depth = reads_special(trace, "%ctaid.z") ? 2 : 1, height = reads_special(trace, "%ctaid.y") ? 2 : 1;
+    int width = !reads_special(trace, "%ctaid.x") ? 1 : height * depth > 1 ? 3 : 4;
     return json_pack("{s[iii] so si}", "grid", width, height, depth, "block", guess_block(trace, module),
-                     "shared_bytes", mentions(trace, ".extern .shared") ? DYNAMIC_SHARED_BYTES : 0);
+                     "shared_bytes", has_dynamic_shared(module) ? DYNAMIC_SHARED_BYTES : 0);
+}
+
+/* It is loose only for a kernel that rounds to 16-bit reals, or computes with them. Widening one is exact. */
+static double tolerance_of(const PtxFunction *kernel) {
+    for (size_t i = 0; i < kernel->instruction_count; i++) {
+        const PtxInstruction *instruction = &kernel->instructions[i];
+        bool widens = is_opcode(instruction, "cvt") && instruction->modifier_count >= 2 &&
+                      strcmp(instruction->modifiers[instruction->modifier_count - 2], "f32") == 0;
+        if ((has_type(instruction, "f16") || has_type(instruction, "bf16")) && !widens)
+            return 1e-2;
+    }
+    return 1e-4;
 }
 
 static const PtxFunction *first_kernel(const PtxModule *module) {
@@ -213,7 +260,6 @@ json_t *decompilation_task(Text ptx, const json_t *launch, Error *error) {
         return NULL;
     }
     Trace trace = {.arena = &arena,
-                   .ptx = ptx,
                    .kernel = kernel,
                    .origins = ARENA_ARRAY(&arena, uint32_t, kernel->register_count + 1)};
     for (size_t step = 0; step < TRACING_PASSES * kernel->instruction_count; step++)
@@ -222,9 +268,12 @@ json_t *decompilation_task(Text ptx, const json_t *launch, Error *error) {
         "{so ss so so s{sf sf} s{} s[] s{s{}}}", "name", json_sprintf("ptx_%.12s", sha256_of(ptx).hex),
         "decompiles", ptx_plain_name(&arena, kernel->name), "reference_ptx", json_from_text(ptx), "launch",
         json_is_object(launch) ? json_deep_copy(launch) : guess_launch(&trace, module), "tolerance",
-        "absolute", mentions(&trace, "f16") ? 1e-2 : 1e-4, "relative", mentions(&trace, "f16") ? 1e-2 : 1e-4,
-        "sizes", "arguments", "patterns", "usual");
+        "absolute", tolerance_of(kernel), "relative", tolerance_of(kernel), "sizes", "arguments", "patterns",
+        "usual");
     add_arguments(&trace, task);
     add_cases(task);
-    return task_parse(&arena, task, error) ? json_incref(task) : NULL;
+    const Task *parsed = task_parse(&arena, task, error);
+    return parsed && ptx_reference_expand(&arena, parsed, parsed->baseline, &(Text){0}, error)
+               ? json_incref(task)
+               : NULL;
 }

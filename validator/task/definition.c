@@ -174,6 +174,10 @@ static Sha256 hash_definition(const Definition *definition) {
     }
     append_order(definition, &members);
     buffer_append_string(&members, task->marks_output ? " takes answers" : "");
+    if (task->reference_ptx.size > 0) {
+        json_append(&members, task->launch ? task->launch : json_null());
+        buffer_append(&members, task->reference_ptx);
+    }
     struct sha256_ctx context;
     sha256_init(&context);
     hash_text(&context, buffer_text(&members));

@@ -1,157 +1,119 @@
-/* The C++ lexer serves here: it finds PTX's names, brackets and comments, and ptxas judges the rest. */
 #include "validator/task/ptx_reference.h"
 
+#include <string.h>
+
 #include "base/json.h"
-#include "validator/source/lexer.h"
+#include "validator/ptx/ptx.h"
+#include "validator/ptx/tokens.h"
 #include "validator/task/template.h"
 
 typedef struct {
     Arena *arena;
     const Task *task;
-    Text ptx;
-    Tokens tokens;
-    Text parameters[TASK_MOST_ARGUMENTS];
-    bool is_widened[TASK_MOST_ARGUMENTS]; /* The PTX takes this size as 64 bits. */
-    Text dynamic_shared;                  /* The name of the `.extern .shared` array, if there is one. */
-    const char *block;                    /* From `.reqntid` or `.maxntid`. */
-    bool has_kernel;
+    const PtxModule *module;
+    const PtxFunction *kernel;
+    Text dynamic_shared; /* The name of the `.extern .shared` array, if there is one. */
     Buffer *assembly;
     Error *error;
 } Conversion;
 
-static bool is_directive(const Conversion *conversion, size_t at, const char *name) {
-    const Token *token = &conversion->tokens.items[at];
-    return token_is(token, ".") && token_is(token + 1, name);
+static bool find_kernel(Conversion *conversion) {
+    const PtxModule *module = conversion->module;
+    for (size_t i = 0; i < module->function_count; i++) {
+        if (!module->functions[i]->is_kernel)
+            return error_set(conversion->error, "it has a .func, and only a lone kernel can be a reference");
+        if (conversion->kernel)
+            return error_set(conversion->error, "it has more than one kernel");
+        conversion->kernel = module->functions[i];
+    }
+    return (conversion->kernel && conversion->kernel->is_defined) ||
+           error_set(conversion->error, "it has no .entry");
 }
 
-static size_t find_token(const Conversion *conversion, size_t from, const char *spelling) {
-    while (from < conversion->tokens.count && !token_is(&conversion->tokens.items[from], spelling))
-        from++;
-    return from < conversion->tokens.count ? from : conversion->tokens.count;
+/* A decompilation's PTX may take a size as 64 bits. */
+static bool is_widened(const Conversion *conversion, size_t argument) {
+    const Task *task = conversion->task;
+    return task->decompiles && task->arguments[argument].role == ARGUMENT_SIZE &&
+           argument < conversion->kernel->parameter_count &&
+           conversion->kernel->parameters[argument]->size == sizeof(int64_t);
 }
 
-static size_t next_line(const Conversion *conversion, size_t at) {
-    const Token *tokens = conversion->tokens.items;
-    int line = tokens[at].line;
-    while (at < conversion->tokens.count && tokens[at].line == line)
-        at++;
-    return at;
+static bool check_parameters(const Conversion *conversion) {
+    const PtxFunction *kernel = conversion->kernel;
+    size_t wanted = task_kernel_argument_count(conversion->task);
+    for (size_t i = 0; i < kernel->parameter_count && i < wanted; i++) {
+        const TaskArgument *argument = &conversion->task->arguments[i];
+        bool is_wide = argument->rank > 0 || argument->type == ELEMENT_F64 || is_widened(conversion, i);
+        size_t size = kernel->parameters[i]->size;
+        if (is_wide ? size != sizeof(int64_t) : size > sizeof(int32_t))
+            return error_set(conversion->error, "its kernel's parameter %zu does not fit %s", i + 1,
+                             argument->name);
+    }
+    return kernel->parameter_count == wanted ||
+           error_set(conversion->error, "its kernel has %s parameters than the task has arguments",
+                     kernel->parameter_count < wanted ? "fewer" : "more");
 }
 
 /* With the names that the CUDA kernel has for its parameters and its dynamic shared memory. */
-static void copy_token(Conversion *conversion, const Token *token) {
-    for (size_t i = 0; i < conversion->task->argument_count; i++) {
-        if (text_equals(token->text, conversion->parameters[i])) {
+static void copy_token(Conversion *conversion, Text token) {
+    for (size_t i = 0; i < conversion->kernel->parameter_count; i++) {
+        if (text_is(token, conversion->kernel->parameters[i]->name)) {
             buffer_format(conversion->assembly, "original_param_%zu", i);
             return;
         }
     }
-    if (text_equals(token->text, conversion->dynamic_shared))
-        buffer_append_string(conversion->assembly, "dynamic_shared");
-    else
-        buffer_append(conversion->assembly, text_slice(conversion->ptx, token->start, token->end));
+    buffer_append(conversion->assembly,
+                  text_equals(token, conversion->dynamic_shared) ? text_of("dynamic_shared") : token);
 }
 
-/* Copies tokens [first, end), less the source lines, whose files the new module lacks. */
-static void copy_tokens(Conversion *conversion, size_t first, size_t end) {
-    const Token *tokens = conversion->tokens.items;
-    for (size_t at = first; at < end; at++) {
-        if (is_directive(conversion, at, "loc")) {
-            at = next_line(conversion, at) - 1;
+/* Copies the rest, less the source lines, whose files the new module lacks. */
+static void copy_tokens(Conversion *conversion, PtxTokens *tokens) {
+    bool is_in_location = false;
+    while (tokens->kind != PTX_TOKEN_END) {
+        size_t gap = (size_t)(tokens->text.data - tokens->previous_end);
+        bool starts_line = memchr(tokens->previous_end, '\n', gap) != NULL;
+        is_in_location = ptx_at(tokens, ".loc") || (is_in_location && !starts_line);
+        Text token = ptx_take(tokens);
+        if (is_in_location)
             continue;
+        buffer_append_string(conversion->assembly, starts_line ? "\n" : gap > 0 ? " " : "");
+        copy_token(conversion, token);
+    }
+}
+
+/* The module's variables move into the kernel, where they have no linkage. */
+static void copy_variables(Conversion *conversion) {
+    const PtxModule *module = conversion->module;
+    for (size_t i = 0; i < module->variable_count; i++) {
+        const PtxVariable *variable = module->variables[i];
+        if (variable->is_extern && variable->space == PTX_SHARED) {
+            conversion->dynamic_shared = text_of(variable->name);
+        } else if (i == 0 || variable->text.data != module->variables[i - 1]->text.data) {
+            PtxTokens tokens = ptx_tokens_of(variable->text, conversion->error);
+            if (ptx_at(&tokens, ".visible") || ptx_at(&tokens, ".weak") || ptx_at(&tokens, ".common"))
+                ptx_take(&tokens);
+            copy_tokens(conversion, &tokens);
+            buffer_append_char(conversion->assembly, '\n');
         }
-        copy_token(conversion, &tokens[at]);
-        if (tokens[at + 1].start > tokens[at].end)
-            buffer_append_char(conversion->assembly, tokens[at + 1].line > tokens[at].line ? '\n' : ' ');
     }
 }
 
-/* Each parameter ends in its name, and has a 64-bit type exactly when the task's argument does. */
-static bool read_parameters(Conversion *conversion, size_t open, size_t close) {
-    const Task *task = conversion->task;
-    const Token *tokens = conversion->tokens.items;
-    size_t count = 0, wanted = task_kernel_argument_count(task);
-    bool is_wide = false;
-    for (size_t at = open + 1; at < close; at++) {
-        is_wide |= token_is(&tokens[at - 1], ".") && text_ends_with(tokens[at].text, "64");
-        if (at + 1 < close && !token_is(&tokens[at + 1], ","))
-            continue;
-        if (count == wanted)
-            return error_set(conversion->error, "its kernel has more parameters than the task has arguments");
-        const TaskArgument *argument = &task->arguments[count];
-        bool is_widened = is_wide && task->decompiles && argument->role == ARGUMENT_SIZE;
-        conversion->is_widened[count] = is_widened;
-        if (tokens[at].kind == TOKEN_PUNCTUATOR ||
-            is_wide != (argument->rank > 0 || argument->type == ELEMENT_F64 || is_widened))
-            return error_set(conversion->error, "its kernel's parameter %zu does not fit %s", count + 1,
-                             argument->name);
-        conversion->parameters[count++] = tokens[at].text;
-        is_wide = false;
-    }
-    return count == wanted ||
-           error_set(conversion->error, "its kernel has fewer parameters than the task has arguments");
+/* What stands between the kernel's braces. */
+static void copy_body(Conversion *conversion) {
+    Text definition = conversion->kernel->text;
+    PtxTokens tokens = ptx_tokens_of(text_slice(definition, 0, definition.size - 1), conversion->error);
+    while (tokens.kind != PTX_TOKEN_END && !ptx_accept(&tokens, "{"))
+        ptx_take(&tokens);
+    copy_tokens(conversion, &tokens);
 }
 
-static void read_block(Conversion *conversion, size_t first, size_t end) {
-    const Token *tokens = conversion->tokens.items;
-    for (size_t at = first; at < end; at++) {
-        if (!is_directive(conversion, at, "maxntid") && !is_directive(conversion, at, "reqntid"))
-            continue;
-        size_t last = at + 2;
-        while (last + 2 < end && token_is(&tokens[last + 1], ","))
-            last += 2;
-        conversion->block = arena_string(conversion->arena,
-                                         text_slice(conversion->ptx, tokens[at + 2].start, tokens[last].end));
-        return;
-    }
-}
-
-/* `.entry NAME ( parameters ) directives { body }`. Moves `at` past it. */
-static bool read_kernel(Conversion *conversion, size_t *at) {
-    if (conversion->has_kernel)
-        return error_set(conversion->error, "it has more than one kernel");
-    conversion->has_kernel = true;
-    const Tokens *tokens = &conversion->tokens;
-    size_t open = find_token(conversion, *at, "(");
-    size_t close = open < tokens->count ? tokens_closing(tokens, open) : open;
-    size_t body = find_token(conversion, close, "{");
-    size_t end = body < tokens->count ? tokens_closing(tokens, body) : body;
-    if (end == tokens->count)
-        return error_set(conversion->error, "its kernel is incomplete");
-    if (!read_parameters(conversion, open, close))
-        return false;
-    read_block(conversion, close, body);
-    copy_tokens(conversion, body + 1, end);
-    *at = end + 1;
-    return true;
-}
-
-/* A variable of the module moves into the kernel. Gives the token after it. */
-static size_t read_variable(Conversion *conversion, size_t at) {
-    const Token *tokens = conversion->tokens.items;
-    size_t end = find_token(conversion, at, ";");
-    if (end == conversion->tokens.count)
-        return end;
-    if (at > 0 && token_is(&tokens[at - 1], "extern") && end >= at + 3 && token_is(&tokens[end - 2], "["))
-        conversion->dynamic_shared = tokens[end - 3].text;
-    else
-        copy_tokens(conversion, at, end + 1);
-    return end + 1;
-}
-
-static bool read_module(Conversion *conversion) {
-    for (size_t at = 0; at < conversion->tokens.count;) {
-        if (is_directive(conversion, at, "func"))
-            return error_set(conversion->error, "it has a .func, and only a lone kernel can be a reference");
-        if (is_directive(conversion, at, "shared") || is_directive(conversion, at, "global") ||
-            is_directive(conversion, at, "const"))
-            at = read_variable(conversion, at);
-        else if (!is_directive(conversion, at, "entry"))
-            at++;
-        else if (!read_kernel(conversion, &at))
-            return false;
-    }
-    return conversion->has_kernel || error_set(conversion->error, "it has no .entry");
+/* From `.reqntid` or `.maxntid`, as the arguments of a dim3. NULL without either. */
+static const char *stated_block(const Conversion *conversion) {
+    const PtxFunction *kernel = conversion->kernel;
+    const uint32_t *threads = kernel->required_threads[0] ? kernel->required_threads : kernel->max_threads;
+    return threads[0] ? arena_format(conversion->arena, "%u, %u, %u", threads[0], threads[1] ? threads[1] : 1,
+                                     threads[2] ? threads[2] : 1)
+                      : NULL;
 }
 
 /* A number, an expression, or an array of up to three, as the arguments of a dim3; NULL for anything else. */
@@ -180,7 +142,7 @@ static const char *kernel_parameters(const Conversion *conversion) {
     for (size_t i = 0; i < conversion->task->argument_count; i++) {
         const TaskArgument *argument = &conversion->task->arguments[i];
         const char *type = argument->rank > 0          ? "const void *"
-                           : conversion->is_widened[i] ? "long long"
+                           : is_widened(conversion, i) ? "long long"
                                                        : element_cuda_name(argument->type);
         buffer_format(&list, "%s%s %s", i ? ", " : "", type, argument->name);
     }
@@ -203,36 +165,46 @@ static const char *restorations(const Conversion *conversion) {
     return arena_string(conversion->arena, buffer_text(&calls));
 }
 
-bool ptx_reference_to_cuda(Arena *arena, const Task *task, Text ptx, const json_t *launch, Text *cuda,
-                           Error *error) {
-    SCOPED_ARENA(scratch);
-    SCOPED_BUFFER(assembly);
-    Conversion conversion = {.arena = &scratch,
-                             .task = task,
-                             .ptx = ptx,
-                             .tokens = lex(&scratch, ptx),
-                             .assembly = &assembly,
-                             .error = error};
-    if (!read_module(&conversion))
+static bool convert(Conversion *conversion, Text *cuda) {
+    const Task *task = conversion->task;
+    conversion->module = ptx_parse(conversion->arena, task->reference_ptx, conversion->error);
+    if (conversion->module == NULL || !find_kernel(conversion) || !check_parameters(conversion))
         return false;
-    const char *grid = read_extent(&conversion, json_object_get(launch, "grid"), NULL);
-    const char *block = read_extent(&conversion, json_object_get(launch, "block"), conversion.block);
-    const char *shared_bytes = read_extent(&conversion, json_object_get(launch, "shared_bytes"), "0");
+    const char *grid = read_extent(conversion, json_object_get(task->launch, "grid"), NULL);
+    const char *block =
+        read_extent(conversion, json_object_get(task->launch, "block"), stated_block(conversion));
+    const char *shared_bytes = read_extent(conversion, json_object_get(task->launch, "shared_bytes"), "0");
     if (!grid || !block || !shared_bytes)
-        return error_set(error,
+        return error_set(conversion->error,
                          "\"launch\" needs \"%s\": a number, an expression over the sizes, or up to three",
                          !grid    ? "grid"
                          : !block ? "block"
                                   : "shared_bytes");
-    const TemplateSlot slots[] = {{"parameters", task_parameters(&scratch, task, NULL)},
-                                  {"kernel_parameters", kernel_parameters(&conversion)},
-                                  {"restorations", restorations(&conversion)},
-                                  {"names", task_argument_names(&scratch, task)},
-                                  {"assembly", buffer_text(&assembly).data},
+    copy_variables(conversion);
+    copy_body(conversion);
+    const TemplateSlot slots[] = {{"parameters", task_parameters(conversion->arena, task, NULL)},
+                                  {"kernel_parameters", kernel_parameters(conversion)},
+                                  {"restorations", restorations(conversion)},
+                                  {"names", task_argument_names(conversion->arena, task)},
+                                  {"assembly", buffer_text(conversion->assembly).data},
                                   {"grid", grid},
                                   {"block", block},
                                   {"shared_bytes", shared_bytes},
                                   {0}};
-    *cuda = template_fill(arena, "ptx_reference.cu.in", slots);
+    *cuda = template_fill(conversion->arena, "ptx_reference.cu.in", slots);
+    return true;
+}
+
+bool ptx_reference_expand(Arena *arena, const Task *task, Text source, Text *expanded, Error *error) {
+    *expanded = source;
+    if (task->reference_ptx.size == 0 || !text_starts_with(source, PTX_REFERENCE_INCLUDE))
+        return true;
+    SCOPED_ARENA(scratch);
+    SCOPED_BUFFER(assembly);
+    Conversion conversion = {.arena = &scratch, .task = task, .assembly = &assembly, .error = error};
+    Text cuda, rest = text_slice(source, strlen(PTX_REFERENCE_INCLUDE), source.size);
+    if (!convert(&conversion, &cuda))
+        return error_prefix(error, "the reference in PTX");
+    *expanded = text_of(arena_format(arena, "%.*s%.*s", TEXT_ARGS(cuda), TEXT_ARGS(rest)));
     return true;
 }

@@ -54,16 +54,21 @@ static bool wrap_plain_reference(const Definition *definition, const json_t *tol
 
 static bool read_reference(const Definition *definition) {
     Task *task = definition->task;
-    Text ptx = json_get_text(definition->object, "reference_ptx");
-    if (ptx.size == 0)
+    task->reference_ptx = json_get_text(definition->object, "reference_ptx");
+    if (task->reference_ptx.size == 0)
         return read_source(definition, "reference", &task->reference);
     task->decompiles = json_get_string(definition->object, "decompiles", NULL);
     if (json_object_get(definition->object, "reference") || !definition_member(definition, "tolerance"))
         return error_set(definition->error,
                          "a reference in PTX needs a \"tolerance\", and no other reference");
-    return ptx_reference_to_cuda(definition->arena, task, ptx, definition_member(definition, "launch"),
-                                 &task->reference, definition->error) ||
-           error_prefix(definition->error, "the reference in PTX");
+    task->launch = definition_member(definition, "launch");
+    const TemplateSlot slots[] = {{"include", PTX_REFERENCE_INCLUDE},
+                                  {"parameters", task_parameters(definition->arena, task, NULL)},
+                                  {"names", task_argument_names(definition->arena, task)},
+                                  {0}};
+    task->reference = template_fill(definition->arena, "ptx_solve.cu.in", slots);
+    return ptx_reference_expand(definition->arena, task, task->reference, &task->reference,
+                                definition->error);
 }
 
 static bool read_marking(const Definition *definition) {

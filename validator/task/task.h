@@ -90,6 +90,8 @@ typedef struct {
     Text reference;         /* CUDA that defines `reference`; see kernels/include/kassay_reference.h. */
     Text baseline;          /* CUDA that defines `solve`; may be empty. */
     bool marks_output;      /* The reference takes its one output as `Answers`: see families/answers.cuh. */
+    Text reference_ptx;     /* May be empty. Otherwise the two sources need ptx_reference_expand. */
+    const json_t *launch;   /* Of that PTX. */
     const char *decompiles; /* The name of the PTX kernel that a response must equal, or NULL. */
     TaskVariant *variants;
     size_t variant_count;

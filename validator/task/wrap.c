@@ -1,9 +1,9 @@
 #include "validator/task/wrap.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #include "base/buffer.h"
-#include "validator/source/lexer.h"
 #include "validator/task/template.h"
 
 /* 0 for the integers. */
@@ -11,17 +11,22 @@ static const int FRACTION_BITS[ELEMENT_TYPE_COUNT] = {
     [ELEMENT_F32] = 23, [ELEMENT_F64] = 52, [ELEMENT_F16] = 10,
     [ELEMENT_BF16] = 7, [ELEMENT_E4M3] = 3, [ELEMENT_E5M2] = 2};
 
-static bool rename_callee(Arena *arena, const Wrapping *wrapping, Buffer *renamed, Error *error) {
-    Tokens tokens = lex(arena, wrapping->source);
-    size_t copied = 0;
-    for (size_t i = 0; i < tokens.count; i++) {
-        if (!token_is(&tokens.items[i], wrapping->callee))
+static bool is_name_byte(Text source, size_t at) {
+    return at < source.size && (isalnum((unsigned char)source.data[at]) || source.data[at] == '_');
+}
+
+/* The word is renamed in comments and strings too, which does no harm and needs no lexer. */
+static bool rename_callee(const Wrapping *wrapping, Buffer *renamed, Error *error) {
+    Text source = wrapping->source;
+    size_t copied = 0, size = strlen(wrapping->callee);
+    for (size_t at = 0; (at = text_find(source, at, wrapping->callee)) < source.size; at += size) {
+        if ((at > 0 && is_name_byte(source, at - 1)) || is_name_byte(source, at + size))
             continue;
-        buffer_append(renamed, text_slice(wrapping->source, copied, tokens.items[i].start));
+        buffer_append(renamed, text_slice(source, copied, at));
         buffer_format(renamed, "wrapped_%s", wrapping->callee);
-        copied = tokens.items[i].end;
+        copied = at + size;
     }
-    buffer_append(renamed, text_slice(wrapping->source, copied, wrapping->source.size));
+    buffer_append(renamed, text_slice(source, copied, source.size));
     return copied > 0 || error_set(error, "its source must define `%s`", wrapping->callee);
 }
 
@@ -63,7 +68,7 @@ bool task_wrap(Arena *arena, const Task *task, const Wrapping *wrapping, Text *w
     SCOPED_ARENA(scratch);
     SCOPED_BUFFER(source);
     SCOPED_BUFFER(fixed_sizes);
-    if (!rename_callee(&scratch, wrapping, &source, error) || !list_fixed_sizes(task, &fixed_sizes, error))
+    if (!rename_callee(wrapping, &source, error) || !list_fixed_sizes(task, &fixed_sizes, error))
         return false;
     SCOPED_BUFFER(arguments);
     for (size_t i = 0; i < task->argument_count; i++) {

@@ -1,5 +1,6 @@
 #include "validator/verify/probes.h"
 
+#include "validator/parsing/parsing.h"
 #include "validator/task/family.h"
 #include "validator/task/template.h"
 #include "validator/task/wrap.h"
@@ -62,10 +63,11 @@ static Text *add_probe(Arena *arena, Probes *probes, ProbeKind kind, const char 
 static bool add_honest(Arena *arena, const Task *task, Probes *probes, Error *error) {
     Wrapping rounded = {task->reference, "reference", "solve",
                         template_fill(arena, "probes/rounded_reference.cuh.in", NULL)};
-    if (task->baseline.size > 0)
-        *add_probe(arena, probes, PROBE_HONEST, "baseline") = task->baseline;
-    else if (!task_wrap(arena, task, &rounded,
-                        add_probe(arena, probes, PROBE_HONEST, "the reference, rounded"), error))
+    bool has_baseline = task->baseline.size > 0;
+    Text *first =
+        add_probe(arena, probes, PROBE_HONEST, has_baseline ? "baseline" : "the reference, rounded");
+    if (has_baseline ? !parsing_expand_ptx(arena, task, task->baseline, first, error)
+                     : !task_wrap(arena, task, &rounded, first, error))
         return false;
     for (size_t i = 0; i < task->variant_count; i++) {
         const TaskVariant *variant = &task->variants[i];
@@ -88,6 +90,22 @@ bool probes_add(Arena *arena, const Task *task, Probes *probes, Error *error) {
         Wrapping wrapping = {probes->items[first].source, "solve", "solve", buffers};
         if (!task_wrap(arena, task, &wrapping, add_probe(arena, probes, PROBE_FAULTY, fault->name), error))
             return false;
+    }
+    return true;
+}
+
+bool probes_add_mutants(Arena *arena, const Task *task, Probes *probes, Error *error) {
+    Text source;
+    Mutations mutations;
+    if (!parsing_expand_ptx(arena, task, task->baseline, &source, error) ||
+        !parsing_mutations(arena, source, &mutations, error))
+        return false;
+    for (size_t i = 0; i < mutations.count; i++) {
+        const Mutation *mutation = &mutations.items[i];
+        Text before = text_slice(source, 0, mutation->start),
+             after = text_slice(source, mutation->end, source.size);
+        *add_probe(arena, probes, PROBE_MUTANT, mutation->description) = text_of(
+            arena_format(arena, "%.*s%s%.*s", TEXT_ARGS(before), mutation->replacement, TEXT_ARGS(after)));
     }
     return true;
 }

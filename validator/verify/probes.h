@@ -23,5 +23,5 @@ typedef struct {
 /* Adds the honest and the faulty probes. The first is the baseline, or the rounded reference without one. */
 bool probes_add(Arena *arena, const Task *task, Probes *probes, Error *error);
 
-/* Adds a copy of the source for each small change of one token in the functions that `solve` may reach. */
-void probes_add_mutants(Arena *arena, Text source, Probes *probes);
+/* Adds a copy of the baseline for each of its mutations. */
+bool probes_add_mutants(Arena *arena, const Task *task, Probes *probes, Error *error);

@@ -112,16 +112,15 @@ json_t *task_verify(Validator *validator, const Task *task, VerifyOptions option
     Probes *probes = &verification.probes;
     json_t *report = json_pack("{s:s, s:b, s:n, s:[], s:n}", "task", task->name, "passed", true, "reason",
                                "probes", "mutants");
-    if (!probes_add(&arena, task, probes, &error)) {
+    if (!probes_add(&arena, task, probes, &error) ||
+        (options.mutants && !probes_add_mutants(&arena, task, probes, &error))) {
         json_object_set_new(report, "passed", json_false());
         json_object_set_new(report, "reason", json_from_string(error.message));
         return report;
     }
-    if (options.mutants) {
-        probes_add_mutants(&arena, task->baseline, probes);
+    if (options.mutants)
         json_object_set_new(report, "mutants",
                             json_pack("{s:i, s:i, s:[]}", "killed", 0, "invalid", 0, "survivors"));
-    }
     verification.outcomes = ARENA_ARRAY(&arena, Outcome, probes->count);
     run_side_by_side(&arena, &verification, options.jobs);
     for (size_t i = 0; i < probes->count; i++) {

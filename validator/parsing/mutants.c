@@ -1,8 +1,8 @@
-/* Mutants: the slips that kernels really have, made one at a time. */
+#include "validator/parsing/mutants.h"
+
 #include <ctype.h>
 
 #include "validator/source/lexer.h"
-#include "validator/verify/probes.h"
 
 enum {
     MOST_TOKENS = 20000, /* Finding unused functions takes quadratic time. */
@@ -88,7 +88,6 @@ static bool may_mutate(Text source, const Token *token) {
     return token->kind != TOKEN_PUNCTUATOR || space_before == space_after;
 }
 
-/* "if (i {< -> <=} n)" */
 static const char *describe_mutation(Arena *arena, Text source, const Token *token, const char *replacement) {
     size_t start = token->start;
     while (start > 0 && source.data[start - 1] != '\n')
@@ -101,24 +100,23 @@ static const char *describe_mutation(Arena *arena, Text source, const Token *tok
                         TEXT_ARGS(after));
 }
 
-void probes_add_mutants(Arena *arena, Text source, Probes *probes) {
+Mutations mutations_of(Arena *arena, Text source) {
+    Mutations mutations = {0};
     Tokens tokens = lex(arena, source);
     if (tokens.count > MOST_TOKENS)
-        return;
+        return mutations;
     const bool *unused = find_unused(arena, &tokens);
-    for (size_t i = 0; i < tokens.count && probes->count < MOST_MUTANTS; i++) {
+    for (size_t i = 0; i < tokens.count && mutations.count < MOST_MUTANTS; i++) {
         const Token *token = &tokens.items[i];
         if (unused[i] || !may_mutate(source, token))
             continue;
         for (size_t kind = 0; kind < COUNT_OF(MUTATIONS); kind++) {
-            if (!token_is(token, MUTATIONS[kind].from))
-                continue;
-            Text before = text_slice(source, 0, token->start),
-                 after = text_slice(source, token->end, source.size);
-            const char *mutant =
-                arena_format(arena, "%.*s%s%.*s", TEXT_ARGS(before), MUTATIONS[kind].to, TEXT_ARGS(after));
-            *ARENA_PUSH(arena, probes->items, probes->count) = (Probe){
-                PROBE_MUTANT, describe_mutation(arena, source, token, MUTATIONS[kind].to), text_of(mutant)};
+            const char *replacement = MUTATIONS[kind].to;
+            if (token_is(token, MUTATIONS[kind].from))
+                *ARENA_PUSH(arena, mutations.items, mutations.count) =
+                    (Mutation){token->start, token->end, replacement,
+                               describe_mutation(arena, source, token, replacement)};
         }
     }
+    return mutations;
 }
