@@ -1,9 +1,15 @@
 #include "server/records/columns.h"
 
+#include <fnmatch.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "server/records/record.h"
+
+enum {
+    LONGEST_COUNT = 24
+};
 
 json_t *column_count(json_t *value) {
     const char *text = json_string_value(value);
@@ -12,6 +18,13 @@ json_t *column_count(json_t *value) {
     bool is_number = text == NULL || (end != text && text_trim(text_of(end)).size == 0);
     return is_number && count == floor(count) && fabs(count) < 1e15 ? json_integer((json_int_t)count)
                                                                     : json_incref(value);
+}
+
+bool column_has_no_groups(const json_t *value, Error *error) {
+    const char *text = json_string_value(value);
+    return text == NULL || strlen(text) > LONGEST_COUNT ||
+           fnmatch("+([0-9])+([,.' ][0-9][0-9][0-9])", text, FNM_EXTMATCH) != 0 ||
+           error_set(error, "\"%.40s\" is ambiguous; write it in digits alone", text);
 }
 
 /* pyarrow gives a map as [[KEY, VALUE]], and polars as [{"key": KEY, "value": VALUE}]. NULL for another list.

@@ -183,7 +183,7 @@ static bool find_value(const Shaping *shaping, json_t *object, json_t *fields, c
 static json_t *read_value(const Field *field, json_t *value, bool is_table_row, Error *error) {
     bool is_structure = field->kind == FIELD_STRUCTURE || field->kind == FIELD_COUNTS;
     if (field->kind == FIELD_COUNT)
-        return column_count(value);
+        return column_has_no_groups(value, error) ? column_count(value) : NULL;
     if (field->kind == FIELD_TEXT || !(is_structure || is_table_row))
         return json_incref(value);
     if (!json_is_string(value))
@@ -311,6 +311,19 @@ static bool hash_record(json_t *object, Record *record, Error *error) {
     return true;
 }
 
+/* A sheet's row of totals or of units is empty where the others have their problem and their response. */
+static bool is_remark(json_t *row, const json_t *fields) {
+    static const char *const namers[] = {"task", "prompt", "reference", "problem_name"};
+    bool has_column = false;
+    for (size_t i = 0; i < COUNT_OF(namers); i++) {
+        if (json_object_get(fields, namers[i]))
+            return false;
+        for (void *cell = json_object_iter(row); cell; cell = json_object_iter_next(row, cell))
+            has_column |= is_spelling_of(text_of(json_object_iter_key(cell)), namers[i]);
+    }
+    return has_column && is_blank(json_object_get(fields, "response"));
+}
+
 static bool make_records(const Shaping *shaping, json_t *object, bool is_table_row, Entry *entry,
                          Error *error) {
     if (!json_is_object(object))
@@ -320,6 +333,9 @@ static bool make_records(const Shaping *shaping, json_t *object, bool is_table_r
     json_auto_t *fields = json_copy(object);
     if (!name_fields(shaping, object, is_table_row, fields, error))
         return false;
+    if (is_table_row && is_remark(object, fields))
+        return error_set(error,
+                         "the row has neither a response nor a problem; remove rows of totals or units");
     respell_precision(fields);
     join_alpaca_input(object, fields);
     adopt_ptx_input(fields);

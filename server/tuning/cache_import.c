@@ -1,5 +1,6 @@
 #include "server/tuning/cache.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -66,6 +67,8 @@ static void add_times(json_t *measurement, const json_t *entry) {
 static bool add_outcome(json_t *measurement, const json_t *entry, const char *objective, Error *error) {
     const char *failure = json_get_string(
         entry, "__error__", json_get_string(entry, "time", json_get_string(entry, objective, NULL)));
+    if (failure && isdigit((unsigned char)*failure))
+        return error_set(error, "its time is a number in quotes");
     json_object_set_new(measurement, "status", json_string(failure ? "failed" : "passed"));
     if (failure)
         json_object_set_new(measurement, "reason", json_string(failure));

@@ -14,7 +14,6 @@ static const struct {
     {"microseconds", "us", 1e-3}, {"nanoseconds", "ns", 1e-6},
 };
 
-/* Any other invalidity is its own reason. */
 static const struct {
     const char *invalidity, *failure;
 } failures[] = {
@@ -22,6 +21,8 @@ static const struct {
     {"compile", "CompilationFailedConfig"},
     {"runtime", "RuntimeFailedConfig"},
     {"constraints", "InvalidConfig"},
+    {"timeout", "timeout"},
+    {"correctness", "wrong_output"},
 };
 
 /* 0 for an unknown unit. */
@@ -30,14 +31,6 @@ static double unit_in_ms(const char *unit) {
         if (strcasecmp(unit, units[i].name) == 0 || strcasecmp(unit, units[i].symbol) == 0)
             return units[i].ms;
     return 0;
-}
-
-static const char *failure_of(const json_t *result) {
-    const char *invalidity = json_get_string(result, "invalidity", "correct");
-    for (size_t i = 0; i < COUNT_OF(failures); i++)
-        if (strcasecmp(invalidity, failures[i].invalidity) == 0)
-            return failures[i].failure;
-    return invalidity;
 }
 
 /* The time is the measurement of that name, or else the mean of the samples. */
@@ -67,6 +60,17 @@ static bool add_times(json_t *entry, const json_t *result, const char *file_unit
     bool has_units = time_scale > 0 && (scale > 0 || json_array_size(runtimes) == 0);
     return has_units || error_set(error, "its time has no known unit; set `metadata.timeunit` to "
                                          "seconds, milliseconds, microseconds or nanoseconds");
+}
+
+static bool add_outcome(json_t *entry, const json_t *result, const char *file_unit, Error *error) {
+    const char *invalidity = json_get_string(result, "invalidity", "correct");
+    for (size_t i = 0; i < COUNT_OF(failures); i++) {
+        if (strcasecmp(invalidity, failures[i].invalidity) != 0)
+            continue;
+        json_object_set_new(entry, "__error__", json_from_string(failures[i].failure));
+        return failures[i].failure || add_times(entry, result, file_unit, error);
+    }
+    return error_set(error, "T4 has no `invalidity` named \"%.40s\"", invalidity);
 }
 
 /* `seen` has a key for each parameter's each value. */
@@ -100,10 +104,8 @@ json_t *t4_to_cache(json_t *file, Error *error) {
         SCOPED_ARENA(arena);
         const json_t *result = json_array_get(results, i);
         json_t *entry = json_object_get(result, "configuration");
-        const char *failure = failure_of(result);
         add_values(cache, seen, entry);
-        json_object_set_new(entry, "__error__", json_from_string(failure));
-        bool is_read = json_is_object(entry) ? failure || add_times(entry, result, unit, error)
+        bool is_read = json_is_object(entry) ? add_outcome(entry, result, unit, error)
                                              : error_set(error, "it has no `configuration`");
         if (!is_read) {
             error_format_context(error, "result %zu", i + 1);

@@ -242,6 +242,8 @@ def test_an_interrupted_cache_loads_and_a_broken_one_says_why(server):
         (text[:50], "cannot read the cache"),
         (b"{}", "tune_params_keys"),
         (cache({1: -1}), "entry 1"),
+        (cache({1: "1.5"}), "in quotes"),
+        (b'{"results": [{"configuration": {"a": 1}, "invalidity": "fine"}]}', "invalidity"),
     ]:
         assert words in server.post("/v1/sweeps/broken/cache", broken).json()["detail"]
 

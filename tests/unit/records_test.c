@@ -118,6 +118,7 @@ static void precision_and_step_have_one_spelling(void **state) {
     Text table = BYTES("code,Precision,global_step\na,torch.bfloat16,1e2\nb, FP16,20.0\nc,int8,last\n");
     expect(table, "precision", "2:bf16 3:fp16 4:int8");
     expect(table, "step", "2:100 3:20 4:last");
+    expect(BYTES("code;step\na;2.000\nb;1 200\nc;2000\n"), "step", "2! 3! 4:2000");
 }
 
 static void a_map_names_columns_and_paths(void **state) {
@@ -174,6 +175,8 @@ static void reads_tables(void **state) {
     expect(BYTES("id,response\r\n1,\"a,\"\"\r\nb\"\r\n\r\n,\r\n2,c"), "response", "2:a,\"\r\nb 6:c");
     expect(BYTES("Run 7\n\nID; Task ;Completion\n1; relu ;a,b\n"), "task", "4:relu");
     expect(BYTES("id\tcode\n1\ta\tb\n2\n3\t\"c\"d\n4\te\n5\t\"f"), "response", "2! 3! 4! 5:e 6!");
+    expect(BYTES("id,Task,code\n1,relu,\n2,,b\nTotal,,\n"), "id", "2:1 3:2 4!");
+    expect(BYTES("id,code\n1,\n"), "id", "2:1");
     expect_problem(BYTES("id,text\n1,a\n"), "--map response=COLUMN");
 }
 

@@ -182,6 +182,7 @@ static void a_case_follows_the_arguments_or_the_stated_order(void **state) {
     (void)state;
     static const char *const cases[][2] = {
         {"{\"benchmark\": [8, 12]}", "rows=8 cols=12"},
+        {"{\"benchmark\": [8.0, 12], \"sizes\": {\"rows\": 9.0, \"cols\": 1e2}}", "rows=8 cols=12"},
         {"{\"benchmark\": [8, 12], \"size_order\": [\"cols\", \"rows\"]}", "cols=8 rows=12"},
     };
     for (size_t i = 0; i < 2 * COUNT_OF(cases); i++) {

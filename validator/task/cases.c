@@ -75,7 +75,7 @@ static bool read_case(const Task *task, const json_t *array, TaskCase *each, Err
         return error_set(error, "it must be an array of the %zu sizes, and then perhaps a pattern's name",
                          task->size_count);
     for (size_t i = 0; i < task->size_count; i++)
-        each->sizes.of[i] = json_integer_value(json_array_get(array, i));
+        each->sizes.of[i] = whole_number(json_array_get(array, i));
     while (pattern && strcmp(task->patterns[each->pattern].name, pattern) != 0)
         if (++each->pattern == task->pattern_count)
             return error_set(error, "unknown pattern \"%.64s\"", pattern);

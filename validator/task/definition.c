@@ -1,6 +1,7 @@
 #include "validator/task/definition.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <nettle/sha2.h>
 #include <stdlib.h>
 #include <string.h>
@@ -61,6 +62,11 @@ bool is_identifier(Text name) {
         if (!isalnum((unsigned char)name.data[i]) && name.data[i] != '_')
             return false;
     return name.size > 0 && name.size <= LONGEST_NAME && !isdigit((unsigned char)name.data[0]);
+}
+
+int64_t whole_number(const json_t *value) {
+    double number = json_number_value(value);
+    return number == floor(number) && fabs(number) < 0x1p53 ? (int64_t)number : 0;
 }
 
 StringList keys_of(Arena *arena, const json_t *object) {

@@ -21,6 +21,9 @@ const json_t *definition_member(const Definition *definition, const char *key);
 bool definition_read_list(const Definition *definition, const char *key, StringList *list);
 bool is_identifier(Text name);
 
+/* Of 12 or 12.0, and 0 for anything that is no size. */
+int64_t whole_number(const json_t *value);
+
 /* An object's keys, which the lists borrow. */
 StringList keys_of(Arena *arena, const json_t *object);
 StringList sorted_keys(Arena *arena, const json_t *object);

@@ -12,9 +12,9 @@ static bool read_size(const char *name, const json_t *range, TaskSize *size, Err
     size->name = name;
     size->multiple_of = json_get_integer(range, "multiple_of", 1);
     size->least = json_get_integer(range, "least", size->multiple_of);
-    size->most = json_get_integer(range, "most", json_integer_value(range));
+    size->most = json_get_integer(range, "most", whole_number(range));
     if (size->least < 1 || size->least > size->most || size->most > INT32_MAX)
-        return error_set(error, "the size \"%s\" needs 1 <= least <= most < 2^31", name);
+        return error_set(error, "the size \"%s\" needs whole numbers, with 1 <= least <= most < 2^31", name);
     if (size->multiple_of < 1 || size->least % size->multiple_of != 0 || size->most % size->multiple_of != 0)
         return error_set(error, "both limits of the size \"%s\" must be multiples of \"multiple_of\"", name);
     return true;
