@@ -1,5 +1,5 @@
-/* Undoes what pandas, polars and Arrow do to records when they keep them in columns of one type each. Each
- * function gives a new reference. */
+/* Undoes what pandas, polars and Arrow do to records when they keep them in columns of one type each. The
+ * values that these give are new references. */
 #pragma once
 
 #include <jansson.h>

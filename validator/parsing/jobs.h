@@ -6,6 +6,7 @@
  *   EXPAND_PTX     task; source        ; source
  *   ATOMICS        ; PTX               has_atomics
  *   MUTATIONS      ; source            Mutations
+ *   NORMALISED     ; response          ; its hash
  *   DEVICE_CODE    ; source, PTX       ; kernels, CUDA, PTX */
 #pragma once
 
@@ -21,6 +22,7 @@ typedef enum {
     PARSE_EXPAND_PTX,
     PARSE_ATOMICS,
     PARSE_MUTATIONS,
+    PARSE_NORMALISED,
     PARSE_DEVICE_CODE,
     PARSE_JOB_COUNT
 } ParsingJob;

@@ -2,6 +2,7 @@
 #include "validator/parsing/parsing.h"
 
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/clock.h"
@@ -91,6 +92,14 @@ bool parsing_mutations(Arena *arena, Text source, Mutations *mutations, Error *e
         if (mutations->items[i].start > mutations->items[i].end || mutations->items[i].end > source.size)
             return error_set(error, "a mutation lies outside its source");
     return true;
+}
+
+bool parsing_normalised_hash(Text response, Sha256 *hash, Error *error) {
+    SCOPED_ARENA(arena);
+    Message answer = {0};
+    json_auto_t *body = ask(&arena, PARSE_NORMALISED, (Message){.blobs = {response}}, &answer, error);
+    snprintf(hash->hex, sizeof hash->hex, "%s", body ? answer.blobs[0].data : "");
+    return body != NULL;
 }
 
 bool parsing_device_code(Arena *arena, Text source, Text ptx, DeviceCode *code, Error *error) {

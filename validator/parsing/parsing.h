@@ -25,5 +25,8 @@ bool parsing_may_have_atomics(Text ptx);
 /* See mutations_of. Each lies within the source. */
 bool parsing_mutations(Arena *arena, Text source, Mutations *mutations, Error *error);
 
+/* A Reading's `normalised`, which is empty for a response without code. */
+bool parsing_normalised_hash(Text response, Sha256 *hash, Error *error);
+
 /* See device_code. */
 bool parsing_device_code(Arena *arena, Text source, Text ptx, DeviceCode *code, Error *error);

@@ -10,10 +10,13 @@
 #include "validator/parsing/jobs.h"
 #include "validator/parsing/parsing.h"
 #include "validator/ptx/ptx.h"
+#include "validator/source/reading.h"
 #include "validator/task/decompilation.h"
 #include "validator/task/ptx_reference.h"
 
 #define MOST_MEMORY_BYTES (2ULL << 30)
+
+static Catalogue *built_in_tasks; /* Read once, by the nursery. */
 
 /* Sets the answer's blobs, and gives its body, or NULL for a failure. */
 typedef json_t *JobFunction(Arena *arena, const Message *request, Text *blobs, Error *error);
@@ -43,6 +46,17 @@ static json_t *find_mutations(Arena *arena, const Message *request, Text *blobs,
     return codec_write(mutations_fields, &mutations);
 }
 
+static json_t *find_normalised(Arena *arena, const Message *request, Text *blobs, Error *error) {
+    (void)error;
+    ReadingRequest reading = {.prompt = text_of(""),
+                              .response = request->blobs[0],
+                              .catalogue = built_in_tasks,
+                              .target = target_at(0)};
+    Sha256 hash = read_response(arena, &reading, &(Findings){.arena = arena}).normalised;
+    blobs[0] = arena_text(arena, text_of(hash.hex));
+    return json_object();
+}
+
 static json_t *find_device_code(Arena *arena, const Message *request, Text *blobs, Error *error) {
     (void)error;
     DeviceCode code = device_code(arena, request->blobs[0], request->blobs[1]);
@@ -57,6 +71,7 @@ static JobFunction *const job_functions[PARSE_JOB_COUNT] = {
     [PARSE_EXPAND_PTX] = expand_ptx,
     [PARSE_ATOMICS] = find_atomics,
     [PARSE_MUTATIONS] = find_mutations,
+    [PARSE_NORMALISED] = find_normalised,
     [PARSE_DEVICE_CODE] = find_device_code,
 };
 
@@ -82,6 +97,7 @@ static void work(void *context, int role, int socket) {
 void parsing_serve_if_worker(int argc, char **argv) {
     if (argc != 2 || strcmp(argv[1], PARSING_WORD) != 0)
         return;
+    built_in_tasks = catalogue_new(NULL, &(Error){0});
     nursery_serve(&(NurseryRoles){.work = work});
     if (getenv(SCRATCH_VARIABLE)) /* The server may have been killed. */
         file_remove_folder(getenv(SCRATCH_VARIABLE));
