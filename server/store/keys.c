@@ -194,8 +194,9 @@ static void join_steps(KeyValues *values) {
     for (size_t i = 0, count = values->count; i < count; i++) {
         KeyValue *value = values->items[i];
         uint64_t offset = (uint64_t)json_integer_value(value->json) - (uint64_t)first;
+        uint64_t start = (uint64_t)first + offset / span * span;
         if (json_is_integer(value->json))
-            value->shown = intern(values, json_integer((json_int_t)((uint64_t)first + offset / span * span)));
+            value->shown = intern(values, json_integer((json_int_t)start));
     }
 }
 

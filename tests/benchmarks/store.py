@@ -1,9 +1,9 @@
 #!/usr/bin/env python3
 """Times the server's own work: pages, statistics and exports of a million results, and taking records in.
 
-The results of tests/data/labelled.jsonl are spread over more models, runs, tasks and days with SQL. Each
-copy has its own rows in every table that a filter reads, and shares its original's verdict. Its
-prompt and response are cut to 200 characters, to keep the database near a gigabyte.
+The results of tests/data/labelled.jsonl are spread over more models, runs, problems, steps and days with
+SQL. Each copy has its own rows in every table that a filter reads, and shares its original's verdict.
+Its prompt and response are cut to 200 characters, to keep the database near a gigabyte.
 """
 
 import argparse
@@ -37,11 +37,27 @@ QUERIES = [
     "candidates?min_score=1.5",
     "candidates?round=9",
     "candidates?tier=gold&total=true",
+    "candidates?problem=pytorch:000000000007&step=40",
+    "candidates?meta.temperature=0.5&min_replaced_share=0.9",
+    "labels",
     "stats",
     "stats?by=model",
     "stats?by=model,task",
+    "stats?by=run",
+    "stats?by=problem",
+    "stats?by=step",
+    "stats?by=meta.temperature",
+    "stats?by=step&meta.temperature=0.5",
+    "stats?by=run,problem",
+    "compare?a=run-3&b=run-4&by=problem",
+    "compare?a=max_step=499&b=min_step=500&by=problem",
+    # What the dashboard asks for its map, its ranking with fast_p, and its curves with the growing findings.
+    "stats?by=model,problem&limit=30,40",
+    "stats?by=model&k=1,5&p=0,0.5,0.8,1,1.5,2,3,5&limit=2000",
+    "stats?by=meta.temperature&k=1,5&p=0,0.5,0.8,1,1.5,2,3,5&limit=2000",
+    "stats?by=run,step&min_step=0&limit=5,100",
     "stats?by=day&tier=gold",
-    "leaderboard?task=matmul",
+    "leaderboard?problem=pytorch:000000000007",
     "leaderboard?by=model",
 ]
 
@@ -59,7 +75,9 @@ def fill(kassay: Path, database: Path, count: int) -> str:
     results = subprocess.run(seed, stdout=subprocess.PIPE, check=False).stdout.splitlines()
     with sqlite3.connect(database) as connection:
         connection.execute("CREATE TEMP TABLE wanted AS SELECT ? AS count", [count])
+        [(trigger,)] = connection.execute("SELECT sql FROM sqlite_master WHERE name = 'label_candidate'")
         connection.executescript(Path(__file__).with_name("store_fill.sql").read_text())
+        connection.execute(trigger)
     connection.close()
     return str(json.loads(results[0])["sha256"]["response"])
 
@@ -127,6 +145,7 @@ def main() -> None:
     parser.add_argument("--kassay", type=Path, default=ROOT / "build/kassay")
     parser.add_argument("--results", type=int, default=1_000_000)
     parser.add_argument("--database", type=Path, help="keep the database here, or reuse it")
+    parser.add_argument("--no-exports", action="store_true", help="leave out the exports, which take minutes")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         database = arguments.database or Path(folder) / "million.db"
@@ -137,7 +156,8 @@ def main() -> None:
             time_intake(server, 20_000)
         finally:
             server.stop()
-        time_exports(arguments.kassay, database, Path(folder))
+        if not arguments.no_exports:
+            time_exports(arguments.kassay, database, Path(folder))
 
 
 if __name__ == "__main__":
