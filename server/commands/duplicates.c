@@ -44,6 +44,6 @@ const Command duplicates_command = {
     .name = "duplicates",
     .summary = "List the groups of equal kernels, and the best of each",
     .examples = "kassay duplicates --db results.db --where correct=true\n",
-    .options = {options, filter_options, printer_options, database_settings},
+    .options = {options, filter_options, stored_format_options, database_settings},
     .run = run,
 };

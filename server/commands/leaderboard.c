@@ -73,7 +73,7 @@ const Command leaderboard_command = {
     .name = "leaderboard",
     .summary = "Rank the fastest correct kernels for each task, device and sizes",
     .examples = "kassay leaderboard --db results.db --by model --where task=matmul\n",
-    .options = {leaderboard_options, filter_options, printer_options, database_settings},
+    .options = {leaderboard_options, filter_options, stored_format_options, database_settings},
     .run = run_leaderboard,
 };
 
@@ -94,6 +94,6 @@ const Command submissions_command = {
     .summary = "List an author's timed submissions, fastest first",
     .operands = "AUTHOR [TASK...]",
     .examples = "kassay submissions --db results.db team-a matmul\n",
-    .options = {submissions_options, filter_options, printer_options, database_settings},
+    .options = {submissions_options, filter_options, stored_format_options, database_settings},
     .run = run_submissions,
 };

@@ -65,7 +65,7 @@ const Command list_command = {
     .summary = "Print the stored results that match a filter",
     .examples = "kassay list --db results.db --where tier=gold --where task=matmul --limit 20\n"
                 "kassay list --db results.db --where finding=race > races.jsonl\n",
-    .options = {list_options, filter_options, printer_options, database_settings},
+    .options = {list_options, filter_options, stored_format_options, database_settings},
     .run = run_list,
 };
 

@@ -144,6 +144,6 @@ const Command stats_command = {
     .summary = "Print pass rates, pass@k, fast_p and rewards, overall and by group",
     .examples = "kassay stats --db results.db --by model\n"
                 "kassay stats --db results.db --by step --limit 20 --k 1,8 --where run=monday\n",
-    .options = {options, filter_options, printer_options, database_settings},
+    .options = {options, filter_options, stored_format_options, database_settings},
     .run = run,
 };

@@ -7,6 +7,11 @@
 #include "base/json.h"
 #include "server/commands/printer.h"
 
+const Option stored_format_options[] = {
+    {"format", OPTION_CHOICE, "auto|table|jsonl", "auto", .help = "auto is a table for a terminal"},
+    {0},
+};
+
 static void draw_bar(void *context, int64_t done, int64_t total) {
     Printer *printer = context;
     if (done == 0)

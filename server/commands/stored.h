@@ -15,6 +15,9 @@ typedef struct {
     void *context;
 } Stored;
 
+/* --format, without the feedback that only the commands which judge can print. */
+extern const Option stored_format_options[];
+
 typedef bool StoredAction(Stored *stored, Error *error);
 
 /* Reads --db, --where and --format, runs the action, and gives the exit status. */

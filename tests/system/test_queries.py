@@ -24,6 +24,7 @@ def test_list_filters_orders_and_limits(stored):
     assert names(stored.lines("list", "--where", "author=b", "--limit", 2)) == ["noisy", "narrow"]
     assert "wrong_output" in stored.run("list", "--where", "record_id=broken", "--format", "table")
     assert stored.attempt("list", "--where", "teir=gold").returncode == 2
+    assert stored.attempt("list", "--format", "feedback").returncode == 2
 
 
 def test_show_takes_our_id_or_the_records(stored):
@@ -104,7 +105,11 @@ def test_verify_finds_an_edit(stored, tmp_path, statement, fault):
 
 def test_verify_does_not_blame_text_that_was_never_utf8(kassay, tmp_path):
     odd = Stored(kassay, tmp_path / "odd.db", [{"id": 1, "response": "No \ud800."}])
-    assert "1 texts could not be checked" in odd.run("verify")
+    assert odd.run("verify") == "1 hashes of 1 candidates checked, 0 faults\n"
+    # The first release hashed such a text as it came, so that the stored one does not match.
+    (tmp_path / "older").mkdir()
+    older = edited(odd, tmp_path / "older", "UPDATE records SET record = replace(record, 'No', 'Not')")
+    assert "1 texts could not be checked" in older.run("verify")
 
 
 def test_routes_answer_as_the_commands_do(stored, start_server, tmp_path):
