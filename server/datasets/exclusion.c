@@ -5,7 +5,7 @@
 
 #include "base/json.h"
 #include "server/store/facts.h"
-#include "validator/source/reading.h"
+#include "validator/parsing/parsing.h"
 
 typedef struct {
     Exclusion *exclusion;
@@ -106,20 +106,17 @@ static bool add_problem(SetReader *reader, const json_t *fields, Error *error) {
     return add_name(reader, fields, exclusion->count > before, error);
 }
 
-static void add_code(Exclusion *exclusion, Catalogue *catalogue, const json_t *fields) {
+static bool add_code(Exclusion *exclusion, const json_t *fields, Error *error) {
     const json_t *hashes = json_object_get(fields, "sha256");
     add_hash(exclusion, json_get_string(hashes, "response", NULL));
     add_hash(exclusion, json_get_string(hashes, "normalised_source", NULL));
-    ReadingRequest request = {.prompt = text_of(""),
-                              .response = json_get_text(fields, "response"),
-                              .catalogue = catalogue,
-                              .target = target_at(0)};
-    if (request.response.size == 0)
-        return;
-    SCOPED_ARENA(arena);
-    Reading reading = read_response(&arena, &request, &(Findings){.arena = &arena});
-    add_text(exclusion, request.response);
-    add_hash(exclusion, reading.normalised.hex);
+    Text response = json_get_text(fields, "response");
+    Sha256 normalised = {0};
+    if (response.size > 0 && !parsing_normalised_hash(response, &normalised, error))
+        return false;
+    add_text(exclusion, response);
+    add_hash(exclusion, normalised.hex);
+    return true;
 }
 
 static bool add_entry(SetReader *reader, const Entry *entry, Error *error) {
@@ -128,8 +125,8 @@ static bool add_entry(SetReader *reader, const Entry *entry, Error *error) {
     for (size_t i = 0; i < entry->record_count; i++) {
         if (exclusion->by_problem && !add_problem(reader, entry->records[i].fields, error))
             return false;
-        if (exclusion->by_code)
-            add_code(exclusion, reader->catalogue, entry->records[i].fields);
+        if (exclusion->by_code && !add_code(exclusion, entry->records[i].fields, error))
+            return false;
     }
     return exclusion->count > before ||
            error_set(error, "%s",
