@@ -58,6 +58,14 @@ target_link_libraries(kassay_main PUBLIC kassay_server)
 add_executable(kassay)
 target_link_libraries(kassay PRIVATE kassay_main)
 
+# The server parses no source, PTX or Python. This is the program without its workers' side, linked so that a
+# call of a parser is an undefined reference to __wrap_NAME. Call validator/parsing/parsing.h instead.
+add_executable(server_without_parsers cmake/server_without_parsers.c)
+target_link_libraries(server_without_parsers PRIVATE kassay_server)
+target_link_options(server_without_parsers PRIVATE -s LINKER:--wrap=lex,--wrap=ptx_parse,--wrap=python_tokens)
+# `kassay check --plan` alone reads the Python of prompts, in the user's own files.
+target_link_options(server_without_parsers PRIVATE LINKER:--wrap=guess_task,--defsym=__wrap_guess_task=main)
+
 # Python loads this to fork and confine its workers. It is given libseccomp there, and has no sanitizer's runtime.
 add_library(kassay_nursery MODULE validator/pytorch/nursery/main.c sandbox/nursery_serve.c sandbox/confine_calls.c
             sandbox/confine_files.c base/arena.c base/buffer.c base/error.c base/file.c base/memory.c base/text.c)

@@ -16,6 +16,9 @@ KERNELS = {
     }""",
     "far": "__global__ void far(const float* x, float* y) { y[threadIdx.x] = x[threadIdx.x + 70000]; }",
     "to_f16": "__global__ void to_f16(const float* x, float* y) { y[threadIdx.x] = x[threadIdx.x] * 2.0f; }",
+    "reduces": """__global__ void total(const float* x, float* y) {
+        asm volatile("red.add.f32 [%0], %1;" : : "l"(y), "f"(x[threadIdx.x] * 2.0f));
+    }""",
     "two_kernels": "__global__ void a(int* y) { *y = 1; }\n__global__ void b(int* y) { *y = 2; }",
 }
 
@@ -31,6 +34,8 @@ CASES = [
     ("far", ("", ""), "failed_under_guess"),
     ("far", (" + 70000", ""), "failed_under_guess"),
     ("to_f16", ("2.0f", "2.005f"), False),
+    ("reduces", ("", ""), True),
+    ("reduces", ("2.0f", "3.0f"), "failed_under_guess"),
     ("two_kernels", ("", ""), "no_task"),
 ]
 

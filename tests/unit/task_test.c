@@ -121,7 +121,7 @@ static void faults_in_a_ptx_reference_are_named(void **state) {
         json_object_del(definition, "reference");
         json_object_set_new(definition, "reference_ptx", json_string(cases[i][0]));
         const Task *task = task_parse(&arena, definition, &error);
-        assert_false(task && ptx_reference_expand(&arena, task, task->reference, &(Text){0}, &error));
+        assert_false(ptx_reference_expand(&arena, task, task->reference, &(Text){0}, &error));
         assert_contains(error.message, cases[i][1]);
     }
 }

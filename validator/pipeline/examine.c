@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/json.h"
 #include "base/random.h"
+#include "validator/parsing/parsing.h"
 
 static Text unit_text(const Validation *validation, const char *part) {
     return json_get_text(json_object_get(validation->reading, "unit"), part);
@@ -45,13 +46,12 @@ static bool is_any(const Finding *finding) {
 /* A decompilation and its original ran under the same guess, so a mere difference in output is evidence. That
  * is not so after a hazard, or where atomics let the order of threads show. */
 static bool differs_from_original(const Task *task, const Findings *ran) {
-    if (task == NULL || task->decompiles == NULL ||
-        text_find(task->reference, 0, "atom.") < task->reference.size)
+    if (task == NULL || task->decompiles == NULL)
         return false;
     for (const Finding *item = ran->items; item < ran->items + ran->count; item++)
         if (item->severity == SEVERITY_ERROR && strcmp(item->code, "wrong_output") != 0)
             return false;
-    return true;
+    return ran->count == 0 || !parsing_may_have_atomics(task->reference_ptx);
 }
 
 /* Meeting a limit can depend on the machine's load, so it is tried again. */

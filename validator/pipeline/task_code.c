@@ -2,6 +2,7 @@
 #include "validator/pipeline/validation.h"
 
 #include "base/json.h"
+#include "validator/parsing/parsing.h"
 
 Sha256 validation_key(const Validation *validation, const char *kind, json_t *detail) {
     json_auto_t *parts = json_pack("[s, s, s, o?]", kind, validation->task ? validation->task->hash.hex : "",
@@ -15,10 +16,13 @@ static bool build_task_code(Validation *validation, const char *function, Build 
     const Validator *validator = validation->validator;
     const Task *task = validation->task;
     bool is_reference = strcmp(function, "reference") == 0;
+    Text source = is_reference ? task->reference : task->baseline;
+    if (!parsing_expand_ptx(validation->arena, task, source, &source, error))
+        return error_prefix(error, "the task %s", task->name);
     Message request = {
         .body = json_pack("{s:O, s:s, s:s}", "task", task->definition, "target", validation->target->name,
                           "function", function),
-        .blobs = {is_reference ? task->reference : task->baseline},
+        .blobs = {source},
     };
     SCOPED_ERRAND(errand);
     errand_start(&errand, &validator->crew, ROLE_READ, 0, request);

@@ -67,8 +67,7 @@ static bool read_reference(const Definition *definition) {
                                   {"names", task_argument_names(definition->arena, task)},
                                   {0}};
     task->reference = template_fill(definition->arena, "ptx_solve.cu.in", slots);
-    return ptx_reference_expand(definition->arena, task, task->reference, &task->reference,
-                                definition->error);
+    return true;
 }
 
 static bool read_marking(const Definition *definition) {
