@@ -83,6 +83,8 @@ cudaError_t cudaFuncSetSharedMemConfig(const void *kernel, cudaSharedMemConfig c
 /* `cluster` is all zeros for a launch without clusters. */
 cudaError_t __kassay_launch_kernel(const void *kernel, dim3 grid, dim3 block, size_t shared_bytes,
                                    cudaStream_t stream, void **arguments, dim3 cluster, int cooperative);
+cudaError_t __kassay_launch_dependent(const void *kernel, dim3 grid, dim3 block, size_t shared_bytes,
+                                      cudaStream_t stream, void **arguments, dim3 cluster, int cooperative);
 cudaError_t __kassay_best_block_size(int *grid, int *block, const void *kernel, size_t shared_bytes,
                                      int limit);
 cudaError_t __kassay_describe_device(char name[256], size_t *memory_bytes, int device);
@@ -244,15 +246,20 @@ cudaError_t cudaLaunchCooperativeKernel(Kernel *kernel, dim3 grid, dim3 block, v
 inline cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *config, const void *kernel,
                                        void **arguments) {
     dim3 cluster(0, 0, 0);
-    int cooperative = false;
+    int cooperative = false, is_dependent = false;
     for (unsigned i = 0; i < config->numAttrs; i++) {
         const cudaLaunchAttribute &attribute = config->attrs[i];
         if (attribute.id == cudaLaunchAttributeCooperative)
             cooperative = attribute.val.cooperative;
+        if (attribute.id == cudaLaunchAttributeProgrammaticStreamSerialization)
+            is_dependent = attribute.val.programmaticStreamSerializationAllowed;
         if (attribute.id == cudaLaunchAttributeClusterDimension)
             cluster =
                 dim3(attribute.val.clusterDim.x, attribute.val.clusterDim.y, attribute.val.clusterDim.z);
     }
+    if (is_dependent)
+        return __kassay_launch_dependent(kernel, config->gridDim, config->blockDim, config->dynamicSmemBytes,
+                                         config->stream, arguments, cluster, cooperative);
     return __kassay_launch_kernel(kernel, config->gridDim, config->blockDim, config->dynamicSmemBytes,
                                   config->stream, arguments, cluster, cooperative);
 }

@@ -41,7 +41,7 @@ static const PtxModule *compile(CompileBench *bench, Arena *arena, Text source) 
 
 static void read_findings(Run *run, const Findings *findings) {
     const Finding *last = &findings->items[findings->count - 1];
-    run->outcome = last->severity == SEVERITY_ERROR ? last->code : "warning";
+    run->outcome = last->code;
     if (last->gap != GAP_NONE)
         run->outcome = gap_name(last->gap);
     run->line = last->line;
@@ -66,7 +66,10 @@ static Run run_kernel(Arena *arena, const PtxModule *module, SimtLaunch launch) 
     Run run = {.outcome = "none", .message = ""};
     Findings findings = {.arena = arena};
     uint64_t steps = STEPS, tainted;
-    SimtStatus status = simt_launch(program, &launch, &steps, &run.counters, &findings);
+    SimtStatus status =
+        launch.sampled_blocks ? simt_rehearse_residency(program, &launch, STEPS, &findings) : SIMT_FINISHED;
+    if (status == SIMT_FINISHED)
+        status = simt_launch(program, &launch, &steps, &run.counters, &findings);
     if (findings.count > 0)
         read_findings(&run, &findings);
     else if (status == SIMT_OUT_OF_STEPS)
@@ -141,6 +144,10 @@ static void runs_kernels_as_a_gpu_would(void **state) {
 
 static void finds_hazards_and_spares_their_twins(void **state) {
     check_cases(*state, "simt/hazards.cu");
+}
+
+static void follows_handovers_by_the_memory_model(void **state) {
+    check_cases(*state, "simt/handovers.cu");
 }
 
 static void accuses_no_library(void **state) {
@@ -259,6 +266,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(runs_kernels_as_a_gpu_would),
         cmocka_unit_test(finds_hazards_and_spares_their_twins),
+        cmocka_unit_test(follows_handovers_by_the_memory_model),
         cmocka_unit_test(accuses_no_library),
         cmocka_unit_test(a_finding_names_the_threads_and_the_byte),
         cmocka_unit_test(counts_what_accesses_cost),

@@ -13,6 +13,7 @@ enum {
     STEPS_FOR_EACH_WARP = 256,
     MOST_WARPS_IN_FULL = 1 << 19,
     SAMPLED_CALL_STEPS = 1500 * 1000,
+    REHEARSAL_STEPS = 4 * 1000 * 1000,
     MOST_SAMPLED_LAUNCHES = 16,
     PIECE_BYTES = 16384,
 };
@@ -173,6 +174,8 @@ static RunStatus run_sample(Cpu *cpu, EngineModule *module, SimtLaunch *launch) 
     cpu->testbed.facts.launch_count = cpu->sampled_launches;
     Sampling sampling = {module->program, launch, &cpu->call_steps, cpu->testbed.engine.findings};
     launch->after_sampling = cpu->has_sampled;
+    if (simt_rehearse_residency(module->program, launch, REHEARSAL_STEPS, sampling.findings) != SIMT_FINISHED)
+        return RUN_STOPPED;
     SimtStatus status =
         cpu->call.counts ? sample_for_counters(&sampling, counted) : sample_for_hazards(&sampling, counted);
     cpu->has_sampled = launch->after_sampling || status != SIMT_FINISHED;

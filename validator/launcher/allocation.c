@@ -49,7 +49,7 @@ Block *allocate_block(Launcher *launcher, BlockKind kind, uint64_t size) {
 
 void release_block(Launcher *launcher, Block *block) {
     if (block->kind == BLOCK_STREAM)
-        finish_stream(launcher, block->address);
+        flush_stream(launcher, block->address);
     else if (block->kind == BLOCK_PINNED || block_is_on_device(block))
         finish_stream(launcher, EVERY_STREAM);
     if (block->mirror)

@@ -6,6 +6,7 @@
 
 #include "base/arena.h"
 #include "base/buffer.h"
+#include "validator/simt/work_order.h"
 
 typedef enum {
     /* On the host. A handle is the address of a small block. */
@@ -32,8 +33,9 @@ typedef struct Block {
     bool is_reachable;
     /* A tensor's elements that were moved about for ATen, and that no kernel has been given since. */
     bool is_library_result;
-    uint64_t time_ns;  /* When an event was recorded, or 0. */
-    Buffer operations; /* Of a graph, or waiting in a stream. */
+    uint64_t time_ns;     /* When an event was recorded, or 0. */
+    StreamClock recorded; /* What an event then came after. */
+    Buffer operations;    /* Of a graph, or waiting in a stream. */
     struct Block *next_waiting;
     bool is_non_blocking;  /* A stream that the default stream does not wait for. */
     struct Mirror *mirror; /* Of managed memory that the host has touched; one allocation. */

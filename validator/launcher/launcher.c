@@ -125,6 +125,7 @@ static RunStatus load(Launcher *launcher) {
             return launcher->status;
         }
     }
+    launcher->can_overlap_work = can_overlap_work(ptx);
     launcher->bindings = ARENA_ARRAY(&launcher->arena, Binding, ptx->function_count);
     launcher->kernels = ARENA_ARRAY(&launcher->arena, Kernel *, ptx->function_count);
     launcher->variable_addresses = ARENA_ARRAY(&launcher->arena, uint64_t, ptx->variable_count);

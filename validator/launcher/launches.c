@@ -48,7 +48,7 @@ static void blame_host_pointer(Launcher *launcher, size_t first_new, size_t para
                              parameter, launcher->line);
 }
 
-void perform_launch(Launcher *launcher, const LaunchRequest *request) {
+void perform_launch(Launcher *launcher, const LaunchRequest *request, const WorkOrder *order) {
     size_t host_parameter = inspect_pointers(launcher, request);
     if (!is_running(launcher))
         return;
@@ -60,6 +60,7 @@ void perform_launch(Launcher *launcher, const LaunchRequest *request) {
     Engine *engine = launcher->engine;
     size_t known_findings = engine->findings->count;
     Launch launch = request->launch;
+    launch.order = *order;
     int threads = (int)(launch.block[0] * launch.block[1] * launch.block[2]);
     launch.resident_blocks =
         (uint32_t)(engine->sm_count *
@@ -137,12 +138,13 @@ static uint64_t serve_close_launch(Launcher *launcher, const Arguments *argument
     return submit_launch(launcher, &request, arguments->at[1]);
 }
 
-static uint64_t serve_launch_kernel(Launcher *launcher, const Arguments *arguments) {
+static uint64_t launch_kernel(Launcher *launcher, const Arguments *arguments, bool is_dependent) {
     LaunchRequest request;
     if (!read_request(launcher, arguments, &request))
         return 0;
     read_extents(arguments->bytes[6], request.launch.cluster);
     request.launch.cooperative = arguments->at[7] != 0;
+    request.is_dependent = is_dependent;
 
     char parameters[PARAMETER_BUFFER_BYTES];
     request.launch.parameters.data = memset(parameters, 0, request.launch.parameters.size);
@@ -157,9 +159,18 @@ static uint64_t serve_launch_kernel(Launcher *launcher, const Arguments *argumen
     return submit_launch(launcher, &request, arguments->at[4]);
 }
 
+static uint64_t serve_launch_kernel(Launcher *launcher, const Arguments *arguments) {
+    return launch_kernel(launcher, arguments, false);
+}
+
+static uint64_t serve_launch_dependent(Launcher *launcher, const Arguments *arguments) {
+    return launch_kernel(launcher, arguments, true);
+}
+
 const Service launch_services[] = {
     {"cudaGetParameterBufferV2", serve_open_launch},
     {"cudaLaunchDeviceV2", serve_close_launch},
     {"__kassay_launch_kernel", serve_launch_kernel},
+    {"__kassay_launch_dependent", serve_launch_dependent},
     {0},
 };

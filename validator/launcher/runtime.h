@@ -8,6 +8,7 @@
 
 #include "validator/launcher/blocks.h"
 #include "validator/launcher/launcher.h"
+#include "validator/launcher/stream_order.h"
 #include "validator/simt/simt.h"
 
 enum {
@@ -47,6 +48,7 @@ typedef struct {
     Kernel *kernel;
     Launch launch;
     uint64_t shared_bytes;
+    bool is_dependent; /* A programmatic dependent launch. */
 } LaunchRequest;
 
 /* `height` rows of `width` bytes. */
@@ -66,6 +68,7 @@ typedef struct {
     const char *api;
     LaunchRequest request;
     Transfer transfer;
+    WorkOrder order;
 } Operation;
 
 /* All that starts afresh with each call. */
@@ -83,6 +86,8 @@ typedef struct {
     bool has_printed_newline, has_exited;
     Block *waiting_streams; /* Those with work that is not yet done, the latest first. */
     Block *capture;         /* The graph that a stream is being captured into. */
+    StreamOrder stream_order;
+    bool has_performed;
     uint64_t pitched_rows;
     const PythonCall *python; /* NULL unless Python is the caller. */
     const json_t **values;    /* Those of its arguments that host code has been given a number for. */
@@ -111,6 +116,8 @@ struct Launcher {
         LaunchRequest request;
         uint64_t buffer;
     } open_launches[MOST_OPEN_LAUNCHES];
+    bool can_overlap_work; /* Its host code can make streams or dependent launches. */
+    uint32_t work_count;
     uint64_t clock_ns;
     RunStatus status;
     const char *api; /* The function being served, and the line that called it. */
@@ -183,6 +190,9 @@ void format_for_host(Launcher *launcher, uint64_t format, uint64_t arguments, Bu
 void perform_copy(Launcher *launcher, const Transfer *transfer);
 void perform_fill(Launcher *launcher, const Transfer *transfer);
 
+/* Lets the engine look for races with other streams' work. False has ended the call. */
+bool order_transfer(Launcher *launcher, const Operation *operation);
+
 /* Whether the range lies in one block on the device, and may be used so. False has ended the call. */
 bool check_device_range(Launcher *launcher, uint64_t address, uint64_t size, bool is_written);
 
@@ -193,8 +203,12 @@ bool check_device_range(Launcher *launcher, uint64_t address, uint64_t size, boo
 /* Does the operation, leaves it waiting in its stream, or adds it to the graph that is being captured. */
 uint64_t submit(Launcher *launcher, Operation operation, uint64_t stream);
 
-/* Does all the work that synchronising with this stream would wait for. */
+/* Does all the work that synchronising with this stream would wait for. Only the second is such a
+ * synchronisation, and so orders that work before whatever the host code does next. */
+bool flush_stream(Launcher *launcher, uint64_t stream);
 bool finish_stream(Launcher *launcher, uint64_t stream);
+
+bool can_overlap_work(const PtxModule *host_code);
 
 /* kernels.c */
 
@@ -208,4 +222,4 @@ int kernel_resident_blocks(const Launcher *launcher, const Kernel *kernel, int t
 cudaError_t check_launch(Launcher *launcher, const LaunchRequest *request);
 
 /* launches.c */
-void perform_launch(Launcher *launcher, const LaunchRequest *request);
+void perform_launch(Launcher *launcher, const LaunchRequest *request, const WorkOrder *order);

@@ -2,7 +2,9 @@
  *
  * An engine does one thing at a time, so a launcher's work must be put in one of the orders that CUDA allows.
  * Work on the default stream is done at once. Work on any other waits until something needs it, and the
- * stream that was used last goes first, so that a missing dependency between streams shows in the output. */
+ * stream that was used last goes first, so that a missing dependency between streams shows in the output.
+ * Each piece of work also carries what CUDA really promises of its order, for an engine that looks for races.
+ */
 #include <string.h>
 
 #include "validator/launcher/runtime.h"
@@ -14,17 +16,44 @@ enum {
     MOST_GRAPH_BYTES = 16 << 20,
 };
 
-static void perform(Launcher *launcher, const Operation *operation) {
+bool can_overlap_work(const PtxModule *host_code) {
+    for (size_t i = 0; i < host_code->function_count; i++) {
+        const PtxFunction *function = host_code->functions[i];
+        if (!function->is_defined &&
+            (strstr(function->name, "StreamCreate") || strstr(function->name, "launch_dependent")))
+            return true;
+    }
+    return false;
+}
+
+static Stream stream_of(const Launcher *launcher, uint64_t handle) {
+    const Block *block = block_at(launcher, BLOCK_STREAM, handle);
+    return (Stream){handle == LEGACY_STREAM ? 0 : handle, block && block->is_non_blocking};
+}
+
+static WorkOrder order_of_work(Launcher *launcher, const Operation *operation, uint64_t stream) {
+    if (!launcher->can_overlap_work)
+        return (WorkOrder){0};
+    WorkKind kind = WORK_TRANSFER;
+    if (operation->kind == OPERATION_LAUNCH)
+        kind = operation->request.is_dependent ? WORK_DEPENDENT_KERNEL : WORK_KERNEL;
+    WorkOrder order = stream_order_add(&launcher->call.stream_order, stream_of(launcher, stream), kind,
+                                       ++launcher->work_count);
+    order.line = operation->line;
+    return order;
+}
+
+static void perform(Launcher *launcher, Operation *operation) {
     launcher->line = operation->line;
     launcher->api = operation->api;
+    operation->order.begins_call = !launcher->call.has_performed;
+    launcher->call.has_performed = true;
     if (!count_operation(launcher) || !flush_managed_memory(launcher))
         return;
     if (operation->kind == OPERATION_LAUNCH)
-        perform_launch(launcher, &operation->request);
-    else if (operation->kind == OPERATION_COPY)
-        perform_copy(launcher, &operation->transfer);
-    else
-        perform_fill(launcher, &operation->transfer);
+        perform_launch(launcher, &operation->request, &operation->order);
+    else if (order_transfer(launcher, operation))
+        (operation->kind == OPERATION_COPY ? perform_copy : perform_fill)(launcher, &operation->transfer);
 }
 
 /* NULL has ended the call: CUDA's behaviour with such a handle is undefined. */
@@ -57,7 +86,8 @@ static void append_operation(Buffer *operations, const Operation *operation) {
         memcpy(room, parameters.data, parameters.size);
 }
 
-static void perform_all(Launcher *launcher, Text operations) {
+/* A graph's work gets its order only now, from the stream that it is launched in. */
+static void perform_all(Launcher *launcher, Text operations, const uint64_t *graph_stream) {
     const char *api = launcher->api;
     int line = launcher->line;
     for (size_t offset = 0; offset < operations.size && is_running(launcher);) {
@@ -66,13 +96,15 @@ static void perform_all(Launcher *launcher, Text operations) {
         Text *parameters = &operation.request.launch.parameters;
         parameters->data = operations.data + offset + sizeof operation;
         offset += sizeof operation + padded(parameters->size);
+        if (graph_stream)
+            operation.order = order_of_work(launcher, &operation, *graph_stream);
         perform(launcher, &operation);
     }
     launcher->api = api;
     launcher->line = line;
 }
 
-bool finish_stream(Launcher *launcher, uint64_t stream) {
+bool flush_stream(Launcher *launcher, uint64_t stream) {
     for (Block **link = &launcher->call.waiting_streams; *link;) {
         Block *waiting = *link;
         bool is_implied = stream <= LAST_BUILT_IN_STREAM && !waiting->is_non_blocking;
@@ -81,10 +113,21 @@ bool finish_stream(Launcher *launcher, uint64_t stream) {
             continue;
         }
         *link = waiting->next_waiting;
-        perform_all(launcher, buffer_text(&waiting->operations));
+        perform_all(launcher, buffer_text(&waiting->operations), NULL);
         buffer_truncate(&waiting->operations, 0);
     }
     return is_running(launcher);
+}
+
+bool finish_stream(Launcher *launcher, uint64_t stream) {
+    StreamOrder *order = &launcher->call.stream_order;
+    if (launcher->can_overlap_work && stream == EVERY_STREAM) {
+        stream_order_host_waits_for_all(order);
+    } else if (launcher->can_overlap_work) {
+        StreamClock clock = stream_order_now(order, stream_of(launcher, stream));
+        stream_order_host_waits(order, &clock);
+    }
+    return flush_stream(launcher, stream);
 }
 
 /* A copy to or from ordinary host memory has used that memory by the time it returns. */
@@ -97,14 +140,22 @@ static bool uses_pageable_memory(Launcher *launcher, const Operation *operation)
            !(is_fixed && (block_is_on_device(to) || block_is_on_device(from)));
 }
 
+/* So has one to or from any host memory, unless it is called as asynchronous. */
+static bool makes_host_wait(Launcher *launcher, const Operation *operation) {
+    const Transfer *transfer = &operation->transfer;
+    bool has_host_end = operation->kind == OPERATION_COPY && (is_host_address(launcher, transfer->to) ||
+                                                              is_host_address(launcher, transfer->from));
+    return uses_pageable_memory(launcher, operation) || (has_host_end && !strstr(operation->api, "Async"));
+}
+
 static void enqueue(Launcher *launcher, Block *stream, const Operation *operation) {
     if (stream->operations.size == 0) {
         stream->next_waiting = launcher->call.waiting_streams;
         launcher->call.waiting_streams = stream;
     }
     append_operation(&stream->operations, operation);
-    if (stream->operations.size > MOST_WAITING_BYTES || uses_pageable_memory(launcher, operation))
-        finish_stream(launcher, stream->address);
+    if (stream->operations.size > MOST_WAITING_BYTES)
+        flush_stream(launcher, stream->address);
 }
 
 static void capture(Launcher *launcher, const Operation *operation, uint64_t stream) {
@@ -122,12 +173,17 @@ uint64_t submit(Launcher *launcher, Operation operation, uint64_t stream) {
     operation.api = launcher->api;
     if (!check_stream(launcher, stream))
         return 0;
-    if (launcher->call.capture)
+    if (launcher->call.capture) {
         capture(launcher, &operation, stream);
-    else if (stream > LAST_BUILT_IN_STREAM)
+        return cudaSuccess;
+    }
+    operation.order = order_of_work(launcher, &operation, stream);
+    if (stream > LAST_BUILT_IN_STREAM)
         enqueue(launcher, block_at(launcher, BLOCK_STREAM, stream), &operation);
-    else if (finish_stream(launcher, stream))
+    else if (flush_stream(launcher, stream))
         perform(launcher, &operation);
+    if (makes_host_wait(launcher, &operation))
+        finish_stream(launcher, stream);
     return cudaSuccess;
 }
 
@@ -164,9 +220,12 @@ static uint64_t serve_stream_synchronize(Launcher *launcher, const Arguments *ar
     return cudaSuccess;
 }
 
-/* Recording an event finishes the work before it, so there is nothing left to wait for. */
+/* Recording an event has done the work before it, so waiting for it only adds to the order. */
 static uint64_t serve_stream_wait(Launcher *launcher, const Arguments *arguments) {
-    check_stream(launcher, arguments->at[0]);
+    const Block *event = block_at(launcher, BLOCK_EVENT, arguments->at[1]);
+    if (check_stream(launcher, arguments->at[0]) && event)
+        stream_order_wait(&launcher->call.stream_order, stream_of(launcher, arguments->at[0]),
+                          &event->recorded);
     return cudaSuccess;
 }
 
@@ -181,13 +240,18 @@ static uint64_t serve_event_destroy(Launcher *launcher, const Arguments *argumen
 
 static uint64_t serve_event_record(Launcher *launcher, const Arguments *arguments) {
     Block *event = handle_of(launcher, BLOCK_EVENT, arguments->at[0]);
-    if (event && check_stream(launcher, arguments->at[1]) && finish_stream(launcher, arguments->at[1]))
-        event->time_ns = ++launcher->clock_ns;
+    if (event == NULL || !check_stream(launcher, arguments->at[1]) ||
+        !flush_stream(launcher, arguments->at[1]))
+        return 0;
+    event->time_ns = ++launcher->clock_ns;
+    event->recorded = stream_order_now(&launcher->call.stream_order, stream_of(launcher, arguments->at[1]));
     return cudaSuccess;
 }
 
 static uint64_t serve_event_wait(Launcher *launcher, const Arguments *arguments) {
-    handle_of(launcher, BLOCK_EVENT, arguments->at[0]);
+    const Block *event = handle_of(launcher, BLOCK_EVENT, arguments->at[0]);
+    if (event)
+        stream_order_host_waits(&launcher->call.stream_order, &event->recorded);
     return cudaSuccess;
 }
 
@@ -249,8 +313,8 @@ static uint64_t serve_graph_launch(Launcher *launcher, const Arguments *argument
         return 0;
     if (launcher->call.capture)
         return stop_unsupported(launcher, GAP_FEATURE, "a graph's launch during a capture");
-    if (finish_stream(launcher, arguments->at[1]))
-        perform_all(launcher, buffer_text(&graph->operations));
+    if (flush_stream(launcher, arguments->at[1]))
+        perform_all(launcher, buffer_text(&graph->operations), &arguments->at[1]);
     return cudaSuccess;
 }
 

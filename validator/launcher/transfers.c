@@ -132,6 +132,29 @@ void perform_fill(Launcher *launcher, const Transfer *transfer) {
         fill_row(launcher, transfer->to + row * transfer->to_pitch, transfer->value, transfer->width);
 }
 
+static bool order_end(Launcher *launcher, const Operation *operation, bool is_written) {
+    const Transfer *transfer = &operation->transfer;
+    uint64_t address = is_written ? transfer->to : transfer->from;
+    uint64_t pitch = is_written ? transfer->to_pitch : transfer->from_pitch;
+    uint64_t rows = pitch == transfer->width ? 1 : transfer->height;
+    uint64_t size = rows == 1 ? span(transfer, pitch) : transfer->width;
+    Engine *engine = launcher->engine;
+    WorkOrder order = operation->order;
+    for (uint64_t row = 0; row < rows && row < MOST_PITCHED_ROWS && is_running(launcher); row++) {
+        order.begins_call &= row == 0 && is_written;
+        proceed(launcher,
+                engine->ops->order_transfer(engine, &order, address + row * pitch, size, is_written));
+    }
+    return is_running(launcher);
+}
+
+bool order_transfer(Launcher *launcher, const Operation *operation) {
+    if (operation->order.serial == 0 || launcher->engine->ops->order_transfer == NULL)
+        return true;
+    return order_end(launcher, operation, true) &&
+           (operation->kind == OPERATION_FILL || order_end(launcher, operation, false));
+}
+
 /* With unified addressing, CUDA accepts device memory where a call says host, but not the reverse. */
 static uint64_t require_device(Launcher *launcher, uint64_t address, const char *end) {
     const Block *block = blocks_find(&launcher->blocks, address);

@@ -174,7 +174,34 @@ Page *region_touch(SimtMemory *memory, Region *region, uint64_t offset) {
     return page;
 }
 
-History *page_begin_history(SimtMemory *memory, Page *page) {
+void memory_begin_rehearsal(SimtMemory *memory) {
+    memory->is_rehearsing = true;
+}
+
+static bool save_page(SimtMemory *memory, const Page *page, size_t size) {
+    if (!memory_charge(memory, size))
+        return false;
+    SavedPage *saved = memory_resize(NULL, sizeof *saved + size, 1);
+    *saved = (SavedPage){memory->saved_pages, page->bytes, size};
+    memcpy(saved->bytes, page->bytes, size);
+    memory->saved_pages = saved;
+    return true;
+}
+
+void memory_end_rehearsal(SimtMemory *memory) {
+    memory->is_rehearsing = false;
+    while (memory->saved_pages) {
+        SavedPage *saved = memory->saved_pages;
+        memcpy(saved->place, saved->bytes, saved->size);
+        memory->used -= saved->size;
+        memory->saved_pages = saved->next;
+        free(saved);
+    }
+}
+
+History *page_begin_history(SimtMemory *memory, const Region *region, uint64_t offset, Page *page) {
+    if (memory->is_rehearsing && !save_page(memory, page, page_cost(region, offset - offset % PAGE_BYTES)))
+        return NULL;
     size_t count = memory->history_count;
     if (memory->histories_used == count) {
         if (!memory_charge(memory, HISTORY_BYTES))

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "validator/simt/decode/decoder.h"
+
 enum {
     FUNCTION_SPACING = 16,
     FRAME_ALIGNMENT = 256,
@@ -27,6 +29,13 @@ const PtxVariable *variadic_parameter(const PtxFunction *function) {
 
 uint64_t function_address(const PtxFunction *function) {
     return FUNCTION_WINDOW + function->index * FUNCTION_SPACING;
+}
+
+Code *program_code(SimtProgram *program, const PtxFunction *function) {
+    FunctionState *state = &program->functions[function->index];
+    if (state->code == NULL)
+        state->code = decode_function(program, function);
+    return state->code;
 }
 
 Row *program_new_rows(SimtProgram *program, size_t count) {

@@ -17,6 +17,17 @@ enum {
     FIRST_STATIC_SHARED_SLOT = 3,
 };
 
+/* A local address holds the number of its array, from 1, above its offset in the stack. */
+enum {
+    LOCAL_ARRAY_SHIFT = 40,
+    MOST_LOCAL_ARRAYS = (1 << (WINDOW_BITS - LOCAL_ARRAY_SHIFT)) - 1,
+};
+
+typedef struct {
+    const PtxFunction *function;
+    uint64_t start, size; /* In its frame. */
+} LocalArray;
+
 typedef struct {
     /* For each variable that it owns: an address, or for local variables and parameters an offset in a frame.
      */
@@ -35,6 +46,8 @@ struct SimtProgram {
     FunctionState *functions;
     const PtxVariable **shared_variables; /* By slot. */
     size_t shared_slot_count;
+    LocalArray *local_arrays;
+    size_t local_array_count;
     uint64_t *regions;
     size_t region_count;
     uint64_t *heap_blocks; /* What its kernels allocated, whether or not they freed it. */
@@ -54,6 +67,9 @@ bool variable_is_in_frame(const PtxVariable *variable);
 const PtxVariable *variadic_parameter(const PtxFunction *function);
 
 uint64_t function_address(const PtxFunction *function);
+
+/* Decodes the function when it is first asked for. */
+Code *program_code(SimtProgram *program, const PtxFunction *function);
 
 /* Zeroed, and as long-lived as the program. */
 Row *program_new_rows(SimtProgram *program, size_t count);

@@ -31,13 +31,17 @@ enum {
     MARK_UNWRITTEN = 0xFF,
 };
 
+enum {
+    LONGEST_DESCRIPTION = 560
+};
+
 /* The access that first gave an untrustworthy value. It is reported only if the value comes to matter. */
 typedef struct {
     bool is_race; /* Otherwise it is a read of something undefined. */
     int line;
     uint64_t launch;
     const char *hint;
-    char description[320];
+    char description[LONGEST_DESCRIPTION];
 } Origin;
 
 typedef struct {
@@ -67,6 +71,14 @@ typedef struct {
     size_t next_free;
 } RegionSlot;
 
+/* A page as it was before a rehearsal. */
+typedef struct SavedPage {
+    struct SavedPage *next;
+    uint8_t *place;
+    size_t size;
+    uint8_t bytes[]; /* And their marks. */
+} SavedPage;
+
 struct SimtMemory {
     SimtMemoryKind kind;
     uint64_t window;
@@ -79,6 +91,8 @@ struct SimtMemory {
     size_t history_count, histories_used;
     Origin *origins; /* By mark. */
     Mark origin_count, recycled_origin;
+    bool is_rehearsing;
+    SavedPage *saved_pages;
 };
 
 /* Counts bytes against the limit. False when they do not fit. */
@@ -86,10 +100,14 @@ bool memory_charge(SimtMemory *memory, uint64_t bytes);
 
 /* Each is NULL when the limit is reached. */
 Page *region_touch(SimtMemory *memory, Region *region, uint64_t offset);
-History *page_begin_history(SimtMemory *memory, Page *page);
+History *page_begin_history(SimtMemory *memory, const Region *region, uint64_t offset, Page *page);
 
 /* Voids every history. */
 void memory_end_launch(SimtMemory *memory);
+
+/* What a watched launch writes between these two is undone. No region may be freed in between. */
+void memory_begin_rehearsal(SimtMemory *memory);
+void memory_end_rehearsal(SimtMemory *memory);
 
 static inline uint64_t window_of(uint64_t address) {
     return address >> WINDOW_BITS << WINDOW_BITS;

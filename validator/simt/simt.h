@@ -79,6 +79,12 @@ typedef struct {
 SimtStatus simt_launch(SimtProgram *program, const SimtLaunch *launch, uint64_t *steps,
                        SimtCounters *counters, Findings *findings);
 
+/* A sample cannot show that a grid waits for more blocks than fit. This runs a launch that might do so until
+ * a block ends, and then puts memory back as it was. It gives SIMT_ENDLESS, with the finding, or
+ * SIMT_FINISHED. */
+SimtStatus simt_rehearse_residency(SimtProgram *program, const SimtLaunch *launch, uint64_t steps,
+                                   Findings *findings);
+
 /* A launcher's call of a function that its module declares and does not define. */
 typedef struct {
     const PtxFunction *function;

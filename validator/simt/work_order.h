@@ -16,7 +16,7 @@ typedef struct {
 
 /* All zeros says that the work overlaps with no other, and then nothing about it is kept. */
 typedef struct {
-    uint32_t stream, serial; /* Serial numbers start at 1 in each call. */
+    uint32_t stream, serial; /* Serial numbers rise from 1. */
     StreamClock after;
     /* For a programmatic dependent launch, the kernel that is complete only after `griddepcontrol.wait`. */
     uint32_t primary;

@@ -158,6 +158,28 @@ static void accepted(const float *x, float *y, int n, int which) {
     }
 }
 
+enum Waiting { WAITS, ONE_THREAD_WAITS, WAITS_TOO_LATE };
+
+__global__ void copy_after_primary(const float *from, float *to, Waiting waiting) {
+    if (waiting == WAITS || (waiting == ONE_THREAD_WAITS && threadIdx.x == 0))
+        cudaGridDependencySynchronize();
+    __syncthreads();
+    float value = from[threadIdx.x];
+    cudaGridDependencySynchronize();
+    to[threadIdx.x] = value;
+}
+
+static void launch_dependent(const float *x, float *y, int n, Waiting waiting) {
+    float *scratch = scratch_of(n);
+    twice<<<1, 32>>>(x, scratch, n);
+    cudaLaunchAttribute attribute;
+    attribute.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    attribute.val.programmaticStreamSerializationAllowed = 1;
+    cudaLaunchConfig_t config = {dim3(1), dim3(n), 0, 0, &attribute, 1};
+    cudaLaunchKernelEx(&config, copy_after_primary, scratch, y, waiting);
+    cudaFree(scratch);
+}
+
 static void across_streams(const float *x, float *y, int n, int which) {
     size_t bytes = n * sizeof(float);
     cudaStream_t first, second;
@@ -165,6 +187,7 @@ static void across_streams(const float *x, float *y, int n, int which) {
     float *pinned;
     auto copy_on_first = [&](unsigned flags) {
         cudaMemset(y, 0, bytes);
+        cudaDeviceSynchronize();
         cudaStreamCreateWithFlags(&first, flags);
         cudaStreamCreateWithFlags(&second, flags);
         cudaMemcpyAsync(y, x, bytes, cudaMemcpyDeviceToDevice, first);
@@ -177,7 +200,7 @@ static void across_streams(const float *x, float *y, int n, int which) {
         cudaStreamWaitEvent(second, copied);
         twice<<<1, 32, 0, second>>>(y, y, n);
         break;
-    case __LINE__: // wrong
+    case __LINE__: // in a kernel, race: another stream
         copy_on_first(cudaStreamDefault);
         twice<<<1, 32, 0, second>>>(y, y, n);
         cudaDeviceSynchronize();
@@ -186,9 +209,48 @@ static void across_streams(const float *x, float *y, int n, int which) {
         copy_on_first(cudaStreamDefault);
         twice<<<1, 32>>>(y, y, n);
         break;
-    case __LINE__: // wrong
+    case __LINE__: // in a kernel, race: another stream
         copy_on_first(cudaStreamNonBlocking);
         twice<<<1, 32>>>(y, y, n);
+        break;
+    case __LINE__: // in a kernel, race: cudaStreamWaitEvent
+        copy_on_first(cudaStreamNonBlocking);
+        cudaEventCreate(&copied);
+        cudaEventRecord(copied, first);
+        twice<<<1, 32, 0, second>>>(y, y, n);
+        break;
+    case __LINE__: // in a kernel, race: another stream
+        copy_on_first(cudaStreamNonBlocking);
+        cudaStreamDestroy(first);
+        twice<<<1, 32, 0, second>>>(y, y, n);
+        break;
+    case __LINE__: // ok
+        copy_on_first(cudaStreamNonBlocking);
+        cudaEventCreate(&copied);
+        cudaEventRecord(copied, first);
+        cudaEventSynchronize(copied);
+        twice<<<1, 32, 0, second>>>(y, y, n);
+        break;
+    case __LINE__: // race: The transfer at line
+        cudaStreamCreateWithFlags(&first, cudaStreamNonBlocking);
+        cudaMemset(y, 0, bytes);
+        cudaMemcpyAsync(y, x, bytes, cudaMemcpyDeviceToDevice, first);
+        break;
+    case __LINE__: // ok
+        for (int i = 0; i < n; i++) {
+            cudaStreamCreateWithFlags(&first, cudaStreamNonBlocking);
+            twice<<<1, 1, 0, first>>>(x + i, y + i, 1);
+            cudaStreamDestroy(first);
+        }
+        break;
+    case __LINE__: // ok
+        launch_dependent(x, y, n, WAITS);
+        break;
+    case __LINE__: // ok
+        launch_dependent(x, y, n, ONE_THREAD_WAITS);
+        break;
+    case __LINE__: // in a kernel, race: griddepcontrol.wait
+        launch_dependent(x, y, n, WAITS_TOO_LATE);
         break;
     case __LINE__: // ok
         copy_on_first(cudaStreamNonBlocking);

@@ -200,6 +200,7 @@ KERNEL(software_grid_barrier) {
         atomicAdd(zeros, 1);
         while (*(volatile int *)zeros < gridDim.x)
             __nanosleep(20);
+        __threadfence();
     }
     __syncthreads();
     assert(out[(blockIdx.x + 1) % 40 * 64 + T] == (blockIdx.x + 1) % 40);
@@ -211,6 +212,23 @@ KERNEL(grid_barrier_of_more_blocks_than_fit) {
         atomicAdd(zeros, 1);
         while (atomicAdd(zeros, 0) < gridDim.x) { // <-
         }
+    }
+}
+
+//// timeout 500 32 sampled resident=100
+KERNEL(sample_of_a_grid_barrier_that_does_not_fit) {
+    if (T == 0) {
+        atomicAdd(zeros, 1);
+        while (atomicAdd(zeros, 0) < gridDim.x) { // <-
+        }
+    }
+}
+
+//// none 500 1 sampled resident=100
+KERNEL(rehearsal_leaves_no_trace) {
+    if (blockIdx.x == 0)
+        assert(atomicAdd(zeros + 1, 1) == 0);
+    while (*(volatile int *)zeros != 0) {
     }
 }
 
@@ -338,6 +356,7 @@ KERNEL(wmma_with_rows_of_garbage_that_are_not_used) {
     load_matrix_sync(b, right[0], 16);
     mma_sync(c, a, b, c);
     store_matrix_sync(product[0], c, 20, mem_row_major);
+    __syncwarp();
     for (int i = T; i < 160; i += 32) {
         int sum = 1;
         for (int k = 0; k < 16; k++)

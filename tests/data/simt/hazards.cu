@@ -44,6 +44,34 @@ KERNEL(past_a_local_array) {
     out[T] = own[T]; // <-
 }
 
+//// out_of_bounds 1 9
+KERNEL(from_one_local_array_into_the_next) {
+    int first[8], second[8];
+    for (int i = 0; i < 8; i++)
+        first[in[i]] = second[in[i]] = i;
+    out[T] = first[T] + second[T % 8]; // <-
+}
+
+//// out_of_bounds 1 2
+KERNEL(from_one_local_array_back_into_the_last) {
+    int first[8], second[8];
+    for (int i = 0; i < 8; i++)
+        first[in[i]] = second[in[i]] = i;
+    out[T] = first[T] + second[-T]; // <-
+}
+
+__noinline__ __device__ int add_nested(const int *outer, int depth, int index) {
+    int first[4], second[4];
+    for (int i = 0; i < 4; i++)
+        first[(i + index) % 4] = second[(i + depth) % 4] = outer[i] + 1;
+    return depth == 0 ? first[index] : add_nested(second, depth - 1, index) + first[index];
+}
+
+//// none 1 4
+KERNEL(local_arrays_are_lent_in_a_recursion) {
+    assert(add_nested(zeros, in[3], T) == 10);
+}
+
 //// misaligned 1 32
 KERNEL(vector_at_an_odd_element) {
     ((int2 *)out)[T] = *(const int2 *)(in + T); // <-
@@ -188,7 +216,7 @@ KERNEL(lanes_exchange_with_a_sync) {
     assert(tile[T ^ 15] == (T ^ 15));
 }
 
-//// warning 1 64
+//// undefined_behaviour 1 64
 KERNEL(volatile_warp_reduction) {
     __shared__ int sums[64];
     volatile int *shared = sums;
@@ -199,13 +227,68 @@ KERNEL(volatile_warp_reduction) {
     assert(T != 0 || sums[0] == 2016);
 }
 
-//// none 4 64
+//// undefined_behaviour 1 32
+KERNEL(lanes_exchange_across_a_vote) {
+    __shared__ int tile[32];
+    tile[T] = T;
+    int all = __all_sync(FULL, in[T] >= 0);
+    out[T] = tile[31 - T] + all; // <-
+}
+
+//// undefined_behaviour 1 32
+KERNEL(lane_is_not_in_its_own_mask) {
+    out[T] = __shfl_xor_sync(0xffff, T, 1); // <-
+}
+
+//// race 1 32
+KERNEL(lanes_of_different_groups_exchange) {
+    __shared__ int tile[32];
+    tile[T] = T;
+    __syncwarp(0xffffu << (T / 16 * 16));
+    out[T] = tile[T ^ 16]; // <-
+}
+
+//// race 1 32
+KERNEL(lanes_increment_one_volatile) {
+    ((volatile int *)zeros)[T / 2] += 1; // <-
+}
+
+//// race 1 64
+KERNEL(racing_value_only_chooses) {
+    __shared__ int keep[64];
+    if (T < 32)
+        keep[T] = keep[T + 32] = in[T] % 2;
+    __syncwarp();
+    out[T] = keep[T] ? in[T + 100] : 0; // <-
+}
+
+//// race 1 64
+KERNEL(racing_store_happens_to_change_nothing) {
+    __shared__ int tile[64];
+    tile[T] = 0;
+    __syncthreads();
+    tile[T] = zeros[T];
+    out[T] = T >= 32 ? tile[T - 32] : 0; // <-
+}
+
+//// none 2 64
+KERNEL(one_line_rewrites_one_value) {
+    __shared__ volatile int scale;
+    for (int i = 0; i < in[3]; i++) {
+        if (T == 0)
+            scale = in[5];
+        __syncthreads();
+        out[(blockIdx.x * 3 + i) * 64 + T] = scale;
+    }
+}
+
+//// none 60 64
 KERNEL(writers_agree) {
     __shared__ int value;
     value = in[7];
     out[0] = in[7];
     __threadfence_block();
-    assert(value == 7);
+    assert(value == 7 && ((volatile int *)out)[0] == 7);
 }
 
 //// none 1 64
@@ -245,47 +328,17 @@ KERNEL(maximum_by_compare_and_swap) {
         seen = atomicCAS(zeros, seen, mine);
 }
 
-template <bool fences>
-__device__ bool is_last_block(int *out, int *count) {
-    __shared__ bool is_last;
-    if (T == 0) {
-        out[1 + blockIdx.x] = blockIdx.x + 1;
-        if (fences)
-            __threadfence();
-        is_last = atomicAdd(count, 1) == gridDim.x - 1;
-    }
-    __syncthreads();
-    return is_last;
+//// none 4 64
+KERNEL(plain_read_spares_an_atomic_maximum) {
+    int mine = in[blockIdx.x * 64 + T];
+    if (*zeros < mine)
+        atomicMax(zeros, mine);
 }
 
-//// none 32 32
-KERNEL(last_block_reduces_after_a_fence) {
-    if (is_last_block<true>(out, zeros))
-        assert(__reduce_add_sync(FULL, out[1 + T]) == 528);
-}
-
-//// none 8 32
-KERNEL(blocks_look_back_in_any_order) {
-    volatile int *flags = zeros;
-    int tile = gridDim.x - 1 - blockIdx.x, before = 0;
-    if (tile > 0) {
-        while (flags[tile - 1] == 0) {
-        }
-        __threadfence();
-        before = out[32 * (tile - 1) + 31];
-    }
-    out[32 * tile + T] = before + T + 1;
-    __threadfence();
-    __syncthreads();
-    if (T == 0)
-        flags[tile] = 1;
-    assert(before == 32 * tile);
-}
-
-//// race 32 32
-KERNEL(last_block_reduces_without_a_fence) {
-    if (is_last_block<false>(out, zeros))
-        out[100 + T] = out[1 + T]; // <-
+//// race 4 1
+KERNEL(maximum_is_used_before_all_have_given_theirs) {
+    atomicMax(zeros, in[blockIdx.x + 1]); // <-
+    out[blockIdx.x] = *zeros;
 }
 
 //// race 1 32

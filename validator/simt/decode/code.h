@@ -42,6 +42,20 @@ typedef enum {
     SHORTCUT_UNREACHABLE,
 } Shortcut;
 
+/* The threads that a fence or an atomic concerns. */
+typedef enum {
+    SCOPE_BLOCK,
+    SCOPE_DEVICE,
+    SCOPE_COUNT,
+    SCOPE_CLUSTER = SCOPE_COUNT, /* It comes to one of the others: see scope_of. */
+} Scope;
+
+typedef enum {
+    CACHE_USUAL,
+    CACHE_READ_ONLY, /* It need not see writes of its own launch. */
+    CACHE_BYPASSED,
+} CacheUse;
+
 typedef void OpFunction(Machine *machine, const Op *op);
 
 struct Op {
@@ -57,9 +71,15 @@ struct Op {
     uint8_t variant; /* What `run` makes of it. */
     uint8_t space;   /* A PtxSpace. */
     uint8_t access;  /* An AccessKind. */
+    uint8_t scope;   /* A Scope. */
+    uint8_t cache;   /* A CacheUse. */
     uint8_t elements;
     Type type;
-    bool releases;         /* It orders earlier writes as a fence does. */
+    bool touches_memory; /* It is a load, a store or an atomic. */
+    bool stores_inputs;  /* All but the first. */
+    bool is_strong;      /* It is volatile or atomic. */
+    bool releases, acquires;
+    bool waits;            /* A loop repeats it until its result is right. */
     bool ends_segment;     /* Its lanes may go elsewhere, or wait. */
     bool leaves_function;  /* They never come to the next op. */
     bool needs_whole_warp; /* As the matrix instructions do. */
@@ -98,5 +118,6 @@ typedef struct {
     const Row *constants;
     size_t frame_rows;
     uint64_t frame_bytes;
+    bool waits_on_memory; /* Other than shared memory, in a loop. */
     struct Frame *spare_frames;
 } Code;

@@ -245,8 +245,9 @@ Code *decode_function(SimtProgram *program, const PtxFunction *function) {
         .program = program, .arena = &program->arena, .scratch = &scratch, .function = function};
     decoder.constant_table = ARENA_ARRAY(&scratch, uint32_t, 1 << CONSTANT_TABLE_BITS);
     Op *ops = ARENA_ARRAY(decoder.arena, Op, function->instruction_count + 1);
+    const PtxInstruction *instructions = number_local_arrays(&decoder);
     for (size_t i = 0; i < function->instruction_count; i++)
-        decode_instruction(&decoder, &ops[i], &function->instructions[i]);
+        decode_instruction(&decoder, &ops[i], &instructions[i]);
     decode_instruction(&decoder, &ops[function->instruction_count], &final_return);
 
     Code *code = ARENA_NEW(decoder.arena, Code);
@@ -255,6 +256,8 @@ Code *decode_function(SimtProgram *program, const PtxFunction *function) {
     code->constants = make_constants(&decoder);
     cut_segments(&decoder, code, ops);
     find_repeated_bases(&decoder, code, ops);
+    if (!program->is_host)
+        classify_reads(&decoder, code, ops);
     allocate_registers(&decoder, code, ops);
     return code;
 }

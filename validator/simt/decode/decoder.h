@@ -58,7 +58,11 @@ bool add_constant(Decoder *decoder, Op *op, uint64_t value, int bits);
 /* Appends the base of an [address] in `space`, and gives its offset. */
 bool add_address(Decoder *decoder, Op *op, const PtxOperand *operand, PtxSpace space, int64_t *offset);
 
+/* The function's instructions, changed so that each local array's address has its number. */
+const PtxInstruction *number_local_arrays(Decoder *decoder);
+
 /* `ops` has one for each instruction and then a return. */
 void cut_segments(Decoder *decoder, Code *code, Op *ops);
 void find_repeated_bases(Decoder *decoder, const Code *code, Op *ops); /* While slots name registers. */
+void classify_reads(Decoder *decoder, Code *code, Op *ops);            /* Likewise. */
 void allocate_registers(Decoder *decoder, Code *code, Op *ops);

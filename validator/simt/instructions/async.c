@@ -53,15 +53,19 @@ static AsyncCopies *copies_of(Machine *machine) {
 
 static void land(Machine *machine, PendingCopy *copy, Lanes lanes) {
     uint32_t size = ((const CopyDetail *)copy->op->detail)->size;
-    Stamp now = stamp_now(machine, copy->op, true);
+    Stamp now = stamp_now(machine, copy->op, ACCESS_STORE);
     FOR_EACH_LANE (lane, lanes) {
         size_t slot = copy->addresses[lane] >> SHARED_SLOT_BITS;
         SharedArea *area = shared_area(machine, slot);
         uint32_t offset = copy->addresses[lane] - shared_slot_address(slot);
         area->written_chunks |= shared_chunks(area, offset, offset);
         memset(area->marks + offset, copy->marks[lane], size);
-        for (uint32_t word = 0; word < size / WORD_BYTES; word++)
-            area->history[offset / WORD_BYTES + word].write = stamp_for_lane(now, lane, offset, size);
+        for (uint32_t word = 0; word < size / WORD_BYTES; word++) {
+            Stamp *stores = &area->history[offset / WORD_BYTES + word].stores;
+            if (stores->time == CROWD_TIME)
+                history_drop(&machine->workspace->crowds, stores, STORES, TAG_BYTES);
+            *stores = stamp_for_lane(now, lane, offset, size);
+        }
     }
     copy->lanes &= ~lanes;
 }

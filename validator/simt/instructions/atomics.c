@@ -5,7 +5,7 @@
 #include "validator/simt/instructions/instructions.h"
 #include "validator/simt/instructions/transfer.h"
 #include "validator/simt/watch/counters.h"
-#include "validator/simt/watch/races.h"
+#include "validator/simt/watch/flags.h"
 #include "validator/simt/watch/taint.h"
 
 typedef enum {
@@ -114,24 +114,61 @@ static Mark follow_taint(Machine *machine, Request *request, uint32_t lane) {
     return old;
 }
 
+/* A failed compare-and-swap, or an addition of 0 to see a flag, is only a read. Gives the mark of any race.
+ */
+static Mark look(Machine *machine, Request *request, uint32_t lane) {
+    request->is_store = false;
+    request->kind = request->op->waits ? ACCESS_WAIT : ACCESS_POLL;
+    request_read(machine, request);
+    request->is_store = true;
+    request->kind = request->op->access;
+    return request_mark(request, lane, 0, request->size);
+}
+
+/* Sums of floats are data, and too many to keep as flags. */
+static void hand_over(Machine *machine, const Request *request, uint32_t lane, const uint8_t *old,
+                      bool changes) {
+    const Op *op = request->op;
+    if (op->result_is_read || op->acquires)
+        flags_observe(machine, request, lane_bit(lane));
+    bool takes_lock =
+        changes && op->waits && op->variant >= EXCHANGE && !flags_is_unlock(machine, request, lane);
+    if (op->releases || op->type.kind != 'f')
+        flags_publish(machine, request, lane_bit(lane));
+    if (takes_lock && request->size <= sizeof(uint64_t)) {
+        uint64_t free_value = 0;
+        memcpy(&free_value, old, request->size);
+        flags_take_lock(machine, request, lane, free_value);
+    }
+}
+
+/* Gives the old value through `old`, and returns its mark. */
+static Mark take_turn(Machine *machine, Request *request, uint32_t lane, uint8_t *old) {
+    const Op *op = request->op;
+    update_lane(machine, request, lane, old);
+    request->lanes = lane_bit(lane);
+    request->tainted = 0;
+    Mark mark = machine->watches ? follow_taint(machine, request, lane) : MARK_CLEAN;
+    bool changes = !op->result_is_read || memcmp(old, request->data[lane], request->size) != 0;
+    if (changes || mark != MARK_CLEAN || request->tainted != 0)
+        request_write(machine, request);
+    else
+        mark = look(machine, request, lane);
+    if (op->result_is_read || op->releases || op->acquires || machine->warp->order.has_knowledge)
+        hand_over(machine, request, lane, old, changes);
+    return mark;
+}
+
 static void run_atomic(Machine *machine, const Op *op) {
     Request request;
     request_open(&request, op, machine->lanes, op->elements * op->type.bits / 8, true);
     request_aim(machine, &request, 0, op->offset, op->space);
     request_locate(machine, &request);
     count_request(machine, &request, true);
-    if (op->releases)
-        races_fence(machine, machine->warp);
     uint8_t old_values[WARP_LANES][WIDEST_ACCESS];
-    Mark old_marks[WARP_LANES] = {0};
-    FOR_EACH_LANE (lane, machine->lanes) {
-        update_lane(machine, &request, lane, old_values[lane]);
-        if (machine->watches)
-            old_marks[lane] = follow_taint(machine, &request, lane);
-        request.lanes = lane_bit(lane);
-        request_write(machine, &request);
-    }
-    races_signal(machine);
+    Mark old_marks[WARP_LANES];
+    FOR_EACH_LANE (lane, machine->lanes)
+        old_marks[lane] = take_turn(machine, &request, lane, old_values[lane]);
     if (!op->result_is_read)
         return;
     request_open(&request, op, machine->lanes, request.size, false);
@@ -141,7 +178,7 @@ static void run_atomic(Machine *machine, const Op *op) {
             request_taint(&request, lane, 0, request.size, old_marks[lane]);
     }
     load_outputs(machine, op, &request);
-    note_observation(machine, op, &request);
+    note_polls(machine, op, &request);
 }
 
 /* The ALU has the arithmetic of halves, as the instruction of the same name. */
@@ -171,7 +208,9 @@ static bool decode_update(Decoder *decoder, Op *op, const PtxOperand *operands, 
         return false;
     op->run = run_atomic;
     op->variant = (uint8_t)update;
-    op->access = update == ADD ? ACCESS_ACCUMULATE : ACCESS_ATOMIC;
+    op->access = update == ADD ? ACCESS_SUM : ACCESS_UPDATE;
+    op->is_strong = true;
+    op->stores_inputs = update != MIN && update != MAX && update != COMPARE_AND_SWAP;
     if (update == COMPARE_AND_SWAP && (count < 3 || !add_input(decoder, op, &operands[2], op->type)))
         return false;
     int half = find_modifier(decoder, half_types, COUNT_OF(half_types));

@@ -2,7 +2,7 @@
  * waited for. Threads that meet at two different __syncthreads() are let through by today's GPUs, but the
  * behaviour is undefined, and it is nearly always a barrier inside a branch that they do not all take. */
 #include "validator/simt/instructions/instructions.h"
-#include "validator/simt/watch/races.h"
+#include "validator/simt/watch/order.h"
 #include "validator/simt/watch/report.h"
 #include "validator/simt/watch/taint.h"
 
@@ -100,14 +100,11 @@ static void resume(Machine *machine, Warp *warp, const Barrier *barrier) {
 
 static void release(Machine *machine, Barrier *barrier) {
     Block *block = machine->block;
-    bool is_full = (block->live_warps & ~barrier->waiting) == 0;
-    if (is_full)
-        races_full_barrier(machine);
-    FOR_EACH_LANE (index, barrier->waiting) {
+    bool is_full = barrier->is_counted ? barrier->waiting == block->all_warps
+                                       : (block->live_warps & ~barrier->waiting) == 0;
+    order_complete_barrier(machine, (uint32_t)(barrier - block->barriers), barrier->waiting, is_full);
+    FOR_EACH_LANE (index, barrier->waiting)
         resume(machine, block->warps[index], barrier);
-        if (!is_full)
-            races_observe(machine, block->warps[index]);
-    }
     *barrier = (Barrier){0};
 }
 
@@ -150,11 +147,11 @@ void barrier_arrive(Machine *machine) {
     barrier->arrivals++;
     if (machine->counters)
         machine->counters->barriers++;
-    if (threads != 0) {
-        races_sync_lanes(machine, ALL_LANES);
-        races_fence(machine, warp);
-    }
-    if (warp->paths[0].segment->last->variant == ARRIVE) {
+    const Op *op = warp->paths[0].segment->last;
+    barrier->is_counted |= threads != 0;
+    if (threads != 0)
+        order_arrive(machine, op, (uint32_t)(barrier - machine->block->barriers), op->variant != ARRIVE);
+    if (op->variant == ARRIVE) {
         resume(machine, warp, barrier);
     } else {
         barrier->waiting |= UINT32_C(1) << warp->index;

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "validator/simt/instructions/instructions.h"
-#include "validator/simt/watch/races.h"
+#include "validator/simt/watch/order.h"
 #include "validator/simt/watch/report.h"
 #include "validator/simt/watch/taint.h"
 
@@ -63,7 +63,7 @@ static void run_compute(Machine *machine, const Op *op) {
     if (machine->warp->is_tainted)
         taint_apply(machine, op, taint);
     if (op->needs_whole_warp)
-        races_sync_lanes(machine, ALL_LANES);
+        order_meet_lanes(machine, ALL_LANES);
 }
 
 /* The result's type is the instruction's first. */

@@ -1,6 +1,7 @@
 /* Branches, traps, fences, and the hints that change no result. */
 #include "validator/simt/instructions/instructions.h"
-#include "validator/simt/watch/races.h"
+#include "validator/simt/instructions/transfer.h"
+#include "validator/simt/watch/order.h"
 #include "validator/simt/watch/report.h"
 #include "validator/simt/watch/taint.h"
 
@@ -73,17 +74,41 @@ bool decode_sleep(Decoder *decoder, Op *op) {
     return true;
 }
 
-static void run_fence(Machine *machine, const Op *op) {
+static void run_proxy_fence(Machine *machine, const Op *op) {
     (void)op;
-    races_fence(machine, machine->warp);
+    order_proxy_fence(machine);
+}
+
+static void run_await_primary(Machine *machine, const Op *op) {
+    (void)op;
+    order_await_primary(machine);
 }
 
 static void run_nothing(Machine *machine, const Op *op) {
     taint_clear_outputs(machine, op);
 }
 
+static bool has_async_proxy(const PtxInstruction *instruction) {
+    for (size_t i = 0; i < instruction->modifier_count; i++)
+        if (text_starts_with(text_of(instruction->modifiers[i]), "async"))
+            return true;
+    return false;
+}
+
 bool decode_fence(Decoder *decoder, Op *op) {
-    op->run = has_modifier(decoder, "proxy") ? run_nothing : run_fence;
+    decode_ordering(decoder, op, SCOPE_DEVICE);
+    if (!op->releases && !op->acquires)
+        op->releases = op->acquires = true;
+    if (has_modifier(decoder, "proxy"))
+        op->run = has_async_proxy(decoder->instruction) ? run_proxy_fence : run_nothing;
+    else
+        op->run = has_modifier(decoder, "mbarrier_init") ? run_nothing : order_fence;
+    return true;
+}
+
+/* Letting the dependent launch start promises it nothing about memory. */
+bool decode_grid_dependency(Decoder *decoder, Op *op) {
+    op->run = has_modifier(decoder, "wait") ? run_await_primary : run_nothing;
     return true;
 }
 

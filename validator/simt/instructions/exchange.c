@@ -2,7 +2,7 @@
  * The lanes that a mask names may come at different times and at different instructions of one kind, so each
  * op's operands are collected into one exchange, and its results handed back. */
 #include "validator/simt/instructions/instructions.h"
-#include "validator/simt/watch/races.h"
+#include "validator/simt/watch/order.h"
 #include "validator/simt/watch/report.h"
 #include "validator/simt/watch/taint.h"
 
@@ -194,13 +194,40 @@ static void combine_lanes(Exchange *exchange) {
     exchange->taint.lanes = tainted;
 }
 
+INLINED Lanes lanes_with_mask(const Row *members, Lanes mask) {
+    Lanes lanes = 0;
+    for (uint32_t lane = 0; lane < WARP_LANES; lane++)
+        lanes |= (Lanes)(members->u32[lane] == mask) << lane;
+    return lanes;
+}
+
+/* Lanes that give one mask are a group. Only __syncwarp orders a group's memory. */
+LANE_LOOPS static void order_groups(Machine *machine, const Exchange *exchange) {
+    const Op *op = exchange->op;
+    for (Lanes rest = exchange->lanes; rest != 0;) {
+        Lanes mask = exchange->inputs[MEMBERS]->u32[lowest_lane(rest)];
+        Lanes group = lanes_with_mask(exchange->inputs[MEMBERS], mask) & rest;
+        if (group & ~mask)
+            warn_undefined(machine, op->line,
+                           "Name every lane that makes the call in its mask: 0xffffffff for a whole warp.",
+                           "%s runs `%s` with the mask 0x%08x, which leaves out its own lane.",
+                           name_lane(machine, lowest_lane(group & ~mask)), op->instruction->mnemonic, mask);
+        if (op->variant == SYNC)
+            order_sync_lanes(machine, group | (mask & (exchange->lanes | ~machine->warp->live)));
+        else
+            order_meet_lanes(machine, group | (mask & exchange->lanes));
+        rest &= ~group;
+    }
+}
+
 static void perform(Machine *machine, Exchange *exchange) {
     Kind kind = exchange->op->variant;
     if (kind <= SHUFFLE_INDEX)
         shuffle(machine, exchange);
     else if (kind != SYNC)
         combine_lanes(exchange);
-    races_sync_lanes(machine, exchange->lanes | ~machine->warp->live);
+    if (machine->watches)
+        order_groups(machine, exchange);
     if (machine->counters && kind != SYNC)
         machine->counters->shuffles++;
 }
@@ -218,9 +245,22 @@ static void hand_back(Machine *machine, const Op *op, const Exchange *exchange) 
     }
 }
 
+/* Those of the lanes whose groups are whole: every living lane that they name is there with the same mask. */
+static Lanes whole_groups(const Row *members, Lanes lanes, Lanes live) {
+    Lanes whole = 0;
+    for (Lanes rest = lanes, group; rest != 0; rest &= ~group) {
+        Lanes mask = members->u32[lowest_lane(rest)];
+        group = lanes_with_mask(members, mask) & rest;
+        whole |= mask & live & ~group ? 0 : group;
+    }
+    return whole;
+}
+
 LANE_LOOPS static void run_exchange(Machine *machine, const Op *op) {
-    Lanes absent = machine->warp->live & ~machine->lanes;
-    if (absent != 0 && (named_lanes(input_row(machine, op, MEMBERS), machine->lanes) & absent) != 0) {
+    const Row *members = input_row(machine, op, MEMBERS);
+    Lanes live = machine->warp->live, absent = live & ~machine->lanes;
+    if ((absent != 0 && (named_lanes(members, machine->lanes) & absent) != 0) ||
+        (op->variant == SYNC && whole_groups(members, machine->lanes, live) != machine->lanes)) {
         warp_park(machine, PATH_AT_EXCHANGE);
         return;
     }
@@ -234,20 +274,24 @@ static bool waits_at(const Path *path, Kind kind) {
     return path->state == PATH_AT_EXCHANGE && path->segment->last->variant == kind;
 }
 
-/* Those that wait at an exchange of this kind, with all the lanes that they name. */
+/* Those that wait at an exchange of this kind, with all the lanes that they name. Lanes whose masks disagree
+ * go on only when nothing else can. */
 static Lanes ready_lanes(Machine *machine, Kind kind) {
     const Warp *warp = machine->warp;
-    Lanes absent = warp->live, ready = 0;
-    for (const Path *path = warp->paths; path < warp->paths + warp->path_count; path++)
-        absent &= waits_at(path, kind) ? ~path->lanes : ALL_LANES;
+    Row members = {0};
+    Lanes waiting = 0;
+    bool others_can_run = false;
     for (const Path *path = warp->paths; path < warp->paths + warp->path_count; path++) {
+        others_can_run |= path->state == PATH_DEFERRED;
         if (!waits_at(path, kind))
             continue;
         machine_enter(machine, path);
-        const Row *members = input_row(machine, path->segment->last, MEMBERS);
-        FOR_EACH_LANE (lane, path->lanes)
-            ready |= members->u32[lane] & absent ? 0 : lane_bit(lane);
+        row_blend(&members, input_row(machine, path->segment->last, MEMBERS), 32, path->lanes);
+        waiting |= path->lanes;
     }
+    Lanes ready = whole_groups(&members, waiting, warp->live);
+    FOR_EACH_LANE (lane, ready != 0 || others_can_run ? 0 : waiting)
+        ready |= members.u32[lane] & warp->live & ~waiting ? 0 : lane_bit(lane);
     return ready;
 }
 

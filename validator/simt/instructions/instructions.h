@@ -13,7 +13,8 @@ OpFunction run_unsupported;
 bool special_slot(const char *name, Slot *slot);
 
 /* control.c */
-DecodeFunction decode_branch, decode_indexed_branch, decode_trap, decode_sleep, decode_fence, decode_nothing;
+DecodeFunction decode_branch, decode_indexed_branch, decode_trap, decode_sleep, decode_fence,
+    decode_grid_dependency, decode_nothing;
 OpFunction run_branch;
 
 /* calls.c */
@@ -52,11 +53,16 @@ _Noreturn void fail_barrier_deadlock(Machine *machine);
 DecodeFunction decode_async_copy;
 void async_reset(Warp *warp);
 
-/* mbarrier.c */
-DecodeFunction decode_mbarrier, decode_bulk_copy, decode_copy_arrival;
-
 /* Lands every copy that the running lanes have begun. */
 void async_land_all(Machine *machine, const Op *op);
+
+/* mbarrier.c */
+DecodeFunction decode_mbarrier, decode_copy_arrival;
+
+/* bulk.c */
+DecodeFunction decode_bulk_copy;
+void bulk_reset(Warp *warp);
+void bulk_notice_exit(Machine *machine);
 
 /* matrices.c */
 DecodeFunction decode_load_matrix, decode_store_matrix, decode_wmma;

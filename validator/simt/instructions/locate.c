@@ -1,7 +1,7 @@
 /* From a request's addresses to its bytes. Lanes are taken a region or a variable at a time, and mostly all
  * lie in the first one's. */
 #include "validator/simt/instructions/request.h"
-#include "validator/simt/watch/races.h"
+#include "validator/simt/watch/read_log.h"
 #include "validator/simt/watch/report.h"
 #include "validator/simt/watch/taint.h"
 
@@ -88,8 +88,9 @@ LANE_LOOPS static void point_all(Request *request, const Span *within, bool is_w
 
 INLINED Span page_span(Machine *machine, Region *region, uint64_t address, bool is_watched) {
     Page *page = region_page(machine->memory, region, address - region->address);
-    if (page == NULL || (is_watched && page->history_launch != machine->memory->launches &&
-                         page_begin_history(machine->memory, page) == NULL))
+    if (page == NULL ||
+        (is_watched && page->history_launch != machine->memory->launches &&
+         page_begin_history(machine->memory, region, address - region->address, page) == NULL))
         fail_out_of_memory(machine);
     return (Span){address - address % PAGE_BYTES, page->bytes, page->marks, page->history};
 }
@@ -146,21 +147,48 @@ INLINED Lanes locate_shared(Machine *machine, Request *request, Rest rest) {
     if (!machine->watches || slot == RESERVED_SHARED_SLOT)
         return lanes;
     request->watched |= lanes;
+    uint64_t chunks = UINT64_MAX;
+    if (has_all) {
+        request->area = area;
+        chunks = request->chunks =
+            shared_chunks(area, (uint32_t)(rest.lowest - start), (uint32_t)(rest.highest - start));
+    }
     if (request->is_store) {
-        uint64_t chunks =
-            has_all ? shared_chunks(area, (uint32_t)(rest.lowest - start), (uint32_t)(rest.highest - start))
-                    : UINT64_MAX;
         area->written_chunks |= chunks;
+        area->copied_chunks |= request->copy ? chunks : 0;
         if (area->logged_chunks & chunks)
-            races_flush_log(machine);
+            read_log_flush(machine);
     }
     return lanes;
 }
 
+/* In a recursion, the array is that of the innermost call that starts at or before the address. */
+bool find_local_range(const Machine *machine, uint64_t address, LocalRange *range) {
+    uint64_t number =
+        (address - LOCAL_WINDOW + (UINT64_C(1) << (LOCAL_ARRAY_SHIFT - 1))) >> LOCAL_ARRAY_SHIFT;
+    if (machine->host || number > machine->program->local_array_count)
+        return false;
+    uint64_t origin = LOCAL_WINDOW + (number << LOCAL_ARRAY_SHIFT);
+    *range = (LocalRange){origin, machine->frame->stack_end};
+    if (number == 0)
+        return true;
+    const LocalArray *array = &machine->program->local_arrays[number - 1];
+    for (const Frame *frame = machine->frame; frame; frame = frame->caller) {
+        if (frame->code->function != array->function)
+            continue;
+        *range = (LocalRange){origin + frame->stack_start + array->start, array->size};
+        if (address >= range->start)
+            break;
+    }
+    return true;
+}
+
 INLINED Lanes locate_local(Machine *machine, Request *request, Rest rest) {
-    Lanes lanes = lanes_within(machine, request, rest, LOCAL_WINDOW, machine->frame->stack_end);
+    LocalRange range = {0};
+    find_local_range(machine, request->addresses[lowest_lane(rest.lanes)], &range);
+    Lanes lanes = lanes_within(machine, request, rest, range.start, range.size);
     FOR_EACH_LANE (lane, lanes) {
-        request->bytes[lane] = stack_of(machine->warp, lane) + (request->addresses[lane] - LOCAL_WINDOW);
+        request->bytes[lane] = stack_of(machine->warp, lane) + (uint32_t)request->addresses[lane];
         request->marks[lane] = request->bytes[lane] + machine->warp->stack_capacity;
     }
     request->local |= lanes;
@@ -201,6 +229,7 @@ INLINED Rest survey(Machine *machine, Request *request) {
 LANE_LOOPS void request_locate(Machine *machine, Request *request) {
     request->global = request->shared = request->local = request->watched = request->unknown = 0;
     request->has_marks = false;
+    request->area = NULL;
     for (Rest rest = survey(machine, request); rest.lanes != 0;) {
         uint64_t window =
             machine->host ? HOST_WINDOW : window_of(request->addresses[lowest_lane(rest.lanes)]);

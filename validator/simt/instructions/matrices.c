@@ -1,10 +1,11 @@
 /* ldmatrix, stmatrix, wmma.load and wmma.store. Each moves a tile between memory, in pieces that lanes carry
- * as ordinary requests, and the registers of the whole warp. They all synchronise the warp. */
+ * as ordinary requests, and the registers of the whole warp. The lanes meet at each, but that orders no
+ * memory. */
 #include <string.h>
 
 #include "validator/simt/instructions/instructions.h"
 #include "validator/simt/watch/counters.h"
-#include "validator/simt/watch/races.h"
+#include "validator/simt/watch/order.h"
 #include "validator/simt/watch/report.h"
 #include "validator/simt/watch/taint.h"
 
@@ -157,7 +158,7 @@ static void run_matrix_move(Machine *machine, const Op *op) {
     bool is_store = op->output_count == 0;
     Tile tile;
     tile.is_tainted = false;
-    races_sync_lanes(machine, ALL_LANES);
+    order_meet_lanes(machine, ALL_LANES);
     if (is_store)
         registers_to_tile(machine, op, &tile);
     if (op->variant)
@@ -166,7 +167,7 @@ static void run_matrix_move(Machine *machine, const Op *op) {
         move_addressed_rows(machine, op, &tile, is_store);
     if (!is_store)
         tile_to_registers(machine, op, &tile);
-    races_sync_lanes(machine, ALL_LANES);
+    order_meet_lanes(machine, ALL_LANES);
     machine->warp->busy |= machine->lanes;
 }
 
@@ -187,6 +188,8 @@ static bool add_fragment(Decoder *decoder, Op *op, const PtxOperand *fragment, b
     size_t before = op->input_count;
     if (decoder->program->is_host)
         return false;
+    op->access = is_store ? ACCESS_STORE : ACCESS_WARP_READ;
+    op->stores_inputs = is_store;
     if (is_store)
         return add_input(decoder, op, fragment,
                          (Type){(uint8_t)(8 * layout->register_bytes), op->type.kind}) &&

@@ -91,6 +91,8 @@ static uint64_t allocate(Machine *machine, int line, uint32_t lane, uint64_t siz
 
 static uint64_t release(Machine *machine, int line, uint32_t lane, uint64_t address) {
     const Region *region = region_near(machine->memory, address);
+    if (machine->memory->is_rehearsing)
+        machine_halt(machine, SIMT_STOPPED);
     if (address != 0 && (region == NULL || region->heap == NULL || !simt_release(machine->memory, address)))
         fail(machine, "out_of_bounds", line, "Free each block from malloc once.",
              "%s frees a pointer that malloc did not give.", name_lane(machine, lane));

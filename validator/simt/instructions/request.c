@@ -4,7 +4,9 @@
 
 #include <string.h>
 
+#include "validator/simt/watch/flags.h"
 #include "validator/simt/watch/races.h"
+#include "validator/simt/watch/read_log.h"
 #include "validator/simt/watch/report.h"
 #include "validator/simt/watch/taint.h"
 
@@ -34,6 +36,13 @@ INLINED bool is_marked(const Mark *marks, uint32_t size) {
         any |= part;
     }
     return any != 0;
+}
+
+Lanes request_lanes_alike(const Request *request, Lanes lanes) {
+    Lanes alike = 0;
+    FOR_EACH_LANE (lane, lanes)
+        alike |= request->addresses[lane] == request->addresses[lowest_lane(lanes)] ? lane_bit(lane) : 0;
+    return alike;
 }
 
 void request_taint(Request *request, uint32_t lane, uint32_t offset, uint32_t size, Mark mark) {
@@ -88,24 +97,52 @@ static void carry_marks(Machine *machine, Request *request, Lanes lanes) {
 /* What stays the same for all lanes, where stores to bytes cannot make the compiler read it again. */
 typedef struct {
     Stamp now;
-    uint32_t turn_start, barrier_time;
+    Horizon of_global, of_shared;
     Lanes shared;
+    bool is_plain; /* The quick tests will do for it. */
 } Moment;
 
 INLINED Moment moment_of(const Machine *machine, const Request *request) {
-    return (Moment){stamp_now(machine, request->op, request->is_store), machine->turn_start,
-                    machine->block->barrier_time, request->shared};
+    const Op *op = request->op;
+    Moment moment = {stamp_now(machine, op, request->kind), horizon_of(machine, false),
+                     horizon_of(machine, true), request->shared,
+                     request->copy == 0 && !op->waits && op->cache != CACHE_READ_ONLY};
+    moment.is_plain &= !(moment.now.tag & TAG_NARROW) || request->global == 0;
+    if (request->copy)
+        moment.now.time = request->copy;
+    return moment;
 }
 
-INLINED uint32_t own_since(Moment moment, uint32_t lane) {
-    return has_lane(moment.shared, lane) ? 0 : moment.turn_start;
+INLINED Horizon horizon_for(Moment moment, uint32_t lane) {
+    return has_lane(moment.shared, lane) ? moment.of_shared : moment.of_global;
 }
 
-static void check_read(Machine *machine, Request *request, uint32_t lane, uint32_t word) {
-    Mark mark = races_read_conflict(machine, request, lane, word);
-    if (mark != MARK_CLEAN)
-        request_taint(request, lane, word * WORD_BYTES,
-                      request->size < WORD_BYTES ? request->size : WORD_BYTES, mark);
+INLINED Stamp stamp_for(const Request *request, Moment moment, uint32_t lane, uint32_t size) {
+    uint32_t actor = moment.now.time < FIRST_COPY_TIME ? lane : request->issuer;
+    return stamp_for_lane(moment.now, actor, request->addresses[lane], size);
+}
+
+/* What concerns a request as a whole. */
+INLINED void watch_request(Machine *machine, Request *request) {
+    if (machine->warp->order.new_lock_holders & request->watched)
+        flags_note_access(machine, request);
+    if ((request->watched & request->global) && machine->launch->order.serial != 0)
+        races_check_other_work(machine, request);
+}
+
+INLINED void watch_read(Machine *machine, Request *request, uint32_t lane, uint32_t size, Moment moment) {
+    Stamp stamp = stamp_for(request, moment, lane, size);
+    Horizon horizon = horizon_for(moment, lane);
+    History *history = request->histories[lane];
+    for (uint32_t word = 0; word * WORD_BYTES < size; word++, history++) {
+        bool is_clear =
+            history->stores.time == 0 ||
+            (moment.is_plain && is_plainly_ordered(history->stores, stamp_thread(stamp), horizon));
+        if (is_clear && (history_kinds(&machine->workspace->crowds, history->others) & UPDATES) == 0)
+            history_add(machine, &history->others, stamp, horizon);
+        else
+            races_check_read(machine, request, lane, word, stamp);
+    }
 }
 
 INLINED void read_sized(Machine *machine, Request *request, uint32_t size) {
@@ -115,17 +152,14 @@ INLINED void read_sized(Machine *machine, Request *request, uint32_t size) {
             marked |= lane_bit(lane);
     if (marked | request->unknown)
         carry_marks(machine, request, marked);
+    watch_request(machine, request);
     Moment moment = moment_of(machine, request);
-    FOR_EACH_LANE (lane, request->watched) {
-        Stamp stamp = stamp_for_lane(moment.now, lane, request->addresses[lane], size);
-        uint32_t since = own_since(moment, lane);
-        History *history = request->histories[lane];
-        for (uint32_t word = 0; word * WORD_BYTES < size; word++, history++) {
-            if (!is_plainly_ordered(history->write, stamp_thread(stamp), since, moment.barrier_time))
-                check_read(machine, request, lane, word);
-            remember_read(history, stamp, since, moment.barrier_time);
-        }
+    if (request->area && moment.is_plain && read_log_takes(request->area, request->chunks)) {
+        read_log_add_request(machine, request, moment.now);
+        return;
     }
+    FOR_EACH_LANE (lane, request->watched & request->lanes)
+        watch_read(machine, request, lane, size, moment);
 }
 
 LANE_LOOPS void request_read(Machine *machine, Request *request) {
@@ -133,36 +167,45 @@ LANE_LOOPS void request_read(Machine *machine, Request *request) {
         CALL_WITH_SIZE(read_sized, machine, request)
 }
 
-/* Values that a sample cannot know might have been equal. */
-static void check_write(Machine *machine, Request *request, uint32_t lane, uint32_t word) {
-    uint32_t offset = word * WORD_BYTES, size = request->size < WORD_BYTES ? request->size : WORD_BYTES;
-    if (request->marks[lane][offset] == MARK_UNKNOWN ||
-        request_mark(request, lane, offset, size) == MARK_UNKNOWN)
-        return;
-    Mark mark = races_write_conflict(machine, request, lane, word);
-    if (mark != MARK_CLEAN)
-        request_taint(request, lane, offset, size, mark);
+/* Whether a store can simply take the place of all that the word remembers. */
+INLINED bool supersedes(const History *history, Stamp stamp, Horizon horizon, bool is_unchanged) {
+    bool follows_stores =
+        history->stores.time == 0 || is_other_part(history->stores, stamp) ||
+        (!is_unchanged && is_plainly_ordered(history->stores, stamp_thread(stamp), horizon));
+    return follows_stores && is_plainly_ordered(history->others, stamp_thread(stamp), horizon);
+}
+
+/* Whether it rewrites what the same line left in shared memory before the last barrier, as padding is. */
+INLINED bool repeats_plainly(const History *history, Stamp stamp, Horizon horizon) {
+    return horizon.own_since == 0 && history->stores.time < horizon.barrier_time &&
+           history->others.time < horizon.barrier_time && stamp_line(history->stores) == stamp_line(stamp) &&
+           stamp.time < FIRST_COPY_TIME;
+}
+
+/* Whether an atomic whose result is not used meets only its like. */
+INLINED bool joins_updates(const Machine *machine, const History *history, Stamp stamp, Horizon horizon) {
+    return is_plainly_ordered(history->stores, stamp_thread(stamp), horizon) &&
+           (history_kinds(&machine->workspace->crowds, history->others) & ~UPDATES) == 0;
 }
 
 INLINED void watch_write(Machine *machine, Request *request, uint32_t lane, uint32_t size, Moment moment) {
-    Stamp stamp = stamp_for_lane(moment.now, lane, request->addresses[lane], size);
-    uint32_t since = own_since(moment, lane), word_size = size < WORD_BYTES ? size : WORD_BYTES;
-    const uint8_t *bytes = request->bytes[lane];
-    const Mark *marks = request->marks[lane];
+    Stamp stamp = stamp_for(request, moment, lane, size);
+    Horizon horizon = horizon_for(moment, lane);
+    bool is_store = kind_is(stamp_kind(stamp), STORES);
     History *history = request->histories[lane];
     for (uint32_t offset = 0; offset < size; offset += WORD_BYTES, history++) {
-        Stamp last = history->write;
-        bool is_atomic = stamp_kind(stamp) >= ACCESS_ACCUMULATE;
-        bool is_unchanged = memcmp(bytes + offset, request->data[lane] + offset, word_size) == 0 &&
-                            marks[offset] != MARK_UNWRITTEN;
-        bool is_in_order = (is_plainly_ordered(last, stamp_thread(stamp), since, moment.barrier_time) ||
-                            (is_atomic && stamp_kind(last) != ACCESS_PLAIN)) &&
-                           is_plainly_ordered(history->read, stamp_thread(stamp), since, moment.barrier_time);
-        if (__builtin_expect(!is_in_order && !is_unchanged, false))
-            check_write(machine, request, lane, offset / WORD_BYTES);
-        if (is_atomic && stamp_is_write(last) && stamp_kind(last) == ACCESS_PLAIN)
-            history->read = last;
-        history->write = (Stamp){stamp.time, stamp.tag | (is_unchanged ? TAG_LEFT_UNCHANGED : 0)};
+        bool is_unchanged = memcmp(request->bytes[lane] + offset, request->data[lane] + offset,
+                                   size < WORD_BYTES ? size : WORD_BYTES) == 0;
+        if (is_store && supersedes(history, stamp, horizon, is_unchanged))
+            *history = (History){stamp, size < WORD_BYTES ? history->others : (Stamp){0}};
+        else if (is_store && repeats_plainly(history, stamp, horizon) &&
+                 request->marks[lane][offset] == MARK_CLEAN)
+            history->stores = stamp_as_repeat(stamp);
+        else if (!is_store && moment.is_plain && !request->op->result_is_read &&
+                 joins_updates(machine, history, stamp, horizon))
+            history_add(machine, &history->others, stamp, horizon);
+        else
+            races_check_write(machine, request, lane, offset / WORD_BYTES, stamp);
     }
 }
 
@@ -177,6 +220,7 @@ static void store_marks(Machine *machine, const Request *request, uint32_t lane)
 }
 
 INLINED void write_sized(Machine *machine, Request *request, uint32_t size) {
+    watch_request(machine, request);
     Moment moment = moment_of(machine, request);
     Lanes watched = request->watched;
     bool changes = false, has_marks = request->has_marks;

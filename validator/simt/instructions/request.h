@@ -15,6 +15,8 @@ typedef struct {
     Lanes lanes;
     uint32_t size; /* Of each lane's access: a power of two. */
     bool is_store;
+    AccessKind kind;
+    uint32_t copy, issuer; /* For a bulk copy: the time of its stamps, which is otherwise 0, and its lane. */
     _Alignas(64) uint64_t addresses[WARP_LANES]; /* Generic. */
 
     /* Once it is located. */
@@ -22,6 +24,8 @@ typedef struct {
     Lanes watched; /* Those that have a history. */
     Lanes unknown; /* Those in a region that sampled launches wrote. */
     bool has_marks;
+    SharedArea *area; /* NULL unless all lie in one watched variable, and in these chunks of it. */
+    uint64_t chunks;
     _Alignas(64) uint8_t *bytes[WARP_LANES];
     Mark *marks[WARP_LANES];
     History *histories[WARP_LANES];
@@ -37,6 +41,8 @@ INLINED void request_open(Request *request, const Op *op, Lanes lanes, uint32_t 
     request->lanes = lanes;
     request->size = size;
     request->is_store = is_store;
+    request->kind = is_store && op->access < ACCESS_SUM ? ACCESS_STORE : op->access;
+    request->copy = 0;
     request->tainted = 0;
 }
 
@@ -56,6 +62,14 @@ void request_aim(Machine *machine, Request *request, size_t input, int64_t offse
 /* Overwrites the addresses of the lanes that are not the request's. */
 void request_locate(Machine *machine, Request *request);
 
+/* The array or the whole stack that a local pointer was made from, in that pointer's terms. */
+typedef struct {
+    uint64_t start, size;
+} LocalRange;
+
+/* False when the address is not local. */
+bool find_local_range(const Machine *machine, uint64_t address, LocalRange *range);
+
 /* Sets `tainted` and `carried` for the bytes as they are now. */
 void request_read(Machine *machine, Request *request);
 
@@ -63,6 +77,9 @@ void request_write(Machine *machine, Request *request);
 
 /* Locates and reads `source`, and makes its bytes those that `target` will write at `offset`. */
 void request_copy(Machine *machine, Request *source, Request *target, uint32_t offset);
+
+/* Those of the lanes whose address is the first one's. */
+Lanes request_lanes_alike(const Request *request, Lanes lanes);
 
 /* For a store that is not tainted as a whole: marks `size` of a lane's bytes. */
 void request_taint(Request *request, uint32_t lane, uint32_t offset, uint32_t size, Mark mark);

@@ -40,7 +40,7 @@ void shared_area_renew(Machine *machine, size_t slot) {
     area->size = size;
     area->block = machine->block->serial;
     area->launch = machine->memory->launches;
-    area->written_chunks = area->logged_chunks = area->suspect_chunks = 0;
+    area->written_chunks = area->logged_chunks = area->copied_chunks = area->suspect_chunks = 0;
     for (area->chunk_bits = FEWEST_CHUNK_BITS; size > (uint32_t)SHARED_CHUNKS << area->chunk_bits;)
         area->chunk_bits++;
 }

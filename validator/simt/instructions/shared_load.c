@@ -6,6 +6,7 @@
 #include "validator/simt/instructions/instructions.h"
 #include "validator/simt/watch/counters.h"
 #include "validator/simt/watch/races.h"
+#include "validator/simt/watch/read_log.h"
 #include "validator/simt/watch/taint.h"
 
 LANE_LOOPS static void learn_shape(LoadShape *restrict shape, const Row *restrict base, int bits, Lanes lanes,
@@ -136,28 +137,16 @@ INLINED bool gather_outputs(Machine *machine, const Op *op, const SharedArea *ar
     return true;
 }
 
-__attribute__((noinline)) static void log_bases(Machine *machine, LoadShape *shape) {
-    Workspace *workspace = machine->workspace;
-    if (machine->log_count == 0) {
-        workspace->log_serial++;
-        machine->log_bases_count = 0;
-    }
-    if (machine->log_bases_count == workspace->log_bases_capacity)
-        workspace->log_bases =
-            machine_grow(machine, workspace->log_bases, &workspace->log_bases_capacity, sizeof(LoggedBases));
-    shape->log_serial = workspace->log_serial;
-    shape->logged_bases = (uint32_t)machine->log_bases_count++;
-    memcpy(workspace->log_bases[shape->logged_bases].of_lane, shape->bases, sizeof shape->bases);
-}
-
 INLINED void log_read(Machine *machine, const Op *op, SharedArea *area, LoadShape *shape, uint32_t bias) {
     Workspace *workspace = machine->workspace;
     if (machine->log_count == workspace->log_capacity)
-        races_make_room_in_log(machine);
-    if (machine->log_count == 0 || shape->log_serial != workspace->log_serial)
-        log_bases(machine, shape);
+        read_log_make_room(machine);
+    if (machine->log_count == 0 || shape->log_serial != workspace->log_serial) {
+        shape->logged_bases = read_log_keep_bases(machine, shape->bases);
+        shape->log_serial = workspace->log_serial;
+    }
     workspace->log[machine->log_count++] = (LoggedRead){
-        area, shape->logged_bases, bias, stamp_now(machine, op, false), shape->lanes, shape->size};
+        area, shape->logged_bases, bias, stamp_now(machine, op, op->access), shape->lanes, shape->size};
 }
 
 INLINED bool load_quickly(Machine *machine, const Op *op, uint32_t elements, uint32_t element) {
@@ -170,7 +159,7 @@ INLINED bool load_quickly(Machine *machine, const Op *op, uint32_t elements, uin
     if (area == NULL || last + size > area->size || !shape->is_aligned || (first & (size - 1)) != 0)
         return false;
     uint64_t chunks = shared_chunks(area, first, (uint32_t)last);
-    if ((area->written_chunks & chunks) != 0 ||
+    if (!read_log_takes(area, chunks) ||
         !gather_outputs(machine, op, area, shape, bias, area->suspect_chunks & chunks, elements, element))
         return false;
     if (machine->watches) {

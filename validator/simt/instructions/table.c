@@ -32,7 +32,7 @@ static const InstructionKind kinds[] = {
     {"elect", decode_elect, 2, "sync"},
     {"exit", decode_exit, 0, ""},
     {"fence", decode_fence, 0, SPACES ORDERS "sc proxy async* alias mbarrier_init"},
-    {"griddepcontrol", decode_nothing, 0, "launch_dependents wait"},
+    {"griddepcontrol", decode_grid_dependency, 0, "launch_dependents wait"},
     {"isspacep", decode_test_space, 2, SPACES},
     {"ld", decode_load, 2, SPACES ORDERS HINTS VECTORS},
     {"ldmatrix", decode_load_matrix, 2, SPACES "sync aligned m8n8 x1 x2 x4 trans"},

@@ -4,7 +4,8 @@
 #include "validator/simt/instructions/instructions.h"
 #include "validator/simt/instructions/transfer.h"
 #include "validator/simt/watch/counters.h"
-#include "validator/simt/watch/races.h"
+#include "validator/simt/watch/flags.h"
+#include "validator/simt/watch/report.h"
 #include "validator/simt/watch/taint.h"
 
 INLINED void fetch(Row *row, int bits, const uint8_t *bytes, uint32_t lane, uint32_t size, bool is_signed) {
@@ -48,8 +49,7 @@ void load_outputs(Machine *machine, const Op *op, const Request *request) {
     }
 }
 
-void note_observation(Machine *machine, const Op *op, const Request *request) {
-    races_observe(machine, machine->warp);
+void note_polls(Machine *machine, const Op *op, const Request *request) {
     FOR_EACH_LANE (lane, request->lanes)
         note_poll(machine, request->addresses[lane],
                   row_get(slot_row(machine, op->outputs[0]), op->outputs[0].bits, lane));
@@ -63,8 +63,10 @@ void run_load(Machine *machine, const Op *op) {
     request_read(machine, &request);
     count_request(machine, &request, false);
     load_outputs(machine, op, &request);
-    if (op->access != ACCESS_PLAIN)
-        note_observation(machine, op, &request);
+    if (!op->is_strong && !op->waits)
+        return;
+    flags_observe(machine, &request, request.lanes);
+    note_polls(machine, op, &request);
 }
 
 /* Every warp starts with several of these. */
@@ -92,6 +94,24 @@ INLINED void scatter(Request *request, const Row *row, int bits, uint32_t offset
     }
 }
 
+/* Those whose store may raise a flag: any volatile one, and a plain one that is the first after a fence. */
+static Lanes signalling_lanes(Machine *machine, Request *request) {
+    WarpOrder *order = &machine->warp->order;
+    Lanes lanes = request->global | request->shared, after_fence = order->just_fenced & lanes;
+    order->just_fenced &= ~lanes;
+    if (request->op->is_strong)
+        return lanes;
+    FOR_EACH_LANE (lane, after_fence) {
+        if (!flags_is_unlock(machine, request, lane))
+            continue;
+        request->kind = ACCESS_VOLATILE_STORE;
+        warn_undefined(machine, request->op->line, "Give the lock back with atomicExch.",
+                       "%s gives a lock back with a store that is neither volatile nor atomic.",
+                       name_lane(machine, lane));
+    }
+    return request->size <= sizeof(uint64_t) ? after_fence : 0;
+}
+
 void run_store(Machine *machine, const Op *op) {
     uint32_t size = op->type.bits / 8;
     Request request;
@@ -113,23 +133,30 @@ void run_store(Machine *machine, const Op *op) {
         FOR_EACH_LANE (lane, taint.lanes & request.lanes)
             request_taint(&request, lane, i * size, size, taint.mark);
     }
-    if (op->releases)
-        races_fence(machine, machine->warp);
+    Lanes signalling = signalling_lanes(machine, &request);
     request_write(machine, &request);
     count_request(machine, &request, false);
-    if (op->access != ACCESS_PLAIN)
-        races_signal(machine);
+    if (signalling != 0)
+        flags_publish(machine, &request, signalling);
+}
+
+void decode_ordering(const Decoder *decoder, Op *op, Scope usual) {
+    op->releases = has_modifier(decoder, "release") || has_modifier(decoder, "acq_rel");
+    op->acquires = has_modifier(decoder, "acquire") || has_modifier(decoder, "acq_rel");
+    op->scope = usual;
+    if (has_modifier(decoder, "cta"))
+        op->scope = SCOPE_BLOCK;
+    else if (has_modifier(decoder, "cluster"))
+        op->scope = SCOPE_CLUSTER;
 }
 
 bool decode_access(Decoder *decoder, Op *op, const PtxOperand *address) {
-    static const char *const atomic_orders[] = {"relaxed", "acquire", "release", "acq_rel", "mmio"};
+    static const char *const strong_orders[] = {"volatile", "cv", "relaxed", "acquire", "release", "mmio"};
     op->space = instruction_space(decoder->instruction);
     op->elements = (uint8_t)instruction_elements(decoder->instruction);
-    op->releases = has_modifier(decoder, "release") || has_modifier(decoder, "acq_rel");
-    if (has_modifier(decoder, "volatile") || has_modifier(decoder, "cv"))
-        op->access = ACCESS_VOLATILE;
-    else if (find_modifier(decoder, atomic_orders, COUNT_OF(atomic_orders)) >= 0)
-        op->access = ACCESS_ATOMIC;
+    op->touches_memory = true;
+    op->is_strong = find_modifier(decoder, strong_orders, COUNT_OF(strong_orders)) >= 0;
+    decode_ordering(decoder, op, SCOPE_DEVICE);
     return op->type.bits >= 8 && op->elements * op->type.bits / 8 <= WIDEST_ACCESS &&
            add_address(decoder, op, address, op->space, &op->offset);
 }
@@ -139,7 +166,7 @@ static OpFunction *choose_load(const Decoder *decoder, const Op *op) {
         return run_host_load;
     if (op->space == PTX_PARAM && decoder->inputs[0].bank == BANK_CONSTANT && op->elements == 1)
         return run_parameter_load;
-    bool is_simple = op->access == ACCESS_PLAIN && decoder->inputs[0].bank < STORED_BANKS;
+    bool is_simple = !op->is_strong && decoder->inputs[0].bank < STORED_BANKS;
     for (size_t i = 0; i < op->output_count; i++)
         is_simple &= decoder->outputs[i].bits == op->type.bits ||
                      (decoder->outputs[i].bits == 32 && op->type.bits == 16 && op->type.kind != 's');
@@ -154,6 +181,10 @@ bool decode_load(Decoder *decoder, Op *op) {
         return false;
     op->run = choose_load(decoder, op);
     op->is_private = true;
+    if (has_modifier(decoder, "nc") || strcmp(decoder->instruction->opcode, "ldu") == 0)
+        op->cache = CACHE_READ_ONLY;
+    else if (has_modifier(decoder, "cg"))
+        op->cache = CACHE_BYPASSED;
     return op->output_count == op->elements;
 }
 
@@ -163,6 +194,8 @@ bool decode_store(Decoder *decoder, Op *op) {
         return false;
     op->run = decoder->program->is_host ? run_host_store : run_store;
     op->is_private = op->space == PTX_LOCAL;
+    op->stores_inputs = op->space != PTX_PARAM;
+    op->access = op->is_strong ? ACCESS_VOLATILE_STORE : ACCESS_STORE;
     return op->input_count == 1 + op->elements;
 }
 

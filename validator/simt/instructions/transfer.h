@@ -1,8 +1,11 @@
-/* What atomics have in common with loads and stores. */
+/* What atomics and fences have in common with loads and stores. */
 #pragma once
 
 #include "validator/simt/decode/decoder.h"
 #include "validator/simt/instructions/request.h"
+
+/* Whether it releases or acquires, and its scope. */
+void decode_ordering(const Decoder *decoder, Op *op, Scope usual);
 
 /* The space, vector length and ordering, and the address as the op's first input. */
 bool decode_access(Decoder *decoder, Op *op, const PtxOperand *address);
@@ -11,4 +14,4 @@ bool decode_access(Decoder *decoder, Op *op, const PtxOperand *address);
 void load_outputs(Machine *machine, const Op *op, const Request *request);
 
 /* For a read, now in the first output, that may be waiting for another thread. */
-void note_observation(Machine *machine, const Op *op, const Request *request);
+void note_polls(Machine *machine, const Op *op, const Request *request);

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "validator/simt/instructions/instructions.h"
-#include "validator/simt/watch/races.h"
+#include "validator/simt/watch/order.h"
 
 static Block *take_block(Machine *machine) {
     Block *block = machine->workspace->spare_blocks;
@@ -15,7 +15,8 @@ static Block *take_block(Machine *machine) {
         block = machine_allocate(machine, 1, sizeof *block);
         shared = machine_allocate(machine, machine->program->shared_slot_count, sizeof *shared);
     }
-    *block = (Block){.serial = ++machine->memory->blocks, .shared = shared};
+    *block = (Block){
+        .serial = ++machine->memory->blocks, .named_barriers = block->named_barriers, .shared = shared};
     return block;
 }
 
@@ -33,7 +34,7 @@ void block_start(Machine *machine, uint64_t index, Block **place) {
     block->id[0] = (uint32_t)(index % launch->grid[0]);
     block->id[1] = (uint32_t)(index / launch->grid[0] % launch->grid[1]);
     block->id[2] = (uint32_t)(index / launch->grid[0] / launch->grid[1]);
-    races_start_block(machine, block);
+    order_start_block(machine, block);
     uint32_t threads = launch->block[0] * launch->block[1] * launch->block[2];
     for (uint32_t i = 0; i * WARP_LANES < threads; i++) {
         uint32_t left = threads - i * WARP_LANES;
@@ -43,6 +44,7 @@ void block_start(Machine *machine, uint64_t index, Block **place) {
         warp_start(machine, block->warps[i], launch->kernel,
                    left < WARP_LANES ? lane_bit(left) - 1 : ALL_LANES);
     }
+    block->all_warps = block->live_warps;
     block->counters.blocks = 1;
     block->counters.threads = block->counters.idle_threads = threads;
 }
@@ -50,11 +52,12 @@ void block_start(Machine *machine, uint64_t index, Block **place) {
 static void end_warp(Machine *machine, Block *block, const Warp *warp) {
     block->live_warps &= ~(UINT32_C(1) << warp->index);
     block->counters.idle_threads -= lane_count(warp->busy);
+    bulk_notice_exit(machine);
     barrier_notice_exit(machine);
 }
 
 void block_take_turn(Machine *machine, Block *block) {
-    races_start_turn(machine, block);
+    order_start_turn(machine, block);
     machine->block = block;
     machine->turn_is_over = false;
     while (block->live_warps != 0 && !machine->turn_is_over) {
@@ -75,7 +78,7 @@ void block_take_turn(Machine *machine, Block *block) {
 
 void block_release(Machine *machine, Block *block) {
     Workspace *workspace = machine->workspace;
-    races_end_block(machine, block);
+    order_end_block(machine, block);
     for (size_t i = MOST_WARPS; i-- > 0;) {
         Warp *warp = block->warps[i];
         if (warp == NULL)

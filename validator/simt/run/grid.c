@@ -5,7 +5,8 @@
 
 #include "validator/simt/run/machine.h"
 #include "validator/simt/watch/counters.h"
-#include "validator/simt/watch/races.h"
+#include "validator/simt/watch/footprints.h"
+#include "validator/simt/watch/order.h"
 #include "validator/simt/watch/report.h"
 
 enum {
@@ -83,8 +84,15 @@ static void review_pass(Grid *grid) {
         while (grid->resident)
             retire(grid, &grid->resident);
     } else if (is_stuck) {
+        machine->has_waiting_blocks = grid->started < grid->wanted;
         fail_endless(machine, &grid->stall);
     }
+}
+
+/* A rehearsal is over once a block has ended and made room for another, and it must leave memory to spare. */
+static bool has_shown_enough(const Grid *grid) {
+    const SimtMemory *memory = grid->machine.memory;
+    return grid->resident_count < grid->started || memory->used > memory->limit / 4;
 }
 
 /* Goes on from `grid->current`, so it can resume after a block is dropped. */
@@ -103,6 +111,8 @@ static void run_blocks(Grid *grid) {
                 counters_add(grid->counters, &block->counters);
             retire(grid, grid->current);
         }
+        if (machine->memory->is_rehearsing && has_shown_enough(grid))
+            return;
         if (grid->resident)
             review_pass(grid);
         else if (grid->started < grid->wanted)
@@ -166,8 +176,11 @@ SimtStatus simt_launch(SimtProgram *program, const SimtLaunch *launch, uint64_t 
     machine->watches = !launch->trusted;
     machine->is_sampled = grid.wanted < grid.size;
     program->memory->launches++;
+    machine->resident = &grid.resident;
+    footprints_begin_work(program->memory, &launch->order);
+    order_begin_launch(machine);
     run_grid(&grid);
-    races_warn(machine);
+    report_warnings(machine);
     while (grid.resident) {
         grid.resident->counters.idle_threads = 0; /* Its threads may yet have had work to do. */
         if (grid.counters && machine->status == SIMT_OUT_OF_STEPS)
@@ -175,7 +188,27 @@ SimtStatus simt_launch(SimtProgram *program, const SimtLaunch *launch, uint64_t 
         retire(&grid, &grid.resident);
     }
     simt_release(program->memory, machine->grid_workspace);
+    order_end_launch(machine);
     memory_end_launch(program->memory);
     *steps = machine->steps;
     return machine->status;
+}
+
+SimtStatus simt_rehearse_residency(SimtProgram *program, const SimtLaunch *launch, uint64_t steps,
+                                   Findings *findings) {
+    SimtLaunch whole = *launch;
+    whole.sampled_blocks = 0;
+    whole.order = (WorkOrder){0};
+    uint64_t blocks = (uint64_t)launch->grid[0] * launch->grid[1] * launch->grid[2];
+    if (blocks <= launch->resident_blocks || launch->cooperative || !launch->kernel->is_defined ||
+        !program_code(program, launch->kernel)->waits_on_memory)
+        return SIMT_FINISHED;
+    Findings found = {.arena = findings->arena, .stage = findings->stage};
+    memory_begin_rehearsal(program->memory);
+    SimtStatus status = simt_launch(program, &whole, &steps, NULL, &found);
+    memory_end_rehearsal(program->memory);
+    if (status != SIMT_ENDLESS)
+        return SIMT_FINISHED;
+    findings_add_all(findings, &found);
+    return status;
 }

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "validator/simt/decode/decoder.h"
 #include "validator/simt/watch/report.h"
 
 enum {
@@ -120,10 +119,7 @@ static Frame *take_frame(Machine *machine, Code *code) {
 Frame *frame_new(Machine *machine, const PtxFunction *function, Frame *caller, Lanes lanes) {
     if (caller && caller->depth == DEEPEST_CALL)
         fail_unsupported(machine, GAP_LIMIT, 0, "Calls are nested more than %d deep.", DEEPEST_CALL);
-    FunctionState *state = &machine->program->functions[function->index];
-    if (state->code == NULL)
-        state->code = decode_function(machine->program, function);
-    Frame *frame = take_frame(machine, state->code);
+    Frame *frame = take_frame(machine, program_code(machine->program, function));
     frame->lanes = lanes;
     frame->caller = caller;
     frame->call_site = machine->segment;
@@ -131,7 +127,7 @@ Frame *frame_new(Machine *machine, const PtxFunction *function, Frame *caller, L
     frame->stack_start =
         caller ? (caller->stack_end + STACK_ALIGNMENT - 1) / STACK_ALIGNMENT * STACK_ALIGNMENT : 0;
     frame->stack_end = frame->stack_start;
-    frame_extend(machine, frame, state->code->frame_bytes);
+    frame_extend(machine, frame, frame->code->frame_bytes);
     return frame;
 }
 

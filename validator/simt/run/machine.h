@@ -10,6 +10,7 @@
 
 #include "validator/simt/program.h"
 #include "validator/simt/run/lanes.h"
+#include "validator/simt/watch/knowledge.h"
 
 enum {
     MOST_WARPS = 32,
@@ -18,6 +19,8 @@ enum {
     SHARED_CHUNKS = 64,
     REMEMBERED_PATTERNS = 1024,
     REMEMBERED_SHAPES = 64,
+    MOST_WARNINGS = 3,
+    LONGEST_HINT = 200,
     HALF_WARP = WARP_LANES / 2,
 };
 
@@ -56,11 +59,12 @@ typedef struct {
     PathState state;
 } Path;
 
-/* The last times at which a warp, or any warp of a block, did its part in handing data over through memory.
- */
+/* Lanes that a racing value sent one way or the other, in a branch that only computes. */
 typedef struct {
-    uint32_t fenced, signalled, observed;
-} Handover;
+    Taint taint;
+    const Frame *frame;
+    uint32_t branch_rank, join_rank;
+} Steering;
 
 /* What shows that a warp is waiting for another. A lap ends at each backward branch. */
 typedef struct {
@@ -78,11 +82,12 @@ typedef struct Warp {
     size_t path_count;
     Path paths[WARP_LANES];
     Spin spin;
-    Handover handover;
-    uint32_t all_synced, synced[WARP_LANES]; /* When lanes last met. */
-    uint8_t *stack;                          /* For each lane, `stack_capacity` bytes and as many marks. */
+    Steering steering;
+    WarpOrder order;
+    uint8_t *stack; /* For each lane, `stack_capacity` bytes and as many marks. */
     uint64_t stack_capacity;
     struct AsyncCopies *copies;
+    struct BulkStores *bulk_stores;
     struct Warp *next_spare;
 } Warp;
 
@@ -95,6 +100,7 @@ typedef struct {
     uint64_t block, launch; /* The serial numbers that the bytes and the history belong to. */
     /* The 64ths of it that were written, and that have reads in the log, since the barrier at `epoch`. */
     uint64_t written_chunks, logged_chunks;
+    uint64_t copied_chunks;  /* Those that a bulk copy has written, which no barrier orders. */
     uint64_t suspect_chunks; /* Those that may have marks on bytes that are not poison. */
     uint32_t epoch, chunk_bits;
 } SharedArea;
@@ -103,6 +109,7 @@ typedef struct {
     uint32_t arrivals;       /* Of warps. */
     uint32_t waiting;        /* Warps, one bit each. */
     uint32_t threads, votes; /* For a reduction. */
+    bool is_counted;         /* It was given a number of threads. */
     Taint taint;
     const Op *first_op;
     uint32_t first_thread;
@@ -113,8 +120,14 @@ typedef struct Block {
     uint32_t id[3];
     uint32_t record; /* Its index in the workspace's. */
     Warp *warps[MOST_WARPS];
-    uint32_t live_warps;   /* One bit each. */
-    uint32_t barrier_time; /* Of its start or its last full barrier. */
+    uint32_t all_warps, live_warps; /* One bit each. */
+    uint32_t start_time;
+    uint32_t barrier_time;   /* Of its start or its last full barrier. */
+    bool has_news;           /* Some thread has learnt something since then. */
+    bool has_named_barriers; /* Otherwise `named_barriers` is stale. */
+    NamedBarrier *named_barriers;
+    Table flags;
+    uint32_t copier_record, copier_count; /* For the bulk copies that report to its mbarriers. */
     Barrier barriers[BARRIER_COUNT];
     SharedArea *shared; /* By slot. */
     bool
@@ -122,16 +135,6 @@ typedef struct Block {
     SimtCounters counters;
     struct Block *next; /* Among the resident or the spare ones. */
 } Block;
-
-/* What a launch remembers of a block that may have ended. */
-typedef struct {
-    uint32_t id[3];
-    Handover handover;
-} BlockRecord;
-
-typedef struct {
-    uint32_t start, record;
-} Turn;
 
 typedef struct {
     uint32_t of_lane[WARP_LANES];
@@ -179,14 +182,22 @@ typedef struct Workspace {
     Warp *spare_warps;
     BlockRecord *records;
     Turn *turns;
+    BulkCopy *copies;
+    ClockPool clocks;
+    CrowdPool crowds;
     LoggedRead *log;
     LoggedBases *log_bases;
-    size_t record_capacity, turn_capacity, log_capacity, log_bases_capacity;
+    size_t record_capacity, turn_capacity, copy_capacity, log_capacity, log_bases_capacity;
     uint64_t log_serial; /* It advances when an empty log gets a read. */
     BankPattern *patterns;
     LoadShape shapes[REMEMBERED_SHAPES];
     uint64_t host_stack; /* A region that no call is using, or 0. */
 } Workspace;
+
+typedef struct {
+    int line;
+    char message[LONGEST_DESCRIPTION], hint[LONGEST_HINT];
+} Warning;
 
 struct Machine {
     /* What is running. */
@@ -211,11 +222,13 @@ struct Machine {
     uint64_t steps, first_steps;
     bool watches; /* For races and undefined values. */
     bool is_sampled;
-    Origin lockstep; /* The first access that relies on lanes running in step. */
+    bool has_waiting_blocks; /* Some have not started, since the GPU would have no room for them. */
+    Warning warnings[MOST_WARNINGS];
+    size_t warning_count;
 
-    /* The logical time of races, which advances whenever threads synchronise. */
-    uint32_t time, turn_start;
-    size_t record_count, turn_count, log_count, log_bases_count;
+    Block *const *resident; /* The head of their list. */
+    LaunchOrder order;
+    size_t log_count, log_bases_count;
 
     /* Signs of progress and of waiting, for the scheduler. */
     uint64_t changes; /* Stores that changed memory, and calls of the outside. */

@@ -110,6 +110,15 @@ void fail_endless(Machine *machine, const Stall *stall) {
     const char *who = machine->host ? "The launcher" : name_kernel(machine);
     const char *hint = "Check that each lap of the loop brings its exit condition closer.";
     const char *what = "repeats a loop that changes nothing, and will never leave it";
+    if (machine->awaits_others && machine->has_waiting_blocks && machine->launch->resident_blocks != 0) {
+        findings_error(
+            machine->findings, "timeout", machine->lap_line,
+            "Launch no more blocks than cudaOccupancyMaxActiveBlocksPerMultiprocessor times the SM "
+            "count, or synchronise the grid with a second launch.",
+            "%s waits for blocks that cannot start: the target holds %u at once, and all of those wait.", who,
+            machine->launch->resident_blocks);
+        machine_halt(machine, SIMT_ENDLESS);
+    }
     if (machine->awaits_others) {
         hint = "Check the count or the flag that it waits for. Blocks can wait for each other only if all of "
                "them "

@@ -36,8 +36,11 @@ void warp_start(Machine *machine, Warp *warp, const PtxFunction *function, Lanes
                    .live = lanes,
                    .stack = warp->stack,
                    .stack_capacity = warp->stack_capacity,
-                   .copies = warp->copies};
+                   .order.lanes = warp->order.lanes,
+                   .copies = warp->copies,
+                   .bulk_stores = warp->bulk_stores};
     async_reset(warp);
+    bulk_reset(warp);
     machine->warp = warp;
     machine->lanes = lanes;
     Frame *frame = frame_new(machine, function, NULL, lanes);
@@ -78,6 +81,8 @@ static void run_guarded(Machine *machine, const Op *op) {
     if (machine->lanes != 0)
         op->run(machine, op);
     machine->lanes = lanes;
+    if (machine->warp->is_tainted)
+        taint_follow_guard(machine, op);
 }
 
 INLINED void run_ops(Machine *machine, const Segment *segment) {

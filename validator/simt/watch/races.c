@@ -1,279 +1,306 @@
 #include "validator/simt/watch/races.h"
 
-#include <stdio.h>
-#include <string.h>
-
+#include "validator/simt/watch/conflict.h"
+#include "validator/simt/watch/footprints.h"
 #include "validator/simt/watch/report.h"
 #include "validator/simt/watch/taint.h"
 
-enum {
-    LONGEST_LOG = 8192
+/* The table in races.h: for each kind, the earlier ones that it must come after. */
+static const Kinds rivals[ACCESS_KIND_COUNT] = {
+    [ACCESS_READ] = KIND(STORE) | KIND(VOLATILE_STORE) | UPDATES,
+    [ACCESS_WARP_READ] = KIND(STORE) | KIND(VOLATILE_STORE) | UPDATES,
+    [ACCESS_VOLATILE_READ] = KIND(STORE) | KIND(VOLATILE_STORE) | UPDATES,
+    [ACCESS_GUARD] = KIND(STORE) | KIND(VOLATILE_STORE) | KIND(SUM),
+    [ACCESS_POLL] = KIND(STORE),
+    [ACCESS_WAIT] = KIND(STORE),
+    [ACCESS_SUM] = DATA_READS | KIND(GUARD) | STORES,
+    [ACCESS_UPDATE] = DATA_READS | STORES,
+    [ACCESS_STORE] = EVERY_KIND,
+    [ACCESS_VOLATILE_STORE] = EVERY_KIND & ~POLLS,
+    [ACCESS_REPEAT] = UPDATES,
 };
 
-static const char barrier_hint[] =
-    "Put a __syncthreads() between the two accesses, where every thread reaches it. A "
-    "loop that reuses a shared tile needs one before it is read and one after.";
-static const char warp_hint[] =
-    "Lanes of a warp need not run in step. Put a __syncwarp() between the accesses, or "
-    "exchange the values with __shfl_down_sync.";
-static const char grid_hint[] =
-    "Blocks run in no fixed order. Give each element one writer, use atomics, or split "
-    "the work into two launches.";
-static const char writers_hint[] =
-    "Give each element one writer, or update it with an atomic such as atomicAdd.";
-
-/* Two accesses to a word: an earlier one, and one by a running lane. */
-typedef struct {
-    const Request *request;
-    uint32_t lane;
-    uint64_t address;
-    Stamp earlier;
-    bool later_is_write;
-    uint32_t record; /* Of the earlier one's block. */
-    bool in_block, in_warp;
-} Pair;
-
-static uint32_t tick(Machine *machine) {
-    if (machine->time == UINT32_MAX)
-        machine->watches = false;
-    else
-        machine->time++;
-    return machine->time;
+static CrowdPool *crowds_of(const Machine *machine) {
+    return &machine->workspace->crowds;
 }
 
-void races_start_block(Machine *machine, Block *block) {
-    if (!machine->watches)
-        return;
-    Workspace *workspace = machine->workspace;
-    if (machine->record_count == workspace->record_capacity)
-        workspace->records =
-            machine_grow(machine, workspace->records, &workspace->record_capacity, sizeof(BlockRecord));
-    block->record = (uint32_t)machine->record_count++;
-    workspace->records[block->record] = (BlockRecord){.id = {block->id[0], block->id[1], block->id[2]}};
-    block->barrier_time = tick(machine);
+static History *history_of(const WordAccess *access) {
+    return &access->request->histories[access->lane][access->word];
 }
 
-void races_start_turn(Machine *machine, Block *block) {
-    Workspace *workspace = machine->workspace;
-    if (!machine->watches ||
-        (machine->turn_count > 0 && workspace->turns[machine->turn_count - 1].record == block->record))
-        return;
-    races_flush_log(machine);
-    if (machine->turn_count == workspace->turn_capacity)
-        workspace->turns = machine_grow(machine, workspace->turns, &workspace->turn_capacity, sizeof(Turn));
-    machine->turn_start = tick(machine);
-    workspace->turns[machine->turn_count++] = (Turn){machine->turn_start, block->record};
+static bool is_shared(const WordAccess *access) {
+    return has_lane(access->request->shared, access->lane);
 }
 
-void races_end_block(Machine *machine, const Block *block) {
-    if (machine->turn_count > 0 && machine->workspace->turns[machine->turn_count - 1].record == block->record)
-        machine->log_count = 0;
+/* A bulk copy's lanes only carry its pieces: it acts for the lane that issued it. */
+static uint32_t acting_lane(const WordAccess *access) {
+    return stamp_thread(access->stamp) % WARP_LANES;
 }
 
-void races_full_barrier(Machine *machine) {
-    machine->block->barrier_time = tick(machine);
-    machine->log_count = 0;
+static bool is_copy(Stamp stamp) {
+    return stamp.time >= FIRST_COPY_TIME;
 }
 
-void races_sync_lanes(Machine *machine, Lanes lanes) {
-    Warp *warp = machine->warp;
-    uint32_t now = tick(machine);
-    if ((warp->live & ~lanes) == 0) {
-        warp->all_synced = now;
-        return;
+static bool overlaps(Stamp left, Stamp right) {
+    return left.tag & right.tag & TAG_BYTES;
+}
+
+/* Also says through `event` who made the earlier access. */
+static Order order_before(const Machine *machine, const WordAccess *access, const Member *member,
+                          Event *event) {
+    Stamp earlier = member->stamp;
+    if (is_copy(earlier)) {
+        const BulkCopy *copy = order_copy(machine, earlier.time);
+        Event done = copy->done;
+        *event = copy->issue;
+        if (earlier.time == access->stamp.time ||
+            (is_shared(access) && event->time < machine->block->start_time))
+            return ORDER_FULL;
+        return done.lanes ? order_of(machine, &done, acting_lane(access)) : ORDER_NONE;
     }
-    FOR_EACH_LANE (lane, lanes)
-        warp->synced[lane] = now;
+    uint32_t record = is_shared(access) ? machine->block->record : order_record_at(machine, earlier.time);
+    *event = (Event){record, stamp_thread(earlier) / WARP_LANES, member->lanes, earlier.time};
+    if (stamp_kind(earlier) == ACCESS_WARP_READ)
+        return order_of_collective(machine, *event, acting_lane(access));
+    return order_of(machine, event, acting_lane(access));
 }
 
-static Handover *block_handover(const Machine *machine) {
-    return &machine->workspace->records[machine->block->record].handover;
-}
-
-void races_fence(Machine *machine, Warp *warp) {
-    if (machine->watches)
-        block_handover(machine)->fenced = warp->handover.fenced = tick(machine);
-}
-
-void races_signal(Machine *machine) {
-    if (machine->watches)
-        block_handover(machine)->signalled = machine->warp->handover.signalled = tick(machine);
-}
-
-void races_observe(Machine *machine, Warp *warp) {
-    if (machine->watches)
-        block_handover(machine)->observed = warp->handover.observed = tick(machine);
-}
-
-void races_make_room_in_log(Machine *machine) {
-    Workspace *workspace = machine->workspace;
-    if (workspace->log_capacity >= LONGEST_LOG)
-        races_flush_log(machine);
-    else
-        workspace->log = machine_grow(machine, workspace->log, &workspace->log_capacity, sizeof(LoggedRead));
-}
-
-void races_flush_log(Machine *machine) {
-    for (size_t i = 0; i < machine->log_count; i++) {
-        const LoggedRead *read = &machine->workspace->log[i];
-        read->area->logged_chunks = 0;
-        FOR_EACH_LANE (lane, read->lanes) {
-            uint32_t offset = machine->workspace->log_bases[read->bases].of_lane[lane] + read->bias;
-            Stamp stamp = stamp_for_lane(read->stamp, lane, offset, read->size);
-            History *history = &read->area->history[offset / WORD_BYTES];
-            for (uint32_t word = 0; word * WORD_BYTES < read->size; word++)
-                remember_read(&history[word], stamp, 0, read->area->epoch);
-        }
-    }
-    machine->log_count = 0;
-}
-
-static uint32_t record_at(const Machine *machine, uint32_t time) {
-    const Turn *turns = machine->workspace->turns;
-    size_t low = 0, high = machine->turn_count;
-    while (high - low > 1) {
-        size_t middle = (low + high) / 2;
-        *(turns[middle].start <= time ? &low : &high) = middle;
-    }
-    return turns[low].record;
-}
-
-static Pair make_pair(const Machine *machine, const Request *request, uint32_t lane, uint32_t word,
-                      Stamp earlier) {
-    Pair pair = {
-        .request = request,
-        .lane = lane,
-        .address = request->addresses[lane] + word * WORD_BYTES,
-        .earlier = earlier,
-        .later_is_write = request->is_store,
-        .record = machine->block->record,
-    };
-    if (!has_lane(request->shared, lane) && earlier.time != 0 && earlier.time < machine->turn_start)
-        pair.record = record_at(machine, pair.earlier.time);
-    pair.in_block = pair.record == machine->block->record;
-    pair.in_warp = pair.in_block && stamp_thread(pair.earlier) / WARP_LANES == machine->warp->index;
-    return pair;
-}
-
-static bool is_synchronised(const Machine *machine, const Pair *pair) {
-    const Warp *warp = machine->warp;
-    uint32_t time = pair->earlier.time, other = stamp_thread(pair->earlier) % WARP_LANES;
-    if (pair->in_block && time < machine->block->barrier_time)
-        return true;
-    return pair->in_warp && (other == pair->lane || time < warp->all_synced ||
-                             (time < warp->synced[other] && time < warp->synced[pair->lane]));
-}
-
-/* Data needs a fence before the flag that announces it. A read, or an atomic, is done with by the time its
- * thread signals. A plain store after a fence may itself be the flag. */
-static bool is_handed_over(const Machine *machine, const Pair *pair) {
-    Stamp earlier = pair->earlier;
-    const Handover *giver = pair->in_block
-                                ? &machine->block->warps[stamp_thread(earlier) / WARP_LANES]->handover
-                                : &machine->workspace->records[pair->record].handover;
-    const Handover *taker = pair->in_block ? &machine->warp->handover : block_handover(machine);
-    bool is_plain_write = stamp_is_write(pair->earlier) && stamp_kind(earlier) == ACCESS_PLAIN;
-    bool needs_fence = pair->in_warp || (is_plain_write && !pair->later_is_write);
-    bool is_given = giver->fenced > earlier.time || (!needs_fence && giver->signalled > earlier.time);
-    if (is_given && taker->observed > earlier.time)
-        return true;
-    if (pair->request->op->access != ACCESS_PLAIN)
-        return is_plain_write && giver->fenced != 0;
-    return pair->later_is_write && stamp_kind(earlier) != ACCESS_PLAIN && taker->fenced != 0 &&
-           taker->observed != 0;
-}
-
-static void describe(Machine *machine, const Pair *pair, char *text, size_t size) {
-    const char *earlier_verb = stamp_is_write(pair->earlier) ? "wrote" : "read";
-    if (stamp_is_write(pair->earlier) && stamp_kind(pair->earlier) >= ACCESS_ACCUMULATE)
-        earlier_verb = "updated";
-    snprintf(text, size, "%s %s %s, which %s %s at line %d with %s in between",
-             name_lane(machine, pair->lane), pair->later_is_write ? "writes" : "reads",
-             name_address(machine, pair->address),
-             name_thread(machine, machine->workspace->records[pair->record].id, stamp_thread(pair->earlier)),
-             earlier_verb, stamp_line(pair->earlier), pair->in_block ? "no barrier" : "no synchronisation");
-}
-
-static const char *hint_for(const Pair *pair) {
-    if (!pair->in_block)
-        return grid_hint;
-    if (stamp_is_write(pair->earlier) && pair->later_is_write &&
-        stamp_line(pair->earlier) == pair->request->op->line)
-        return writers_hint;
-    return pair->in_warp ? warp_hint : barrier_hint;
-}
-
-static void note_lockstep(Machine *machine, const Pair *pair) {
-    Origin *lockstep = &machine->lockstep;
-    if (lockstep->is_race || machine->block->is_guessing)
-        return;
-    lockstep->is_race = true;
-    lockstep->line = pair->request->op->line;
-    describe(machine, pair, lockstep->description, sizeof lockstep->description);
-}
-
-void races_warn(Machine *machine) {
-    if (machine->lockstep.is_race && findings_find(machine->findings, "race") == NULL)
-        findings_warning(
-            machine->findings, "race", machine->lockstep.line, warp_hint,
-            "In %s, %s. This works only while the lanes of a warp run in step, which is not guaranteed.",
-            name_kernel(machine), machine->lockstep.description);
-}
-
-/* Lanes that rely on running in step get a warning where the compiler keeps their order, as it does for
- * volatile accesses and for a write after a read. */
-static bool is_race(Machine *machine, const Pair *pair) {
-    const Request *request = pair->request;
-    AccessKind earlier = stamp_kind(pair->earlier), later = request->op->access;
-    if ((pair->earlier.tag & tag_of_bytes(pair->address, request->size)) == 0)
-        return false;
-    bool is_volatile = earlier == ACCESS_VOLATILE || later == ACCESS_VOLATILE;
-    bool both_strong = earlier != ACCESS_PLAIN && later != ACCESS_PLAIN;
-    if (both_strong && !(pair->in_warp && earlier == later && is_volatile))
-        return false;
-    bool is_peek = stamp_is_write(pair->earlier) ? earlier == ACCESS_ATOMIC && !pair->later_is_write
-                                                 : later == ACCESS_ATOMIC;
-    if (is_peek || is_synchronised(machine, pair) || is_handed_over(machine, pair))
-        return false;
-    if (!pair->in_warp || !(is_volatile || !stamp_is_write(pair->earlier)))
-        return true;
-    note_lockstep(machine, pair);
+/* Whether one of these lanes writes the same word in the same instruction, as in `counts[bin]++`. */
+static bool writes_too(const WordAccess *access, Lanes lanes) {
+    const Request *request = access->request;
+    FOR_EACH_LANE (lane, request->is_store ? lanes & request->lanes : 0)
+        if (request->addresses[lane] == request->addresses[access->lane])
+            return true;
     return false;
 }
 
-static Mark note_race(Machine *machine, const Pair *pair) {
-    Mark mark;
-    if (!origin_find(machine, true, pair->request->op->line, &mark)) {
-        Origin *origin = &machine->memory->origins[mark];
-        describe(machine, pair, origin->description, sizeof origin->description);
-        origin->hint = hint_for(pair);
+/* The compiler keeps the order of volatile accesses and of a write after a read, and lanes mostly stay in
+ * step.
+ */
+static Cause cause_when_unordered(const Machine *machine, const WordAccess *access,
+                                  const Conflict *conflict) {
+    const Kinds volatiles = KIND(VOLATILE_READ) | KIND(POLL) | KIND(VOLATILE_STORE);
+    AccessKind earlier = stamp_kind(conflict->earlier), later = stamp_kind(access->stamp);
+    if (is_copy(conflict->earlier) || is_copy(access->stamp))
+        return CAUSE_NO_ORDER;
+    if (earlier == ACCESS_WAIT || later == ACCESS_WAIT)
+        return CAUSE_PLAIN_FLAG;
+    if (conflict->event.record != machine->block->record || conflict->event.warp != machine->warp->index)
+        return CAUSE_NO_ORDER;
+    if (writes_too(access, conflict->event.lanes))
+        return CAUSE_MANY_WRITERS;
+    return kind_is(earlier, READS | volatiles) || kind_is(later, volatiles) ? CAUSE_LANES_IN_STEP
+                                                                            : CAUSE_NO_ORDER;
+}
+
+/* A store cannot overtake the read of the flag that it depends on, and a read that goes past the cache is as
+ * good as fenced. */
+static Cause cause_when_ordered(const Machine *machine, const WordAccess *access, const Conflict *conflict,
+                                Order order) {
+    const Request *request = access->request;
+    bool is_cached_read =
+        !request->is_store && !request->op->is_strong && request->op->cache != CACHE_BYPASSED;
+    bool crosses_proxies = is_copy(access->stamp) && !request->is_store && !is_copy(conflict->earlier);
+    if (crosses_proxies && !order_is_proxied(machine, conflict->event, acting_lane(access)))
+        return is_shared(access) ? CAUSE_NO_PROXY_FENCE : CAUSE_NO_PROXY_FENCE_FORGIVEN;
+    if (order == ORDER_LOOSE)
+        return CAUSE_LANES_MET;
+    return order == ORDER_SEEN && is_cached_read && !is_copy(access->stamp) ? CAUSE_NO_ACQUIRE : CAUSE_NONE;
+}
+
+static Conflict conflict_with(const Machine *machine, const WordAccess *access, const Member *member) {
+    AccessKind earlier = stamp_kind(member->stamp), later = stamp_kind(access->stamp);
+    Conflict conflict = {CAUSE_NONE, member->stamp, {0}};
+    bool is_rival = kind_is(earlier, rivals[later]);
+    Order order = order_before(machine, access, member, &conflict.event);
+    if (access->request->op->cache == CACHE_READ_ONLY)
+        conflict.cause = CAUSE_READ_ONLY_CACHE;
+    else if (order != ORDER_NONE)
+        conflict.cause = is_rival ? cause_when_ordered(machine, access, &conflict, order) : CAUSE_NONE;
+    else if (!is_rival)
+        conflict.cause = conflict.event.record != machine->block->record ? CAUSE_NARROW_SCOPE : CAUSE_NONE;
+    else
+        conflict.cause = cause_when_unordered(machine, access, &conflict);
+    return conflict;
+}
+
+/* The kinds that conflict with the access, among those of a set or of one stamp. */
+static Kinds rival_kinds(const WordAccess *access, Kinds kinds) {
+    AccessKind later = stamp_kind(access->stamp);
+    Kinds wanted = rivals[later];
+    if (access->request->op->cache == CACHE_READ_ONLY)
+        wanted = STORES | UPDATES;
+    if (access->request->op->waits)
+        wanted &= ~(KIND(VOLATILE_STORE) | KIND(REPEAT));
+    bool has_narrow = (kinds & NARROW_KINDS) || (access->stamp.tag & TAG_NARROW);
+    if (has_narrow && !is_shared(access) && kind_is(later, STRONG_KINDS))
+        wanted |= STRONG_KINDS & ~(kind_is(later, READS) ? READS : 0);
+    return kinds & wanted;
+}
+
+/* The worst conflict with a set. */
+static Conflict conflict_in(const Machine *machine, const WordAccess *access, Stamp set) {
+    const CrowdPool *pool = crowds_of(machine);
+    Conflict worst = {.cause = CAUSE_NONE};
+    Member single;
+    if (rival_kinds(access, history_kinds(pool, set)) == 0)
+        return worst;
+    for (const Member *member = history_first(pool, set, &single); member && !cause_is_race(worst.cause);
+         member = history_next(pool, member)) {
+        if (!overlaps(member->stamp, access->stamp) || rival_kinds(access, stamp_kinds(member->stamp)) == 0)
+            continue;
+        Conflict conflict = conflict_with(machine, access, member);
+        worst = conflict.cause < worst.cause ? conflict : worst;
     }
-    return mark;
+    return worst;
 }
 
-static _Noreturn void fail_race(Machine *machine, const Pair *pair) {
-    char text[sizeof((Origin *)NULL)->description];
-    describe(machine, pair, text, sizeof text);
-    fail(machine, "race", pair->request->op->line, hint_for(pair), "%s.", text);
+/* Whether a store that agrees with the others comes before the read. */
+static bool follows_repeat(const Machine *machine, const WordAccess *access, Stamp stores) {
+    const CrowdPool *pool = crowds_of(machine);
+    if ((history_kinds(pool, stores) & KIND(REPEAT)) && history_may_forget(pool, stores))
+        return true;
+    Member single;
+    for (const Member *member = history_first(pool, stores, &single); member;
+         member = history_next(pool, member)) {
+        if (stamp_kind(member->stamp) != ACCESS_REPEAT || !overlaps(member->stamp, access->stamp))
+            continue;
+        Event event;
+        if (order_before(machine, access, member, &event) != ORDER_NONE || event.lanes != member->lanes)
+            return true;
+    }
+    return false;
 }
 
-Mark races_read_conflict(Machine *machine, const Request *request, uint32_t lane, uint32_t word) {
-    Stamp write = request->histories[lane][word].write;
-    if (write.tag & TAG_LEFT_UNCHANGED)
-        return MARK_CLEAN;
-    Pair pair = make_pair(machine, request, lane, word, write);
-    return is_race(machine, &pair) ? note_race(machine, &pair) : MARK_CLEAN;
+static void report(Machine *machine, const WordAccess *access, const Conflict *conflict, bool can_wait) {
+    if (conflict->cause == CAUSE_NONE)
+        return;
+    if (!cause_is_race(conflict->cause))
+        conflict_warn(machine, access, conflict);
+    else if (can_wait)
+        conflict_taint(machine, access, conflict);
+    else
+        conflict_fail(machine, access, conflict);
 }
 
-/* Shared memory that several threads write at once may be a place for what nobody wants, so that is a fault
- * only if it is read. */
-Mark races_write_conflict(Machine *machine, const Request *request, uint32_t lane, uint32_t word) {
-    Pair after_write = make_pair(machine, request, lane, word, request->histories[lane][word].write);
-    Pair after_read = make_pair(machine, request, lane, word, request->histories[lane][word].read);
-    bool writers_race = is_race(machine, &after_write);
-    if (writers_race && !has_lane(request->shared, lane))
-        fail_race(machine, &after_write);
-    if (is_race(machine, &after_read))
-        fail_race(machine, &after_read);
-    return writers_race ? note_race(machine, &after_write) : MARK_CLEAN;
+static void forget_observed(Machine *machine, const WordAccess *access) {
+    const Op *op = access->request->op;
+    History *history = history_of(access);
+    uint32_t bytes = access->stamp.tag & TAG_BYTES;
+    bool is_atomic = kind_is(op->access, UPDATES) && op->result_is_read;
+    if (is_atomic || op->waits)
+        history_drop(crowds_of(machine), &history->others, is_atomic ? UPDATES | POLLS : UPDATES, bytes);
+    if (op->waits)
+        history_drop(crowds_of(machine), &history->stores, STORES & ~KIND(STORE), bytes);
+}
+
+void races_check_read(Machine *machine, Request *request, uint32_t lane, uint32_t word, Stamp stamp) {
+    WordAccess access = {request, lane, word, stamp};
+    History *history = history_of(&access);
+    Conflict conflict = conflict_in(machine, &access, history->stores);
+    if (conflict.cause != CAUSE_NONE && conflict.cause != CAUSE_READ_ONLY_CACHE &&
+        conflict.cause != CAUSE_NO_PROXY_FENCE && follows_repeat(machine, &access, history->stores))
+        conflict.cause = CAUSE_NONE;
+    Conflict with_updates = conflict_in(machine, &access, history->others);
+    report(machine, &access, with_updates.cause < conflict.cause ? &with_updates : &conflict, true);
+    forget_observed(machine, &access);
+    history_add(machine, &history->others, stamp, horizon_of(machine, is_shared(&access)));
+}
+
+static uint32_t bytes_in_word(const Request *request) {
+    return request->size < WORD_BYTES ? request->size : WORD_BYTES;
+}
+
+static bool is_unknown(const WordAccess *access) {
+    const Request *request = access->request;
+    uint32_t offset = access->word * WORD_BYTES;
+    return request->marks[access->lane][offset] == MARK_UNKNOWN ||
+           request_mark(request, access->lane, offset, bytes_in_word(request)) == MARK_UNKNOWN;
+}
+
+static bool is_repeat(const Machine *machine, const WordAccess *access) {
+    const Request *request = access->request;
+    uint32_t offset = access->word * WORD_BYTES;
+    if (request->marks[access->lane][offset] == MARK_UNWRITTEN ||
+        memcmp(request->bytes[access->lane] + offset, request->data[access->lane] + offset,
+               bytes_in_word(request)))
+        return false;
+    const CrowdPool *pool = crowds_of(machine);
+    Member single;
+    for (const Member *member = history_first(pool, history_of(access)->stores, &single); member;
+         member = history_next(pool, member)) {
+        if (!overlaps(member->stamp, access->stamp))
+            continue;
+        Event event;
+        bool is_ordered = order_before(machine, access, member, &event) >= ORDER_SEEN;
+        bool is_alike = stamp_line(member->stamp) == stamp_line(access->stamp);
+        bool has_copy = is_copy(access->stamp) || is_copy(member->stamp);
+        if (has_copy ? is_alike && !is_ordered : is_alike || !is_ordered)
+            return true;
+    }
+    return false;
+}
+
+/* Values that a sample cannot know might have been equal. */
+void races_check_write(Machine *machine, Request *request, uint32_t lane, uint32_t word, Stamp stamp) {
+    WordAccess access = {request, lane, word, stamp};
+    History *history = history_of(&access);
+    Horizon horizon = horizon_of(machine, is_shared(&access));
+    bool is_store = kind_is(request->kind, STORES), repeats = is_store && is_repeat(machine, &access);
+    if (repeats) {
+        access.stamp = stamp_as_repeat(stamp);
+        horizon.settled_time = 0; /* This block's reads will need it. */
+    }
+    if (!is_unknown(&access)) {
+        Conflict with_stores = conflict_in(machine, &access, history->stores);
+        Conflict with_others = conflict_in(machine, &access, history->others);
+        bool is_atomic_or_copy = !is_store || is_copy(stamp) || is_copy(with_stores.earlier);
+        report(machine, &access, &with_stores, is_shared(&access) && !is_atomic_or_copy);
+        report(machine, &access, &with_others, false);
+    }
+    if (!is_store) {
+        forget_observed(machine, &access);
+    } else if (!repeats) {
+        history_drop(crowds_of(machine), &history->stores, STORES, stamp.tag & TAG_BYTES);
+        history_drop(crowds_of(machine), &history->others, EVERY_KIND, stamp.tag & TAG_BYTES);
+    }
+    history_add(machine, is_store ? &history->stores : &history->others, access.stamp, horizon);
+}
+
+static void report_other_work(Machine *machine, Request *request, uint32_t lane, const Footprint *rival) {
+    bool is_primary = rival->serial == machine->launch->order.primary;
+    const char *hint = is_primary
+                           ? "Call cudaGridDependencySynchronize() before the first access to anything that "
+                             "the previous kernel writes or reads."
+                           : stream_hint;
+    Mark mark;
+    if (!origin_find(machine, true, request->op->line, &mark))
+        origin_describe(machine, mark, hint, "%s %s %s, which the work launched at line %d also uses, %s",
+                        name_lane(machine, lane), request->is_store ? "writes" : "reads",
+                        name_address(machine, request->addresses[lane]), rival->line,
+                        is_primary ? "before it has waited for that kernel with griddepcontrol.wait"
+                                   : "on another stream and with no event or synchronisation in between");
+    if (request->is_store)
+        fail(machine, "race", request->op->line, hint, "%s.", machine->memory->origins[mark].description);
+    request_taint(request, lane, 0, request->size, mark);
+}
+
+void races_check_other_work(Machine *machine, Request *request) {
+    const WorkOrder *order = &machine->launch->order;
+    Touch touch = request->is_store ? TOUCH_WRITE : TOUCH_READ;
+    if (kind_is(request->kind, UPDATES | POLLS))
+        touch = TOUCH_UPDATE;
+    FOR_EACH_LANE (lane, request->watched & request->global & request->lanes) {
+        uint64_t address = request->addresses[lane];
+        Region *region = region_near(machine->memory, address);
+        PageRange range = {region_page(machine->memory, region, address - region->address),
+                           address % PAGE_BYTES, request->size};
+        uint32_t acting = request->copy ? request->issuer : lane;
+        uint32_t unfinished = order->primary && !order_follows_primary(machine, acting) ? order->primary : 0;
+        const Footprint *rival = footprints_rival(machine->memory, order, unfinished, range, touch);
+        if (rival)
+            report_other_work(machine, request, lane, rival);
+        if (!footprints_add(machine->memory, order, range, touch))
+            fail_out_of_memory(machine);
+    }
 }

@@ -1,60 +1,56 @@
-/* Finds accesses to one word, by two threads, that nothing orders.
+/* Finds races: two accesses to one byte that conflict, and that nothing orders (order.h).
  *
- * Each word remembers its last write and one read, stamped with a logical time. Barriers and warp-level syncs
- * order what came before them exactly. Handovers through memory (a fence, an atomic or a flag, and a read of
- * it) are judged leniently: that both sides did their parts after the access is enough, whatever flag they
- * used. */
+ *                        store   volatile store   atomic add   other atomic
+ *     read of data        yes         yes            yes           yes
+ *     guard               yes         yes            yes            -
+ *     poll                yes          -              -             -
+ *     atomic              yes         yes             -             -
+ *     store, of any sort  yes         yes            yes           yes
+ *
+ * Atomics and polls also conflict when they are in different blocks and one has only its block's scope. A
+ * read through the read-only cache conflicts with every earlier write of its launch, ordered or not.
+ *
+ * A store is a repeat when it leaves the value as it is and the store before it is unordered, or is from the
+ * same line. The two agree by design, so a read need come after only one. A store that happens to equal what
+ * other code left is no repeat.
+ *
+ * A thread that waits on a word, or uses an atomic's result, has observed the atomics before it; one that
+ * waits has also observed a volatile store. They are then forgotten, so that it may reset the word.
+ *
+ * A racing read is not yet a fault: its value is marked, and reported if it is used (taint.h). So are stores
+ * that race with each other in shared memory, which may be a place for what nobody wants. Where only the
+ * memory model objects and present cards do not, the finding is a warning of undefined behaviour. */
 #pragma once
 
 #include "validator/simt/instructions/request.h"
-
-void races_start_block(Machine *machine, Block *block);
-void races_start_turn(Machine *machine, Block *block);
-void races_end_block(Machine *machine, const Block *block);
-
-/* At the end of a launch: warns of lanes that rely on running in step, unless a race is reported already. */
-void races_warn(Machine *machine);
-
-/* Synchronisation, by the running block or warp. */
-void races_full_barrier(Machine *machine);
-void races_sync_lanes(Machine *machine, Lanes lanes);
-void races_fence(Machine *machine, Warp *warp);
-void races_signal(Machine *machine);
-void races_observe(Machine *machine, Warp *warp);
-
-/* A lane's read of a located request. Gives MARK_CLEAN, or the mark that word `word` of its value must carry.
- */
-Mark races_read_conflict(Machine *machine, const Request *request, uint32_t lane, uint32_t word);
-
-/* A lane's write that changes a word. Gives MARK_CLEAN, or the mark that the word must carry. */
-Mark races_write_conflict(Machine *machine, const Request *request, uint32_t lane, uint32_t word);
-
-/* Most reads of shared memory meet no write before the next barrier, so they wait in a log that the barrier
- * discards. */
-void races_make_room_in_log(Machine *machine);
-void races_flush_log(Machine *machine);
+#include "validator/simt/watch/order.h"
 
 /* For lane 0, and no bytes yet. */
-INLINED Stamp stamp_now(const Machine *machine, const Op *op, bool is_write) {
+INLINED Stamp stamp_now(const Machine *machine, const Op *op, AccessKind kind) {
     uint32_t line = op->line <= LATEST_TAGGED_LINE ? (uint32_t)op->line : 0;
-    return (Stamp){machine->time, thread_of(machine, 0) | (uint32_t)op->access << TAG_KIND_SHIFT |
-                                      (is_write ? TAG_WRITE : 0) | line << TAG_LINE_SHIFT};
+    uint32_t narrow = scope_of(machine, op) == SCOPE_BLOCK && kind_is(kind, STRONG_KINDS) ? TAG_NARROW : 0;
+    return (Stamp){machine->order.time, thread_of(machine, 0) | (uint32_t)kind << TAG_KIND_SHIFT | narrow |
+                                            line << TAG_LINE_SHIFT};
 }
 
 INLINED Stamp stamp_for_lane(Stamp stamp, uint32_t lane, uint64_t address, uint32_t size) {
     return (Stamp){stamp.time, stamp.tag | lane | tag_of_bytes(address, size)};
 }
 
-/* Stamps from `own_since` on are the running block's. */
-INLINED bool is_plainly_ordered(Stamp earlier, uint32_t thread, uint32_t own_since, uint32_t barrier_time) {
-    return earlier.time == 0 ||
-           (earlier.time >= own_since && (earlier.time < barrier_time || stamp_thread(earlier) == thread));
+INLINED Stamp stamp_as_repeat(Stamp stamp) {
+    return (Stamp){stamp.time, (stamp.tag & ~(TAG_KIND | TAG_NARROW)) | ACCESS_REPEAT << TAG_KIND_SHIFT};
 }
 
-/* A word keeps an unordered read by another warp, which a write by this one would conflict with. */
-INLINED void remember_read(History *history, Stamp read, uint32_t own_since, uint32_t barrier_time) {
-    Stamp known = history->read;
-    bool is_other_warp = stamp_thread(known) / WARP_LANES != stamp_thread(read) / WARP_LANES;
-    if (known.time == 0 || (known.time >= own_since && (known.time < barrier_time || !is_other_warp)))
-        history->read = read;
+INLINED Horizon horizon_of(const Machine *machine, bool is_shared) {
+    if (is_shared)
+        return (Horizon){.barrier_time = machine->block->barrier_time};
+    return (Horizon){machine->order.turn_start, machine->block->barrier_time, machine->order.settled_time};
 }
+
+/* Each checks and remembers a lane's access to one word of a located request, and taints it if need be. They
+ * are for what the quick tests of history.h leave open. A write is not yet made. */
+void races_check_read(Machine *machine, Request *request, uint32_t lane, uint32_t word, Stamp stamp);
+void races_check_write(Machine *machine, Request *request, uint32_t lane, uint32_t word, Stamp stamp);
+
+/* For a request of a launch that may overlap with other work. */
+void races_check_other_work(Machine *machine, Request *request);

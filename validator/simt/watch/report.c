@@ -73,13 +73,14 @@ static bool find_shared(Machine *machine, Arena *arena, uint32_t address, Neighb
 static bool find_neighbour(Machine *machine, Arena *arena, uint64_t address, Neighbour *found) {
     const uint64_t reach = UINT64_C(1) << 36;
     const Region *region = region_near(machine->memory, address);
+    LocalRange local;
     if (region)
         *found = (Neighbour){"", region->name, (int64_t)(address - region->address), region->size};
     else if (address - SHARED_WINDOW <= UINT32_MAX)
         return find_shared(machine, arena, (uint32_t)address, found);
-    else if (address - LOCAL_WINDOW + reach < 2 * reach)
-        *found =
-            (Neighbour){"its ", "local memory", (int64_t)(address - LOCAL_WINDOW), machine->frame->stack_end};
+    else if (find_local_range(machine, address, &local))
+        *found = (Neighbour){"", local.start == LOCAL_WINDOW ? "its local memory" : "a local array",
+                             (int64_t)(address - local.start), local.size};
     else if (machine->launch && address - PARAMETER_WINDOW + reach < 2 * reach)
         *found = (Neighbour){"the kernel's ", "parameters", (int64_t)(address - PARAMETER_WINDOW),
                              machine->launch->parameters.size};
@@ -106,6 +107,32 @@ void fail(Machine *machine, const char *code, int line, const char *hint, const 
     va_end(arguments);
     findings_error(machine->findings, code, line, hint, "In %s, %s", name_kernel(machine), message);
     machine_halt(machine, SIMT_FAULTED);
+}
+
+bool wants_warning(const Machine *machine, int line) {
+    for (size_t i = 0; i < machine->warning_count; i++)
+        if (machine->warnings[i].line == line)
+            return false;
+    return machine->watches && machine->warning_count < MOST_WARNINGS && !machine->block->is_guessing;
+}
+
+void warn_undefined(Machine *machine, int line, const char *hint, const char *format, ...) {
+    if (!wants_warning(machine, line))
+        return;
+    Warning *warning = &machine->warnings[machine->warning_count++];
+    warning->line = line;
+    snprintf(warning->hint, sizeof warning->hint, "%s", hint);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(warning->message, sizeof warning->message, format, arguments);
+    va_end(arguments);
+}
+
+void report_warnings(Machine *machine) {
+    for (size_t i = 0; machine->status != SIMT_FAULTED && i < machine->warning_count; i++)
+        findings_warning(machine->findings, "undefined_behaviour", machine->warnings[i].line,
+                         machine->warnings[i].hint, "In %s, %s", name_kernel(machine),
+                         machine->warnings[i].message);
 }
 
 void fail_unsupported(Machine *machine, Gap gap, int line, const char *format, ...) {

@@ -13,6 +13,14 @@ const char *name_address(Machine *machine, uint64_t address);
 _Noreturn void fail(Machine *machine, const char *code, int line, const char *hint, const char *format, ...)
     __attribute__((format(printf, 5, 6)));
 
+/* What CUDA leaves undefined and present cards forgive. A launch warns of a few lines, once each. */
+bool wants_warning(const Machine *machine, int line);
+void warn_undefined(Machine *machine, int line, const char *hint, const char *format, ...)
+    __attribute__((format(printf, 4, 5)));
+
+/* At the end of a launch. Beside a fault they would only mislead. */
+void report_warnings(Machine *machine);
+
 /* Our gap. */
 _Noreturn void fail_unsupported(Machine *machine, Gap gap, int line, const char *format, ...)
     __attribute__((format(printf, 4, 5)));

@@ -53,7 +53,17 @@ Taint taint_of(const Machine *machine, Slot slot) {
     return machine->warp->is_tainted && place ? *place : (Taint){0};
 }
 
+static Taint steering_taint(const Machine *machine) {
+    const Steering *steering = &machine->warp->steering;
+    uint32_t rank = machine->segment->rank;
+    bool is_inside =
+        steering->frame == machine->frame && rank > steering->branch_rank && rank < steering->join_rank;
+    return is_inside ? steering->taint : (Taint){0};
+}
+
 void taint_set(Machine *machine, Slot slot, Taint taint) {
+    if (machine->warp->steering.frame && slot.bank == BANK_FRAME)
+        taint = taint_merge(taint, steering_taint(machine));
     taint.lanes &= machine->lanes;
     if (!machine->warp->is_tainted) {
         if (taint.lanes == 0)
@@ -100,32 +110,69 @@ static bool stays_after(const Segment *segment, uint32_t first, uint32_t *join) 
     return true;
 }
 
-/* Whether the two ways from a branch only compute until they join, like those inside tanhf or powf. Idle
- * threads run such code on garbage, and do no harm. */
-static bool is_private_branch(const Code *code, const Segment *branch) {
+/* The rank at which the two ways from a branch join, if they only compute until then, like those inside tanhf
+ * or powf; otherwise 0. Idle threads run such code on garbage, and do no harm. */
+static uint32_t private_join(const Code *code, const Segment *branch) {
     uint32_t join = 0;
     size_t length = 0;
     if (!stays_after(branch, branch->rank, &join))
-        return false;
+        return 0;
     for (uint32_t rank = branch->rank + 1; rank < join; rank++) {
         const Segment *segment = code->by_rank[rank];
         length += segment->op_count + 1;
         if (length > LONGEST_PRIVATE_BRANCH || !stays_after(segment, branch->rank, &join))
-            return false;
+            return 0;
         for (size_t i = 0; i < segment->op_count; i++)
             if (!segment->ops[i].is_private)
-                return false;
+                return 0;
     }
-    return true;
+    return join;
+}
+
+static void taint_lasting_outputs(Machine *machine, const Op *op, Taint taint) {
+    for (size_t i = 0; i < op->output_count; i++) {
+        Taint *place = op->outputs[i].bank == BANK_FRAME ? taint_place(machine, op->outputs[i]) : NULL;
+        if (place)
+            *place = taint_merge(*place, taint);
+    }
+}
+
+/* Whatever either way may write depends on the value, in the way that is taken and in the one that is not. */
+static void steer(Machine *machine, Taint taint, uint32_t join) {
+    const Segment *branch = machine->segment;
+    for (uint32_t rank = branch->rank + 1; rank < join; rank++) {
+        const Segment *segment = machine->frame->code->by_rank[rank];
+        for (size_t i = 0; i < segment->op_count; i++)
+            taint_lasting_outputs(machine, &segment->ops[i], taint);
+    }
+    if (steering_taint(machine).lanes == 0)
+        machine->warp->steering = (Steering){taint, machine->frame, branch->rank, join};
+}
+
+static Taint guard_taint(const Machine *machine, const Op *op) {
+    Taint taint = taint_of(machine, op->guard);
+    return (Taint){taint.lanes & machine->lanes, taint.mark};
 }
 
 void taint_check_guard(Machine *machine, const Op *op) {
-    Taint taint = taint_of(machine, op->guard);
-    if ((taint.lanes & machine->lanes) == 0)
+    Steering *steering = &machine->warp->steering;
+    if (op->ends_segment && machine->segment->rank == steering->branch_rank)
+        steering->frame = NULL;
+    Taint taint = guard_taint(machine, op);
+    if (taint.lanes == 0)
         return;
-    if (!op->is_private && !(op->ends_segment && is_private_branch(machine->frame->code, machine->segment)))
+    uint32_t join = op->ends_segment ? private_join(machine->frame->code, machine->segment) : 0;
+    if (!op->is_private && join == 0)
         taint_fail(machine, taint.mark, "decides a branch", op->line);
+    if (join != 0 && mark_is_race(machine, taint.mark))
+        steer(machine, taint, join);
     machine->block->is_guessing |= taint.mark == MARK_UNKNOWN;
+}
+
+void taint_follow_guard(Machine *machine, const Op *op) {
+    Taint taint = guard_taint(machine, op);
+    if (taint.lanes != 0 && mark_is_race(machine, taint.mark))
+        taint_lasting_outputs(machine, op, taint);
 }
 
 Inheritance taint_inheritance(const PtxInstruction *instruction, const AluOp *alu) {

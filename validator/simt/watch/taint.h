@@ -35,6 +35,9 @@ _Noreturn void taint_fail(Machine *machine, Mark mark, const char *use, int line
 void taint_check(Machine *machine, const Op *op, Slot slot, const char *use);
 void taint_check_guard(Machine *machine, const Op *op);
 
+/* After a guarded op: what a racing value chose to compute, or not to, races too. */
+void taint_follow_guard(Machine *machine, const Op *op);
+
 /* What an arithmetic op's outputs inherit: worked out before it runs, and applied after. */
 Taint taint_flow(Machine *machine, const Op *op, const Row *const *inputs);
 void taint_apply(Machine *machine, const Op *op, Taint taint);
