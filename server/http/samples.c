@@ -5,6 +5,7 @@
 
 enum {
     MOST_SAMPLES = 16384,
+    MOST_WEIGHT = 2 * JSON_MOST_VALUES,
     PROMPT_TAIL_BYTES = 64
 };
 
@@ -70,10 +71,13 @@ static bool add_sample(Request *request, const Shaping *shaping, json_t *record,
     const char *step = request_parameter(request, "step");
     if (step && json_object_get(record, "step") == NULL)
         json_object_set_new(record, "step", json_from_string(step));
-    if (shape_records(shaping, record, false, entry) && service_admit(request->service, entry))
-        return true;
-    *error = entry->problem;
-    return false;
+    if (!shape_records(shaping, record, false, entry) || !service_admit(request->service, entry)) {
+        *error = entry->problem;
+        return false;
+    }
+    samples->weight += lenient_json_weight(entry->records[0].fields);
+    return samples->weight <= MOST_WEIGHT ||
+           error_set(error, "the samples together have more than the limit of values; send fewer at a time");
 }
 
 static json_t *record_of_query(const json_t *query, const json_t *prompt, Error *error) {

@@ -7,7 +7,8 @@
 typedef struct {
     Entry *entries; /* In the request's arena. */
     size_t count;
-    bool is_list; /* OpenRLHF's shape, which is answered with lists. */
+    size_t weight; /* Of their records, whose labels may hold JSON as text. */
+    bool is_list;  /* OpenRLHF's shape, which is answered with lists. */
 } Samples;
 
 /* The caller frees the samples either way. */

@@ -12,7 +12,7 @@ enum {
     BATCH_EXPANSION = 8, /* A compressed batch may grow to this many times the limit on the body. */
     /* A batch is stored in transactions of this size, so that single records get their turn between. */
     CHUNK_ENTRIES = 64,
-    CHUNK_BYTES = 4 << 20
+    CHUNK_BYTES = 1 << 20
 };
 
 typedef struct {

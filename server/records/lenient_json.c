@@ -200,6 +200,15 @@ json_t *lenient_json_parse_large(Text text, size_t most_values, Error *error) {
     return parse(text, most_values, &(bool){0}, error);
 }
 
+size_t lenient_json_weight(json_t *value) {
+    size_t weight = json_is_object(value) || json_is_array(value) ? JSON_VALUES_PER_CONTAINER : 1, index;
+    const char *key;
+    json_t *member;
+    json_array_foreach(value, index, member) weight += lenient_json_weight(member);
+    json_object_foreach(value, key, member) weight += lenient_json_weight(member);
+    return weight;
+}
+
 json_t *lenient_json_text(Text text, Error *error) {
     return is_utf8(text, error) ? json_from_text(text) : NULL;
 }

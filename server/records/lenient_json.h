@@ -24,5 +24,9 @@ json_t *lenient_json_parse(Text text, bool *is_strict, Error *error);
 /* The same, with another limit on values. */
 json_t *lenient_json_parse_large(Text text, size_t most_values, Error *error);
 
+/* The values in a parsed one, with each object and array counted JSON_VALUES_PER_CONTAINER times. It bounds
+ * the memory of what is put together from many texts. */
+size_t lenient_json_weight(json_t *value);
+
 /* A string, or NULL with a message if the text is not UTF-8. */
 json_t *lenient_json_text(Text text, Error *error);

@@ -1,5 +1,6 @@
 """Whatever is sent, the server's memory stays within 512 MB."""
 
+import json
 import re
 import subprocess
 from pathlib import Path
@@ -44,6 +45,12 @@ def test_values_that_hide_in_a_string_or_a_cell_are_counted(server):
     for body in (b'{"response": "No.", "sizes": "%s"}' % hidden, b'response,sizes\nNo.,"%s"' % hidden):
         assert "values, or of" in server.post("/v1/candidates", body).json()["detail"]
     assert "cells" in server.post("/v1/candidates", b"id,response\n" + b"," * 7 * MIB).json()["detail"]
+
+
+def test_the_labels_of_a_reward_request_are_counted_together(server):
+    label = json.dumps({"task": "relu", "meta": [{}] * 99_000})
+    body = {"query": ["No."] * 60, "prompts": [""] * 60, "labels": [label] * 60}
+    assert "together" in server.post("/v1/reward", body).json()["detail"]
 
 
 def test_the_most_values_that_are_allowed(server):
