@@ -1,4 +1,8 @@
-/* Kernel Tuner's cache files. One holds the times of one kernel, at one size, on one device. */
+/* Kernel Tuner's cache files. One holds the times of one kernel, at one size, on one device.
+ *
+ * `kernel_name` is the task, and `problem_size` lists the sizes in the task's order. Kernel Tuner's `time` is
+ * a mean and ours a median, so an import prefers `times`, and rescales `GFLOP/s` and `GB/s` to their median.
+ * It reads a failure from `__error__` or `time`, and keeps it as its own reason. */
 #pragma once
 
 #include "base/buffer.h"
