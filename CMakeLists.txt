@@ -62,16 +62,16 @@ target_link_libraries(kassay PRIVATE kassay_main)
 # call of a parser is an undefined reference to __wrap_NAME. Call validator/parsing/parsing.h instead.
 add_executable(server_without_parsers cmake/server_without_parsers.c)
 target_link_libraries(server_without_parsers PRIVATE kassay_server)
-target_link_options(server_without_parsers PRIVATE -s LINKER:--wrap=lex,--wrap=ptx_parse,--wrap=python_tokens)
-# `kassay check --plan` alone reads the Python of prompts, in the user's own files.
-target_link_options(server_without_parsers PRIVATE LINKER:--wrap=guess_task,--defsym=__wrap_guess_task=main)
+target_link_options(server_without_parsers PRIVATE -s LINKER:--wrap=lex,--wrap=ptx_parse)
 
 # Python loads this to fork and confine its workers. It is given libseccomp there, and has no sanitizer's runtime.
 add_library(kassay_nursery MODULE validator/pytorch/nursery/main.c sandbox/nursery_serve.c sandbox/confine_calls.c
-            sandbox/confine_files.c base/arena.c base/buffer.c base/error.c base/file.c base/memory.c base/text.c)
+            sandbox/confine_files.c sandbox/descriptor.c validator/engine/gpu/driver.c validator/engine/gpu/window.c
+            base/arena.c base/buffer.c base/error.c base/file.c base/memory.c base/text.c)
 target_compile_options(kassay_nursery PRIVATE -fno-sanitize=all -fvisibility=hidden)
 target_link_options(kassay_nursery PRIVATE -fno-sanitize=all -s)
-target_include_directories(kassay_nursery SYSTEM PRIVATE ${jansson_INCLUDE_DIRS} ${libseccomp_INCLUDE_DIRS})
+target_include_directories(kassay_nursery SYSTEM PRIVATE ${jansson_INCLUDE_DIRS} ${libseccomp_INCLUDE_DIRS}
+                           ${KASSAY_CUDA_ROOT}/include)
 
 include(cmake/assets.cmake)
 include(cmake/install.cmake)

@@ -12,7 +12,7 @@ TEST_JOBS ?= $(if $(wildcard /dev/nvidia[0-9]*),0,3)
 CMAKE_FLAGS  ?=
 PYTEST_FLAGS ?=
 
-.PHONY: all configure run test lint install package clean help
+.PHONY: all configure pytorch run test lint install package clean help
 .NOTPARALLEL:
 
 all: configure ## Build build/kassay
@@ -23,10 +23,14 @@ configure:
 	@toolkit=$$(scripts/find-toolkit.sh) && \
 	    cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING -DKASSAY_CUDA_ROOT="$$toolkit" $(CMAKE_FLAGS)
 
-run: all ## Serve, post the bundled examples and print the dashboard's address
+# kassay finds either Python by itself.
+pytorch:
+	@python3 -c "import importlib.util as u; exit(not u.find_spec('torch'))" || scripts/make-torch.sh .torch >/dev/null
+
+run: all pytorch ## Serve, post the bundled examples and print the dashboard's address
 	@scripts/run.sh $(BUILD)/kassay $(DB) $(LISTEN)
 
-test: configure ## Run the unit tests, then the tests of the built program
+test: configure pytorch ## Run the unit tests, then the tests of the built program
 	@scripts/install-packages.sh test
 	@scripts/make-venv.sh $(VENV)
 	@cmake --build $(BUILD) --parallel $(JOBS)

@@ -2,7 +2,8 @@
 
 file(GLOB_RECURSE asset_names CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
      kernels/* migrations/* schema/* validator/data/* tests/data/labelled.jsonl examples/relu.json server/dashboard/*
-     server/datasets/*.sql server/records/*.py server/datasets/*.md validator/pytorch/python/*)
+     server/datasets/*.sql server/records/*.py server/datasets/*.md validator/pytorch/python/*
+     scripts/make-torch.sh)
 list(FILTER asset_names EXCLUDE REGEX "\\.c$|__pycache__")
 foreach(name IN LISTS asset_names)
     set(asset_file_${name} ${PROJECT_SOURCE_DIR}/${name})

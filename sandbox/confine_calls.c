@@ -29,8 +29,8 @@ typedef struct {
 
 static const CallGroup allowed_calls[] = {
     /* Its socket, and descriptors that it already has. */
-    {ALWAYS,
-     NAMES("read", "write", "readv", "writev", "recvfrom", "sendto", "poll", "ppoll", "close", "fstat")},
+    {ALWAYS, NAMES("read", "write", "readv", "writev", "recvfrom", "recvmsg", "sendto", "poll", "ppoll",
+                   "close", "fstat")},
     {ALWAYS, NAMES("mmap", "munmap", "mremap", "mprotect", "madvise", "brk")},
     {ALWAYS, NAMES("clock_gettime", "clock_getres", "gettimeofday", "time", "nanosleep", "clock_nanosleep")},
     {ALWAYS, NAMES("rt_sigaction", "rt_sigprocmask", "rt_sigreturn", "sigaltstack", "restart_syscall")},

@@ -1,23 +1,39 @@
 #!/usr/bin/env bash
-# Makes a Python with PyTorch and Triton for the tests of the PyTorch lane, and prints its path.
-# conda-forge's PyTorch for the CPU is a fraction of the size of PyPI's, so micromamba is used where there is one.
+# Makes a Python with PyTorch and Triton in a folder of its own, and prints its path.
+# Without a GPU it takes a PyTorch for the CPU, which is a fraction of the size: conda-forge's where there is
+# micromamba, and else PyTorch's own, or PyPI's where that cannot be reached.
 # usage: make-torch.sh FOLDER
 set -euo pipefail
-folder=$(realpath "$1")
+folder=$(realpath --canonicalize-missing "$1")
 python=$folder/bin/python
+marker=$folder/made-by-kassay
+
+install() {
+    "$python" -m pip install --quiet --disable-pip-version-check "$@" >&2
+}
+
+has_gpu() {
+    compgen -G '/dev/nvidia[0-9]*' >/dev/null || [[ -e /dev/dxg ]]
+}
 
 if [[ ! -e $folder/complete ]]; then
+    if [[ -n $(ls -A "$folder" 2>/dev/null) && ! -e $marker ]]; then
+        echo "$folder holds other files. Name a folder that is new or empty." >&2
+        exit 1
+    fi
     echo "Installing PyTorch and Triton into $folder" >&2
     rm -rf "$folder"
-    if command -v micromamba >/dev/null; then
+    trap 'mkdir -p "$folder" && touch "$marker"' EXIT
+    if ! has_gpu && command -v micromamba >/dev/null; then
         micromamba create --quiet --yes --prefix "$folder" --channel conda-forge \
-            python=3.12 pip 'pytorch-cpu>=2.11,<2.14' numpy >&2
-        packages=('triton==3.6.*')
+            python=3.12 pip 'pytorch-cpu>=2.11,<2.14' >&2
     else
         python3 -m venv "$folder"
-        packages=('torch==2.11.*' numpy setuptools)
+        if has_gpu || ! install --retries 0 --index-url https://download.pytorch.org/whl/cpu 'torch==2.11.*'; then
+            install 'torch==2.11.*'
+        fi
     fi
-    "$python" -m pip install --quiet --disable-pip-version-check "${packages[@]}" >&2
+    install 'triton==3.6.*' numpy einops ninja setuptools
     touch "$folder/complete"
 fi
 echo "$python"

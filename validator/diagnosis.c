@@ -112,23 +112,24 @@ static bool run_example(Validator *validator, Verdict *verdict, Error *error) {
                      json_get_string(finding, "message", "there is no finding"));
 }
 
-static void examine_lane(Diagnosis *diagnosis, Validator *validator) {
+static void examine_pytorch(Diagnosis *diagnosis, Validator *validator) {
     json_auto_t *health = validator_health(validator);
-    const json_t *lane = json_object_get(health, "pytorch");
-    Text engine = json_get_text(lane, "engine");
+    const json_t *pytorch = json_object_get(health, "pytorch");
+    Text engine = json_get_text(pytorch, "engine");
     const char *detail = arena_format(diagnosis->arena, "%s, on the %.*s engine",
-                                      json_get_string(lane, "version", ""), TEXT_ARGS(engine));
+                                      json_get_string(pytorch, "version", ""), TEXT_ARGS(engine));
     note(diagnosis, "PyTorch",
          text_equals(engine, json_get_text(health, "engine")) ? CONDITION_GOOD : CONDITION_LIMITED,
-         lane ? detail : "no --python, so a response with weights, PyTorch operators or Triton is unverified",
-         "Run `python3 -m venv torch && torch/bin/pip install torch numpy ninja setuptools einops`, and "
-         "give --python torch/bin/python.");
+         pytorch ? detail : "none, so PyTorch problems and Python responses get no verdict",
+         "Run `kassay setup`, or give --python an interpreter whose PyTorch has CUDA.");
 }
 
 static void examine_pipeline(Diagnosis *diagnosis, const ValidatorOptions *options) {
     double start_ms = clock_ms();
     Error error;
-    Validator *validator = validator_new(options, &error);
+    ValidatorOptions eager = *options;
+    eager.starts_python = true;
+    Validator *validator = validator_new(&eager, &error);
     if (validator == NULL) {
         note(diagnosis, "start", CONDITION_BROKEN, error.message,
              "A setting may come from a flag, a KASSAY_ variable or --config. --python needs Python 3.10 or "
@@ -150,7 +151,7 @@ static void examine_pipeline(Diagnosis *diagnosis, const ValidatorOptions *optio
              "toolkit "
              "of `kassay-get-toolkit`.");
     }
-    examine_lane(diagnosis, validator);
+    examine_pytorch(diagnosis, validator);
     verdict_free(&verdict);
     validator_free(validator);
 }

@@ -6,8 +6,9 @@
 
 #include "base/json.h"
 #include "sandbox/confine.h"
-#include "validator/compile/unit.h"
 #include "validator/pipeline/validation.h"
+#include "validator/pytorch/interpreter.h"
+#include "validator/source/unit.h"
 
 #define DEFAULT_TARGET "sm_120a"
 
@@ -15,6 +16,7 @@ enum {
     TASK_CODE_BYTES = 32 << 20,
     READING_BYTES = 8 << 20,
     EXAMINATION_BYTES = 48 << 20,
+    MODULE_BYTES = 64 << 20,
     DEFAULT_TARGET_MAJOR = 12
 };
 
@@ -61,22 +63,15 @@ static bool try_compiler(Validator *validator, Error *error) {
     return true;
 }
 
-/* First of all, since importing PyTorch takes seconds. Its nursery works in another folder. */
-static bool start_python(Validator *validator, const char *interpreter, Error *error) {
-    if (interpreter == NULL || interpreter[0] == '\0')
-        return true;
+/* An interpreter that was named starts at once, so that a wrong name stops the service. */
+static bool open_python(Validator *validator, const ValidatorOptions *options, Error *error) {
     SCOPED_ARENA(arena);
-    char folder[PATH_MAX];
-    if (interpreter[0] != '/' && strchr(interpreter, '/') && getcwd(folder, sizeof folder))
-        interpreter = arena_format(&arena, "%s/%s", folder, interpreter);
-    return crew_start_python(&validator->crew, &validator->toolkit, interpreter, error);
-}
-
-static bool open_lane(Validator *validator, Error *error) {
-    if (validator->crew.python == NULL)
+    const char *interpreter = find_python(&arena, options->python);
+    if (interpreter == NULL)
         return true;
-    validator->lane = lane_new(&validator->crew, validator->cards, error);
-    return validator->lane != NULL || error_prefix(error, "--python");
+    validator->python = python_new(&validator->crew, &validator->toolkit, interpreter, validator->cards);
+    bool is_named = options->python && options->python[0] && strcmp(options->python, "auto") != 0;
+    return !(is_named || options->starts_python) || python_start(validator->python, error);
 }
 
 static bool start(Validator *validator, const ValidatorOptions *options, Error *error) {
@@ -94,14 +89,13 @@ static bool start(Validator *validator, const ValidatorOptions *options, Error *
     if (options->only_admits)
         return validator->catalogue != NULL && choose_target(validator, options->target, error);
     return validator->catalogue != NULL && toolkit_find(options->cuda_root, &validator->toolkit, error) &&
-           start_python(validator, options->python, error) &&
            crew_start_others(&validator->crew, &validator->toolkit, options->tasks_directory, error) &&
            probe_machine(validator, options->engine, error) &&
            choose_target(validator, options->target, error) &&
            crew_start_compilers(&validator->crew, &validator->toolkit, validator->target, error) &&
            try_compiler(validator, error) &&
            (validator->cards == NULL || cards_start(validator->cards, validator->target, error)) &&
-           open_lane(validator, error);
+           open_python(validator, options, error);
 }
 
 Validator *validator_new(const ValidatorOptions *options, Error *error) {
@@ -109,6 +103,7 @@ Validator *validator_new(const ValidatorOptions *options, Error *error) {
     validator->task_code = memo_new(TASK_CODE_BYTES);
     validator->readings = memo_new(READING_BYTES);
     validator->examinations = memo_new(EXAMINATION_BYTES);
+    validator->modules = memo_new(MODULE_BYTES);
     if (start(validator, options, error))
         return validator;
     validator_free(validator);
@@ -118,7 +113,7 @@ Validator *validator_new(const ValidatorOptions *options, Error *error) {
 void validator_free(Validator *validator) {
     if (validator == NULL)
         return;
-    lane_free(validator->lane);
+    python_free(validator->python);
     cards_free(validator->cards);
     crew_stop(&validator->crew);
     json_decref(validator->machine);
@@ -127,6 +122,7 @@ void validator_free(Validator *validator) {
     memo_free(validator->task_code);
     memo_free(validator->readings);
     memo_free(validator->examinations);
+    memo_free(validator->modules);
     free(validator);
 }
 
@@ -148,6 +144,7 @@ bool validator_run(Validator *validator, const json_t *record, unsigned manner, 
     *verdict = (Verdict){0};
     if (validator->delegate)
         return validator->delegate(validator->delegate_context, record, manner, verdict, error);
+    validation.held = json_array();
     bool validated = validation_admit(&validation, error) && validation_read(&validation, error) &&
                      validation_examine(&validation, (manner & RUN_AFRESH) != 0, error);
     if (validated) {
@@ -156,7 +153,7 @@ bool validator_run(Validator *validator, const json_t *record, unsigned manner, 
         buffer_append(&verdict->ptx, validation.ptx);
     }
     json_decref(validation.reading);
-    json_decref(validation.examination);
+    json_decref(validation.held);
     return validated;
 }
 
@@ -188,11 +185,8 @@ json_t *validator_health(Validator *validator) {
     json_object_set_new(health, "toolkit",
                         json_pack("{s:o, s:o}", "nvrtc", json_from_string(validator->nvrtc), "driver",
                                   json_from_string(json_get_string(validator->machine, "driver", NULL))));
-    if (validator->lane)
-        json_object_set_new(health, "pytorch",
-                            json_pack("{s:o, s:s}", "version",
-                                      json_from_string(lane_version(validator->lane)), "engine",
-                                      lane_is_on_gpu(validator->lane) ? "gpu" : "cpu"));
+    if (validator->python)
+        json_object_set_new(health, "pytorch", python_describe(validator->python));
     if (validator->cards)
         cards_describe(validator->cards, health);
     return health;

@@ -23,7 +23,8 @@ typedef struct {
     const char *tasks_directory;
     const char *policy_path;
     const char *cuda_root;
-    const char *python; /* An interpreter that has PyTorch, for the second lane. */
+    const char *python; /* "auto", "none", or an interpreter that has PyTorch. */
+    bool starts_python; /* At once, and not when the first record needs it. */
     int jobs;           /* How many threads will call validator_run. */
     bool accepts_no_landlock;
     /* It needs no toolkit, sandbox or card, and leaves validator_run to validator_delegate. */

@@ -137,12 +137,11 @@ static __device__ void raise_to_largest_of_warp(float *total, float value) {
         atomicMax(reinterpret_cast<unsigned *>(total), largest);
 }
 
-extern "C" __global__ void compare_output(const void *elements, const double2 *expected, OutputShape shape,
+extern "C" __global__ void compare_output(const void *elements, const void *expected, OutputShape shape,
                                           HarnessReport *report) {
     Comparison mine = {};
     for (Bits i = first_index(); i < shape.count; i += stride()) {
-        const double2 pair = expected[i];
-        compare_element(&mine, &shape, i, load_element(shape.type, elements, i), {pair.x, pair.y});
+        compare_element(&mine, &shape, i, load_element(shape.type, elements, i), load_expected(&shape, expected, i));
     }
     Comparison *total = &report->comparison;
     const unsigned compared = __reduce_add_sync(~0U, (unsigned)mine.compared);

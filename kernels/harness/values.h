@@ -92,12 +92,12 @@ HARNESS_FUNCTION unsigned encode_small_float(SmallFloat format, float value) {
     return sign | (magnitude < format.largest ? magnitude : format.largest);
 }
 
-/* An infinity becomes NaN too: neither is ever right. */
 HARNESS_FUNCTION float decode_small_float(SmallFloat format, unsigned bits) {
     unsigned sign = 1U << (format.exponent_bits + format.fraction_bits);
     unsigned magnitude = bits & (sign - 1);
+    bool is_infinite = magnitude == format.largest + 1 && magnitude != sign - 1;
     if (magnitude > format.largest)
-        return float_of_bits(0x7FC00000);
+        return float_of_bits(is_infinite ? (bits & sign ? 0xFF800000 : 0x7F800000) : 0x7FC00000);
     float value = float_of_bits(magnitude << (23 - format.fraction_bits)) / rebias_factor(format);
     return bits & sign ? -value : value;
 }
@@ -235,6 +235,8 @@ typedef struct {
 
 /* Written so that NaN never passes. */
 HARNESS_FUNCTION bool element_passes(ElementType type, double got, ExpectedElement expected, bool exact) {
+    if (isinf(expected.value))
+        return got == expected.value;
     if (fabs(got - expected.value) <= (exact ? 0 : expected.tolerance))
         return true;
     return got == decode_element(type, encode_real(type, expected.value));
@@ -244,7 +246,22 @@ typedef struct {
     ElementType type;
     Bits count, columns;
     bool exact;
+    /* The expected values are plain elements of the output's type, which share this tolerance. */
+    bool is_plain;
+    double absolute, relative;
 } OutputShape;
+
+HARNESS_FUNCTION int bytes_of_expected(const OutputShape *shape) {
+    return shape->is_plain ? bytes_of_element(shape->type) : (int)sizeof(ExpectedElement);
+}
+
+HARNESS_FUNCTION ExpectedElement load_expected(const OutputShape *shape, const void *expected, Bits index) {
+    if (!shape->is_plain)
+        return ((const ExpectedElement *)expected)[index];
+    double value = decode_element(shape->type, load_element(shape->type, expected, index));
+    const ExpectedElement element = {value, shape->absolute + shape->relative * fabs(value)};
+    return element;
+}
 
 /* Sums and maxima only, so that a zeroed one is empty and parts combine in any order. A first index is kept
  * as the maximum of its complement. */
@@ -265,8 +282,10 @@ HARNESS_FUNCTION void compare_element(Comparison *comparison, const OutputShape 
     double got = decode_element(shape->type, bits);
     comparison->compared++;
     comparison->largest_error = fmaxf(comparison->largest_error, fabsf((float)(got - expected.value)));
-    comparison->largest_expected = fmaxf(comparison->largest_expected, fabsf((float)expected.value));
-    if (element_passes(shape->type, got, expected, shape->exact))
+    if (isfinite(expected.value))
+        comparison->largest_expected = fmaxf(comparison->largest_expected, fabsf((float)expected.value));
+    bool is_due_nan = shape->is_plain && isnan(expected.value) && isnan(got) && bits != element_mask(shape->type);
+    if (is_due_nan || element_passes(shape->type, got, expected, shape->exact))
         return;
     comparison->wrong++;
     comparison->undefined += isnan(expected.value) != 0;

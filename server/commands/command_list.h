@@ -33,5 +33,6 @@ COMMAND(submit)
 COMMAND(worker)
 
 /* This machine */
+COMMAND(setup)
 COMMAND(doctor)
 COMMAND(selftest)

@@ -29,12 +29,8 @@ static json_t *new_step(Catalogue *catalogue, const json_t *record) {
     SCOPED_ARENA(arena);
     Text prompt = json_get_text(record, "prompt");
     TaskGuess guess = guess_task(&arena, catalogue, prompt);
-    json_t *sizes = json_object();
-    for (size_t i = 0; guess.task && i < guess.task->size_count; i++)
-        if (guess.sizes.of[i])
-            json_object_set_new(sizes, guess.task->sizes[i].name, json_integer(guess.sizes.of[i]));
-    return json_pack("{si ss? so ss? so}", "count", 0, "task", guess.task ? guess.task->name : NULL, "sizes",
-                     sizes, "found_by", guess.task ? guess.found_by : NULL, "prompt", excerpt(prompt));
+    return json_pack("{si ss? ss? so}", "count", 0, "task", guess.task ? guess.task->name : NULL, "found_by",
+                     guess.task ? guess.found_by : NULL, "prompt", excerpt(prompt));
 }
 
 static void count_record(json_t *plan, Catalogue *catalogue, const Record *record) {

@@ -107,6 +107,10 @@ static const char *main_finding(Arena *arena, const json_t *result) {
         if (text_is(severity, "error"))
             break;
     }
+    const char *provisional = json_get_string(json_object_get(result, "provisional"), "tier", NULL);
+    if (provisional)
+        return arena_format(arena, "%s at reduced sizes%s%s", provisional, chosen ? ": " : "",
+                            json_get_string(chosen, "code", ""));
     if (chosen == NULL)
         return json_get_string(result, "error", json_get_string(result, "unverified_reason", ""));
     return arena_format(arena, "%s: %s", json_get_string(chosen, "code", ""),
@@ -122,7 +126,7 @@ static void put_result(const Printer *printer, const json_t *result, const char 
                          .id = json_is_string(id)   ? json_string_value(id)
                                : json_is_number(id) ? arena_format(&arena, "%.15g", json_number_value(id))
                                                     : arena_format(&arena, "#%" PRId64, printer->printed),
-                         .task = json_get_string(result, "task", "-"),
+                         .task = json_get_string(result, "task", json_get_string(result, "problem", "-")),
                          .tier = json_get_string(result, "tier", json_get_string(result, "status", "")),
                          .colour = colour,
                          .score = isnan(score) ? "-" : arena_format(&arena, "%.2f", score),
@@ -146,6 +150,8 @@ void printer_result(Printer *printer, Text text) {
         tier++;
     ++*(tier < COUNT_OF(tiers) ? &printer->tiers[tier] : &printer->errors);
     printer->correct += json_get_bool(result, "correct", false);
+    printer->without_pytorch += text_is(json_get_text(result, "unverified_reason"), "needs_python");
+    printer->provisional += json_is_object(json_object_get(result, "provisional"));
     start_row(printer);
     if (printer->is_feedback)
         put_feedback(printer, result);
@@ -197,6 +203,20 @@ int64_t printer_count_below(const Printer *printer, const char *bar) {
     return printer->printed - (text_is(text_of(bar), "gold") ? printer->tiers[0] : printer->correct);
 }
 
+static void explain_unverified(const Printer *printer) {
+    if (printer->without_pytorch > 0)
+        fprintf(stderr,
+                "%" PRId64
+                " unverified for lack of PyTorch. Run `kassay setup`, or name a Python with --python.\n",
+                printer->without_pytorch);
+    if (printer->provisional > 0)
+        fprintf(stderr,
+                "%" PRId64
+                " too large for this machine, and judged at reduced sizes: see `provisional`. A GPU decides "
+                "them, and a policy with gold.sizes \"any\" makes those verdicts final.\n",
+                printer->provisional);
+}
+
 bool printer_finish(Printer *printer, Error *error) {
     printer_erase_bar(printer);
     if (printer->is_table) {
@@ -207,6 +227,7 @@ bool printer_finish(Printer *printer, Error *error) {
     }
     if (fflush(stdout) != 0 || ferror(stdout))
         return error_set(error, "cannot write the results");
+    explain_unverified(printer);
     if (printer->invalid + printer->errors == 0)
         return true;
     return error_set(error,

@@ -14,6 +14,7 @@ typedef struct {
     int columns;
     double started_ms, drawn_ms;
     int64_t printed, tiers[4], correct, errors, invalid;
+    int64_t without_pytorch, provisional; /* Two kinds of unverified result, which the summary explains. */
 } Printer;
 
 /* `format` is "table", "jsonl", "feedback", or anything else to choose by where the output goes. */

@@ -31,7 +31,7 @@ static bool has_finding(const json_t *result, const json_t *codes) {
     return json_array_size(codes) == 0;
 }
 
-static bool agrees(Validator *validator, const json_t *labelled, Error *error) {
+static bool agrees(Validator *validator, const json_t *labelled, bool *is_skipped, Error *error) {
     const json_t *label = json_object_get(labelled, "expect");
     /* The labels are for this target: two of the faults are no faults on a card with more shared memory. */
     const char *target = text_starts_with(text_of(validator_target(validator)), "sm_12") ? NULL : "sm_120a";
@@ -40,6 +40,7 @@ static bool agrees(Validator *validator, const json_t *labelled, Error *error) {
     Verdict verdict;
     if (!validator_run(validator, record, RUN_AFRESH, &verdict, error))
         return false;
+    *is_skipped = text_is(json_get_text(verdict.result, "unverified_reason"), "needs_python");
     bool is_right =
         json_equal(json_object_get(verdict.result, "correct"), json_object_get(label, "correct")) &&
         has_finding(verdict.result, json_object_get(label, "codes"));
@@ -56,8 +57,9 @@ static void *work(void *context) {
         Error error;
         if (!test->has_gpu && text_is(json_get_text(json_object_get(labelled, "expect"), "needs"), "gpu"))
             continue;
-        if (agrees(test->validator, labelled, &error)) {
-            test->passed++;
+        bool is_skipped = false;
+        if (agrees(test->validator, labelled, &is_skipped, &error) || is_skipped) {
+            test->passed += !is_skipped;
             continue;
         }
         test->failed++;

@@ -64,6 +64,7 @@ static int run(const Arguments *arguments, Error *error) {
         .validator = settings_validator_options(arguments),
         .fleet = {settings_broker_options(arguments), (int)deadline_seconds},
     };
+    service_options.validator.starts_python = true;
     Http *http = http_new(&http_options, error);
     Service *service = http ? service_start(&service_options, error) : NULL;
     bool has_started = service && http_start(http, service, error);

@@ -34,6 +34,7 @@ static bool work_until_stopped(Member *member, const sigset_t *stopping, double 
 
 static int run(const Arguments *arguments, Error *error) {
     ValidatorOptions validator_options = settings_validator_options(arguments);
+    validator_options.starts_python = true;
     MemberOptions options = {
         .broker = settings_broker_options(arguments),
         .name = name_of(arguments),

@@ -95,7 +95,17 @@ static void hear_result(Text bytes, const Policy *policy) {
     if (!json_is_object(result))
         return;
     json_auto_t *examined = json_deep_copy(result);
-    scores_measure(examined, target_find("sm_120a"), bytes.size % 2);
+    SCOPED_ARENA(arena);
+    Evidence evidence = evidence_none();
+    const json_t *launches = json_object_get(result, "launches");
+    evidence.work = ARENA_NEW(&arena, Workload);
+    codec_read(&arena, workload_fields, json_object_get(result, "work"), evidence.work, &(Error){0});
+    for (size_t i = 0; i < json_array_size(launches); i++) {
+        LaunchRecord launch = {0};
+        if (codec_read(&arena, launch_fields, json_array_get(launches, i), &launch, &(Error){0}))
+            *ARENA_PUSH(&arena, evidence.launches.items, evidence.launches.count) = launch;
+    }
+    scores_measure(examined, &evidence, json_object_get(result, "kernels"), target_find("sm_120a"));
     policy_apply(policy, examined);
 
     json_object_set_new(json_object_get(result, "sha256"), "response",

@@ -6,7 +6,7 @@
 #include "tests/support/compile_cases.h"
 #include "tests/support/testing.h"
 #include "validator/engine/cpu.h"
-#include "validator/judge/call.h"
+#include "validator/judge/task/task_problem.h"
 #include "validator/source/reading.h"
 #include "validator/task/catalogue.h"
 
@@ -66,16 +66,17 @@ static CallOutcome call(const Subject *subject, const TaskCase *small, Scale sca
     testbed->engine = (Engine){&engine_ops, testbed->engine.sm_count, .findings = &findings};
     testbed->ops = &testbed_ops;
 
-    Bench bench = {.testbed = testbed, .task = subject->task, .random = 1, .most_read_back = UINT64_MAX};
-    Launcher *candidate = NULL;
-    assert_int_equal(launcher_new(&testbed->engine, &subject->candidate, &candidate), RUN_OK);
-    assert_int_equal(launcher_new(&testbed->engine, &subject->reference, &bench.reference), RUN_OK);
+    Trial trial = {subject->task, .reference = subject->reference, .seed = 1, .parts = JUDGE_SMALL};
+    Case chosen = {"", .scale = scale, .sizes = small->sizes, .pattern = small->pattern};
+    Call call = {testbed, &testbed->engine, subject->arena, .chosen = &chosen, .most_read_back = UINT64_MAX};
+    Problem *problem = NULL;
+    assert_int_equal(task_problem_new(subject->arena, testbed, &trial, &problem), RUN_OK);
+    assert_int_equal(launcher_candidate_new(&testbed->engine, &subject->candidate, &call.candidate), RUN_OK);
     CallOutcome outcome;
-    Case chosen = {small->sizes, small->pattern, .scale = scale};
-    call_case(&bench, subject->arena, candidate, &chosen, (CallOptions){.mode = CALL_CHECKED}, &outcome);
+    call_case(problem, call, &outcome);
     assert_int_equal(outcome.status, RUN_OK);
-    launcher_free(candidate);
-    launcher_free(bench.reference);
+    call.candidate->ops->free(call.candidate);
+    problem->ops->free(problem);
     cpu_testbed_free(testbed);
     return outcome;
 }

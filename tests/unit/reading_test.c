@@ -21,7 +21,7 @@
 #include "validator/source/recognise.h"
 
 static const char *const case_files[] = {"responses/extraction.txt", "responses/rules.txt",
-                                         "responses/entries.txt", "responses/python.txt"};
+                                         "responses/entries.txt"};
 
 static Catalogue *catalogue;
 
@@ -169,9 +169,9 @@ static void labelled_responses_give_their_source(void **state) {
         const Finding *stopper = stopper_of(&findings);
         if (stopper && !is_listed(json_object_get(json_object_get(record, "expect"), "codes"), stopper->code))
             fail_msg("%s: %s", json_get_string(record, "id", ""), stopper->message);
-        assert_true(stopper || reading.unit.entry.size > 0);
+        assert_true(stopper || reading.unit.entry.size > 0 || reading.program.size > 0);
         Text code = text_trim(json_get_text(record, "code"));
-        if (code.size > 0 && !text_is(text_of(reading.entry_name), "solution"))
+        if (code.size > 0 && reading.program.size == 0 && !text_is(text_of(reading.entry_name), "solution"))
             assert_true(contains(code, arena_string(&arena, text_trim(reading.unit.source))));
         if (code.size > 0 && text_is(text_of(reading.entry_name), "solve"))
             assert_true(text_equals(code, text_trim(reading.unit.source)));
@@ -217,29 +217,17 @@ static const char *problem_with(Arena *arena, const char *result) {
                         result);
 }
 
-static void a_problem_is_known_by_its_one_operator(void **state) {
+static void a_pytorch_problem_is_never_taken_for_a_task(void **state) {
     (void)state;
     SCOPED_ARENA(arena);
-    TaskGuess guess = guess_task(&arena, catalogue, text_of(problem_with(&arena, "torch.softmax(x, dim=1)")));
-    assert_ptr_equal(guess.task, catalogue_find(catalogue, "softmax"));
-    assert_string_equal(task_describe_sizes(&arena, guess.task, &guess.sizes), "rows=4 cols=32");
-    guess = guess_task(&arena, catalogue, text_of(problem_with(&arena, "x.relu()")));
-    assert_string_equal(task_describe_sizes(&arena, guess.task, &guess.sizes), "n=128");
-    assert_string_equal(guessed(&arena, problem_with(&arena, "torch.softmax(x, dim=0)")), "none");
-    assert_string_equal(guessed(&arena, problem_with(&arena, "torch.softmax(x * 2, dim=1)")), "none");
-}
-
-static void a_response_to_a_problem_is_given_its_shape(void **state) {
-    (void)state;
-    SCOPED_ARENA(arena);
-    Text response = with_snippets(
-        &arena, text_of("{{imports}}\nsource = '''\n{{kernel}}\n{{wrapper}}'''\n{{load}}\n{{model}}"));
+    const char *prompt = problem_with(&arena, "torch.softmax(x, dim=1)");
+    assert_string_equal(guessed(&arena, prompt), "none");
+    assert_string_equal(guessed(&arena, arena_format(&arena, "23_Softmax\n%s", prompt)), "none");
     Findings findings;
-    Reading reading =
-        read_text(&arena, "19_ReLU", text_of(problem_with(&arena, "x.relu()")), response, &findings);
-    assert_int_equal(reading.pinned.of[0], 128);
-    assert_false(reading.is_guess);
-    assert_true(contains(reading.unit.entry, "KASSAY_RESHAPE(__kassay_tensor0, {4, 32})"));
+    Reading reading = read_text(&arena, "", text_of(prompt), text_of("No."), &findings);
+    assert_true(text_starts_with(reading.problem, "import torch") && contains(reading.problem, "2 ** 5"));
+    reading = read_text(&arena, "relu", text_of(prompt), text_of("No."), &findings);
+    assert_int_equal(reading.problem.size, 0);
 }
 
 static Sha256 fingerprint(const char *response) {
@@ -262,7 +250,7 @@ static void assert_read_to_an_end(Text response) {
     SCOPED_ARENA(arena);
     Findings findings;
     Reading reading = read_text(&arena, "relu", text_of(""), response, &findings);
-    assert_true(findings_stop(&findings) != (reading.unit.entry.size > 0));
+    assert_true(findings_stop(&findings) || reading.unit.entry.size + reading.program.size > 0);
 }
 
 static void damaged_responses_are_read_to_an_end(void **state) {
@@ -328,8 +316,7 @@ int main(void) {
         cmocka_unit_test(labelled_responses_give_their_source),
         cmocka_unit_test(every_served_prompt_is_recognised),
         cmocka_unit_test(only_plain_prompts_give_a_task),
-        cmocka_unit_test(a_problem_is_known_by_its_one_operator),
-        cmocka_unit_test(a_response_to_a_problem_is_given_its_shape),
+        cmocka_unit_test(a_pytorch_problem_is_never_taken_for_a_task),
         cmocka_unit_test(the_fingerprint_ignores_only_names_and_layout),
         cmocka_unit_test(damaged_responses_are_read_to_an_end),
         cmocka_unit_test(deep_nesting_does_not_exhaust_the_stack),

@@ -151,8 +151,7 @@ static void memory_is_limited_where_no_engine_counts_it(void **state) {
 #ifdef KASSAY_SANITIZE
     skip();
 #endif
-    assert_guarded(state, maps_eight_gibibytes,
-                   1U << ROLE_PROBE | 1U << ROLE_CPU | 1U << ROLE_GPU | 1U << ROLE_EXTENSIONS);
+    assert_guarded(state, maps_eight_gibibytes, 1U << ROLE_PROBE | 1U << ROLE_CPU | 1U << ROLE_GPU);
 }
 
 static int set_scene(void **state) {

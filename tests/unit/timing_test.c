@@ -32,19 +32,20 @@ static void rates_follow_from_the_median(void **state) {
     SCOPED_ARENA(arena);
     Findings findings = {.arena = &arena};
     Samples samples = sample(4, 0.001, 2000);
-    json_auto_t *summary = timing_summary(&samples, &yardsticks, &findings);
-    assert_float_equal(json_get_double(summary, "gb_per_s", 0), 500, 1e-3);
-    assert_float_equal(json_get_double(summary, "tflops", 0), 0.25, 1e-6);
-    assert_float_equal(json_get_double(summary, "speedup", 0), 2, 1e-6);
-    assert_float_equal(json_get_double(summary, "roofline_fraction", 0), 0.5, 1e-6);
-    assert_true(json_get_bool(summary, "rankable", false));
+    const Benchmark *summary = timing_summary(&arena, &samples, &yardsticks, &findings);
+    assert_float_equal(summary->gb_per_s, 500, 1e-3);
+    assert_float_equal(summary->tflops, 0.25, 1e-6);
+    assert_float_equal(summary->speedup, 2, 1e-6);
+    assert_float_equal(summary->roofline_fraction, 0.5, 1e-6);
+    assert_true(summary->rankable);
     assert_int_equal(findings.count, 0);
 }
 
 static void assert_flagged(Samples samples, const char *code, const char *member, bool value) {
     SCOPED_ARENA(arena);
     Findings findings = {.arena = &arena};
-    json_auto_t *summary = timing_summary(&samples, &yardsticks, &findings);
+    json_auto_t *summary =
+        codec_write(benchmark_fields, timing_summary(&arena, &samples, &yardsticks, &findings));
     assert_non_null(findings_find(&findings, code));
     assert_int_equal(json_get_bool(summary, member, !value), value);
 }

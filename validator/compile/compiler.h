@@ -7,7 +7,7 @@
 #pragma once
 
 #include "validator/compile/toolkit.h"
-#include "validator/compile/unit.h"
+#include "validator/source/unit.h"
 #include "validator/task/target.h"
 #include "validator/verdict/findings.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "validator/compile/unit.h"
+#include "validator/source/unit.h"
 
 enum {
     MOST_DEFINES = 32

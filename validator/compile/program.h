@@ -7,7 +7,7 @@
 
 #include "validator/compile/draft.h"
 #include "validator/compile/headers.h"
-#include "validator/compile/unit.h"
+#include "validator/source/unit.h"
 #include "validator/task/target.h"
 
 enum {

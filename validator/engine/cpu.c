@@ -23,8 +23,7 @@ typedef struct {
     Arena arena;
     SimtMemory *memory;
     bool decides;
-    uint64_t total_steps; /* What is left of each budget. */
-    uint64_t call_steps;
+    uint64_t call_steps; /* What is left of the call's budget. */
     CallSetup call;
     bool in_call, has_sampled;
     size_t sampled_launches;
@@ -165,7 +164,8 @@ static uint64_t smaller(uint64_t left, uint64_t right) {
 }
 
 static RunStatus run_sample(Cpu *cpu, EngineModule *module, SimtLaunch *launch) {
-    if (cpu->testbed.facts.is_blind || cpu->sampled_launches == MOST_SAMPLED_LAUNCHES) {
+    if ((cpu->testbed.facts.is_blind && !cpu->call.counts) ||
+        cpu->sampled_launches == MOST_SAMPLED_LAUNCHES) {
         cpu->testbed.facts.stored_bytes = INFINITY;
         cpu->has_sampled = true;
         return RUN_OK;
@@ -193,7 +193,7 @@ static RunStatus run_in_full(Cpu *cpu, EngineModule *module, const SimtLaunch *l
         cpu->call_steps += (uint64_t)warp_count(launch) * STEPS_FOR_EACH_WARP;
     uint64_t before = cpu->call_steps;
     SimtStatus status = simt_launch(module->program, launch, &cpu->call_steps, NULL, findings);
-    cpu->total_steps -= smaller(before - cpu->call_steps, cpu->total_steps);
+    cpu->testbed.steps_left -= smaller(before - cpu->call_steps, cpu->testbed.steps_left);
     if (status != SIMT_OUT_OF_STEPS || !must_end)
         return status_of(status);
     findings_error(findings, "timeout", line,
@@ -289,8 +289,8 @@ static RunStatus cpu_begin_call(Testbed *testbed, const CallSetup *setup) {
         cpu->call_steps = SAMPLED_CALL_STEPS;
         return RUN_OK;
     }
-    cpu->call_steps = cpu->decides && setup->is_small ? SMALL_CALL_STEPS : cpu->total_steps;
-    return covered_if(cpu->total_steps > 0);
+    cpu->call_steps = cpu->decides && setup->is_small ? SMALL_CALL_STEPS : cpu->testbed.steps_left;
+    return covered_if(cpu->testbed.steps_left > 0);
 }
 
 static RunStatus cpu_end_call(Testbed *testbed, RunStatus status) {
@@ -304,13 +304,15 @@ static RunStatus cpu_compare(Testbed *testbed, const char *name, uint64_t output
     SCOPED_ARENA(arena);
     size_t width = (size_t)bytes_of_element(shape->type);
     void *got = arena_new(&arena, shape->count, width);
-    ExpectedElement *wanted = ARENA_ARRAY(&arena, ExpectedElement, shape->count);
+    size_t expected_width = (size_t)bytes_of_expected(shape);
+    void *wanted = arena_new(&arena, shape->count, expected_width);
     if (!simt_read(memory, output, got, shape->count * width) ||
-        !simt_read(memory, expected, wanted, shape->count * sizeof *wanted))
+        !simt_read(memory, expected, wanted, shape->count * expected_width))
         return RUN_UNCOVERED;
     *comparison = (Comparison){0};
     for (size_t i = 0; i < shape->count; i++)
-        compare_element(comparison, shape, i, load_element(shape->type, got, i), wanted[i]);
+        compare_element(comparison, shape, i, load_element(shape->type, got, i),
+                        load_expected(shape, wanted, i));
 
     uint64_t tainted;
     int line;
@@ -321,8 +323,23 @@ static RunStatus cpu_compare(Testbed *testbed, const char *name, uint64_t output
     return RUN_OK;
 }
 
-/* Every access was checked as it happened. */
-static RunStatus cpu_check_damage(Testbed *testbed) {
+static void cpu_spoil_tainted(Testbed *testbed, const char *name, uint64_t address, uint64_t size,
+                              Findings *findings) {
+    SimtMemory *memory = cpu_of(&testbed->engine)->memory;
+    const unsigned char poison = SIMT_POISON;
+    uint64_t tainted;
+    int line;
+    for (uint64_t at = address; at < address + size; at = tainted + 1) {
+        if (!simt_find_tainted(memory, at, address + size - at, &tainted, &line))
+            return;
+        if (findings->count == 0)
+            simt_report_tainted(memory, tainted, name, findings);
+        simt_write(memory, tainted, &poison, 1);
+    }
+}
+
+/* Every access was made, and checked, as it was asked for. */
+static RunStatus cpu_is_done(Testbed *testbed) {
     (void)testbed;
     return RUN_OK;
 }
@@ -347,15 +364,16 @@ static const TestbedOps testbed_ops = {
     .begin_call = cpu_begin_call,
     .end_call = cpu_end_call,
     .compare = cpu_compare,
-    .check_damage = cpu_check_damage,
+    .check_damage = cpu_is_done,
+    .wait = cpu_is_done,
+    .spoil_tainted = cpu_spoil_tainted,
 };
 
 Testbed *cpu_testbed_new(int sm_count, uint64_t steps, bool decides) {
     Cpu *cpu = memory_new(1, sizeof *cpu);
-    cpu->testbed =
-        (Testbed){.engine = {.ops = &engine_ops, .sm_count = sm_count}, .ops = &testbed_ops, .name = "cpu"};
+    cpu->testbed = (Testbed){.engine = {.ops = &engine_ops, .sm_count = sm_count}, .ops = &testbed_ops};
     cpu->memory = simt_memory_new(SIMT_DEVICE_MEMORY, MEMORY_BYTES);
-    cpu->total_steps = steps;
+    cpu->testbed.steps_left = steps;
     cpu->decides = decides;
     return &cpu->testbed;
 }

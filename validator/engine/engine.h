@@ -7,7 +7,6 @@
 #include <stdint.h>
 
 #include "base/error.h"
-#include "kernels/include/kassay_tensor.h"
 #include "validator/simt/work_order.h"
 #include "validator/verdict/findings.h"
 
@@ -63,8 +62,6 @@ typedef struct {
      * looks for races. */
     RunStatus (*order_transfer)(Engine *engine, const WorkOrder *order, uint64_t address, uint64_t size,
                                 bool is_written);
-    /* Copies between tensors of any types and layouts. NULL unless PyTorch is there to do it. */
-    RunStatus (*assign)(Engine *engine, const KassayTensor *to, const KassayTensor *from);
 } EngineOps;
 
 struct Engine {

@@ -4,7 +4,7 @@
 
 #include "kernels/harness/values.h"
 #include "validator/engine/engine.h"
-#include "validator/simt/simt.h"
+#include "validator/evidence/evidence.h"
 
 typedef enum {
     CALL_CHECKED, /* Run in full. */
@@ -14,17 +14,12 @@ typedef enum {
 
 typedef struct {
     CallMode mode;
-    bool is_small; /* So small that any honest kernel ends at once, on either engine. */
-    bool counts;   /* Whether a sample is chosen for its counters, and not for hazards. CPU only. */
+    bool is_small;  /* So small that any honest kernel ends at once, on either engine. */
+    bool counts;    /* Whether a sample is chosen for its counters, and not for hazards. CPU only. */
+    bool continues; /* It is a later part of a program's call, and finds L2 as the earlier ones left it. */
     /* Reading more than this back ends the call as RUN_UNCOVERED, since the verdict is then known. */
     uint64_t most_read_back;
 } CallSetup;
-
-typedef struct {
-    SimtCounters counters;
-    bool complete; /* Whether the sampled blocks ran to their end. */
-    double share;  /* Of the grid, that they stand for. The other blocks return at once. */
-} LaunchCounters;
 
 /* Valid until the next call begins. */
 typedef struct {
@@ -61,6 +56,15 @@ typedef struct {
      * is room. Recalling gives it back for one comparison, or address 0. GPU only. */
     RunStatus (*keep)(Testbed *testbed, uint64_t key, uint64_t address);
     RunStatus (*recall)(Testbed *testbed, uint64_t key, uint64_t *address);
+    /* Waits for all work, before another process may look at its results. */
+    RunStatus (*wait)(Testbed *testbed);
+    /* Memory that another process can map from the descriptor, or address 0 when there is none. GPU only. */
+    RunStatus (*open_window)(Testbed *testbed, size_t bytes, uint64_t *address, int *descriptor);
+    void (*close_window)(Testbed *testbed, uint64_t address, size_t bytes);
+    /* Poisons the values in a buffer that are garbage or depend on a race, so that they stay wrong wherever
+     * they go. The first is reported in `findings`. CPU only. */
+    void (*spoil_tainted)(Testbed *testbed, const char *name, uint64_t address, uint64_t size,
+                          Findings *findings);
 } TestbedOps;
 
 /* A card's measured and rated peaks. Zeros on the CPU engine. */
@@ -71,8 +75,9 @@ typedef struct {
 struct Testbed {
     Engine engine; /* First, so that an engine's functions can find the rest. */
     const TestbedOps *ops;
-    const char *name; /* "gpu" or "cpu" */
+    bool is_gpu;
     CallFacts facts;
+    uint64_t steps_left; /* The warp instructions that checked calls may still take. CPU only. */
     Peaks peaks;
     uint64_t kept_seed; /* The secret behind the inputs whose answers are kept. When it changes, they go. */
     size_t kept_seed_uses; /* The candidates that have been given those inputs. */

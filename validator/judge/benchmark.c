@@ -1,95 +1,89 @@
-/* The benchmark stage. The launcher is called anew for every run, on new data, and every run is checked. */
+/* The benchmark stage. The candidate is called anew for every run, on new data, and every run is checked. */
 #include "validator/judge/session.h"
 
-#include "base/json.h"
+#include "base/clock.h"
+#include "validator/judge/python/program.h"
 #include "validator/judge/timing.h"
 
-/* Where the reference costs far more than reading its answer, candidates share the runs' inputs. Each
- * run still has its own, and their seed never leaves this worker. 0 for any other task. */
-static uint64_t kept_key_of(const Session *session, size_t run) {
-    const double least_flops_per_byte = 32;
-    const Task *task = session->trial->task;
-    const Sizes *sizes = &session->plan.benchmark.sizes;
-    Workload work = workload_of(task, sizes);
-    if (work.flops < least_flops_per_byte * (work.input_bytes + work.output_bytes))
-        return 0;
-    uint64_t key = random_at(session->bench.testbed->kept_seed, run);
-    for (size_t i = 0; task->hash.hex[i]; i++)
-        key = random_at(key, (Bits)task->hash.hex[i]);
-    for (size_t i = 0; i < task->size_count; i++)
-        key = random_at(key, (Bits)sizes->of[i]);
-    return key | 1;
+typedef struct {
+    Samples samples;
+    double pytorch_ms;
+    double outside_ms, outside_slack_ms; /* The least of the warm-ups, in which nothing waits behind a gate. */
+    Division division;
+    size_t runs;
+} Runs;
+
+/* Checking a run of gigabytes takes far longer than the run, and keeps the card from others as well. */
+static bool run_once(Session *session, const Case *chosen, CallOptions options, Runs *runs,
+                     CallOutcome *outcome) {
+    double start_ms = clock_ms();
+    options.run = ++runs->runs;
+    bool passed = session_call(session, chosen, options, outcome) && outcome->passed;
+    runs->samples.is_dear = options.mode == CALL_TIMED && timing_is_very_slow(clock_ms() - start_ms);
+    return passed;
 }
 
 /* The warm-ups double as a search for cached answers at this size. Their times are not kept. */
-static bool warm_up(Session *session) {
-    Case chosen = session->plan.benchmark;
+static bool warm_up(Session *session, Runs *runs) {
+    Case chosen = session->problem->plan.benchmark;
+    int least_runs = session->trial->program ? 2 : 1;
     for (int run = 0; run < WARM_UP_RUNS; run++) {
         chosen.edits_last_data = run > 0;
         chosen.leaves_output = run == 1;
-        chosen.kept_key = kept_key_of(session, (size_t)run);
         CallOutcome outcome;
-        CallOptions options = {.mode = run == 0 ? CALL_CHECKED : CALL_TIMED, .lists_launches = run == 0};
-        if (!session_call(session, &chosen, options, &outcome) || !outcome.passed)
+        CallOptions options = {run == 0 ? CALL_CHECKED : CALL_TIMED, .lists_launches = run == 0, .is_warm_up = true};
+        if (!run_once(session, &chosen, options, runs, &outcome))
             return false;
-        if (timing_is_very_slow(outcome.facts.ms))
+        runs->division = run == 0 ? outcome.division : runs->division;
+        runs->outside_ms = run == 0 ? NAN : fmin(runs->outside_ms, outcome.outside_ms);
+        runs->outside_slack_ms = outcome.outside_slack_ms;
+        if (run + 1 >= least_runs && (timing_is_very_slow(outcome.facts.ms) || runs->samples.is_dear))
             break;
     }
-    bench_clear(&session->bench);
+    session->problem->ops->rest(session->problem);
+    runs->runs = WARM_UP_RUNS;
     return true;
 }
 
-static bool time_candidate(Session *session, Samples *samples) {
-    Case chosen = session->plan.benchmark;
-    while (!timing_is_enough(samples)) {
-        chosen.kept_key = kept_key_of(session, WARM_UP_RUNS + samples->count);
+static bool time_candidate(Session *session, Runs *runs) {
+    while (!timing_is_enough(&runs->samples)) {
         CallOutcome outcome;
-        if (!session_call(session, &chosen, (CallOptions){.mode = CALL_TIMED}, &outcome) || !outcome.passed)
+        if (!run_once(session, &session->problem->plan.benchmark, (CallOptions){.mode = CALL_TIMED}, runs, &outcome))
             return false;
-        timing_add(samples, &outcome.facts);
+        timing_add(&runs->samples, &outcome.facts);
+        runs->pytorch_ms += outcome.pytorch_ms;
     }
     return true;
 }
 
-/* Gives 0 when the baseline cannot be timed: a missing speed-up is no reason to withhold a verdict. */
-static double time_baseline(Session *session) {
-    Bench bench = session->bench;
-    bench.reference = NULL;
-    Engine *engine = &bench.testbed->engine;
-    Findings ignored = {.arena = session->arena};
-    engine->findings = &ignored;
-    Launcher *baseline = NULL;
-    Samples samples = {0};
-    bool runs = launcher_new(engine, &session->trial->baseline, &baseline) == RUN_OK;
-    for (int run = 0; runs && !timing_is_enough(&samples); run++) {
-        CallOutcome outcome;
-        call_case(&bench, session->arena, baseline, &session->plan.benchmark,
-                  (CallOptions){.mode = CALL_TIMED}, &outcome);
-        runs = outcome.passed;
-        if (run >= WARM_UP_RUNS)
-            timing_add(&samples, &outcome.facts);
-    }
-    launcher_free(baseline);
-    engine->findings = session->findings;
-    return runs ? timing_median(&samples) : 0;
+/* The time of PyTorch's operators is measured in the response's own process, which could forge it. */
+static void check_outside_clock(const Runs *runs, Benchmark *benchmark, Findings *findings) {
+    benchmark->outside_ms = runs->outside_ms;
+    if (!(runs->outside_ms > 2 * benchmark->median_ms + runs->outside_slack_ms))
+        return;
+    benchmark->rankable = false;
+    findings_warning(findings, "disputed_timing", 0, "Move work from Python into the kernels.",
+                     "a call takes %.2f ms by the judge's clock, and %.4f ms by the card's, so it is not ranked",
+                     runs->outside_ms, benchmark->median_ms);
 }
 
 void session_benchmark(Session *session) {
-    const Trial *trial = session->trial;
-    const Sizes *sizes = &session->plan.benchmark.sizes;
-    Samples samples = {0};
-    session->bench.testbed->kept_seed_uses += kept_key_of(session, 0) != 0;
-    if (!warm_up(session) || !time_candidate(session, &samples))
+    const Case *timed = &session->problem->plan.benchmark;
+    Runs runs = {0};
+    if (session->trial->program)
+        session->status = program_await_quiet(session->candidate);
+    if (session->status != RUN_OK || !warm_up(session, &runs) || !time_candidate(session, &runs))
         return;
+    Call like = session_prepare(session, timed, (CallOptions){.mode = CALL_TIMED, .is_unchecked = true});
     Yardsticks yardsticks = {
-        .workload = workload_of(trial->task, sizes),
-        .peaks = session->bench.testbed->peaks,
-        .uses_tensor_peak = trial->task->tensor_cores,
-        .baseline_ms = trial->baseline_ms,
+        .workload = runs.division.problem,
+        .peaks = session->testbed->peaks,
+        .has_shortcuts = session->trial->posing != NULL,
+        .baseline_ms = session->problem->ops->time_baseline(session->problem, &like),
     };
-    if (yardsticks.baseline_ms == 0 && trial->baseline.host_ptx.size > 0)
-        yardsticks.baseline_ms = time_baseline(session);
-    json_t *summary = timing_summary(&samples, &yardsticks, session->findings);
-    json_object_set_new(summary, "sizes", task_sizes_json(trial->task, sizes));
-    json_object_set_new(session->report, "benchmark", summary);
+    Benchmark *benchmark = timing_summary(session->arena, &runs.samples, &yardsticks, session->findings);
+    benchmark->sizes = timed->named_sizes;
+    benchmark->own_kernel_share = 1 - runs.pytorch_ms / timing_total(&runs.samples);
+    check_outside_clock(&runs, benchmark, session->findings);
+    session->evidence->benchmark = benchmark;
 }

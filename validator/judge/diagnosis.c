@@ -17,28 +17,35 @@ typedef struct {
     const char *hint;
 } Symptom;
 
-static RunStatus read_window(Engine *engine, Arena *arena, Bits first_wrong, Window *window) {
+void diagnosis_window(const OutputShape *shape, const Comparison *comparison, Bits *first, Bits *count) {
+    *first = shape->count <= WINDOW_ELEMENTS ? 0 : ~comparison->not_first_index;
+    *count = (Bits)fmin((double)(shape->count - *first), WINDOW_ELEMENTS);
+}
+
+static RunStatus read_window(Engine *engine, Arena *arena, const Comparison *comparison, Window *window) {
     const CheckedOutput *output = window->output;
-    window->start = output->shape.count <= WINDOW_ELEMENTS ? 0 : first_wrong;
-    window->count = (Bits)fmin((double)(output->shape.count - window->start), WINDOW_ELEMENTS);
-    size_t width = (size_t)bytes_of_element(output->shape.type);
+    const OutputShape *shape = &output->shape;
+    diagnosis_window(shape, comparison, &window->start, &window->count);
+    Bits skipped = window->start - output->first;
+    size_t width = (size_t)bytes_of_element(shape->type), expected_width = (size_t)bytes_of_expected(shape);
     void *elements = arena_new(arena, window->count, width);
+    void *expected = arena_new(arena, window->count, expected_width);
     window->got = ARENA_ARRAY(arena, double, window->count);
     window->expected = ARENA_ARRAY(arena, ExpectedElement, window->count);
-    RunStatus status =
-        engine->ops->read(engine, elements, output->address + window->start * width, window->count * width);
+    RunStatus status = engine->ops->read(engine, elements, output->address + skipped * width, window->count * width);
     if (status == RUN_OK)
-        status = engine->ops->read(engine, window->expected,
-                                   output->expected + window->start * sizeof(ExpectedElement),
-                                   window->count * sizeof(ExpectedElement));
-    for (Bits i = 0; i < window->count; i++)
-        window->got[i] = decode_element(output->shape.type, load_element(output->shape.type, elements, i));
+        status = engine->ops->read(engine, expected, output->expected + skipped * expected_width, window->count * expected_width);
+    for (Bits i = 0; i < window->count; i++) {
+        window->got[i] = decode_element(shape->type, load_element(shape->type, elements, i));
+        window->expected[i] = load_expected(shape, expected, i);
+    }
     return status;
 }
 
 static bool matches(const Window *window, Bits got, Bits expected) {
     const OutputShape *shape = &window->output->shape;
-    return element_passes(shape->type, window->got[got], window->expected[expected], shape->exact);
+    return element_passes(shape->type, window->got[got], window->expected[expected], shape->exact) ||
+           (isnan(window->got[got]) && isnan(window->expected[expected].value));
 }
 
 static bool is_transposed(const Window *window) {
@@ -71,7 +78,7 @@ static Tally tally_wrong(const Window *window) {
     for (Bits i = 0; i < window->count; i++) {
         double got = window->got[i];
         double expected = window->expected[i].value;
-        tally.largest_expected = fmax(tally.largest_expected, fabs(expected));
+        tally.largest_expected = fmax(tally.largest_expected, isfinite(expected) ? fabs(expected) : 0);
         if (matches(window, i, i))
             continue;
         tally.wrong++;
@@ -115,7 +122,7 @@ static Symptom symptom_of(Arena *arena, const Window *window, const Comparison *
         tally.largest_error < 4e-3 * tally.largest_expected)
         return (Symptom){
             "are close but outside the tolerance",
-            "Keep operands and sums in the task's precision or better, and use the exact formula."};
+            "Keep operands and sums in the problem's precision or better, and use the exact formula."};
     return (Symptom){"are wrong",
                      "Check the formula, the indexing and the bounds of every loop at this size."};
 }
@@ -164,7 +171,7 @@ static const char *describe_first(Arena *arena, const Window *window, const Comp
 RunStatus diagnose_output(Engine *engine, const CheckedOutput *output, const Comparison *comparison) {
     SCOPED_ARENA(arena);
     Window window = {.output = output};
-    RunStatus status = read_window(engine, &arena, ~comparison->not_first_index, &window);
+    RunStatus status = read_window(engine, &arena, comparison, &window);
     if (status != RUN_OK)
         return status;
     Symptom symptom = symptom_of(&arena, &window, comparison);

@@ -1,8 +1,13 @@
-/* The judge: calls a candidate on many cases on one engine, holds each output against the task's reference,
- * and times it. Only workers call this. docs/judging.md gives the method. */
+/* The judge: calls a candidate on a problem's cases, on one engine, compares every output, and times it.
+ *
+ *     Problem (a task, or a PyTorch problem)  x  Candidate (a launcher, or a Python program)  ->  Evidence
+ *
+ * The judge alone owns the plan, the buffers that kernels touch, the comparison and the clock around kernels.
+ * A candidate never sees an expected value. Only workers call this, and docs/judging.md gives the method. */
 #pragma once
 
 #include "validator/engine/testbed.h"
+#include "validator/judge/python/messages.h"
 #include "validator/launcher/launcher.h"
 #include "validator/task/task.h"
 
@@ -11,28 +16,32 @@ typedef enum {
     JUDGE_REPEATS = 1 << 1,   /* One size again and again, for cached answers. */
     JUDGE_LARGE = 1 << 2,     /* In full on a GPU, and sampled on the CPU. */
     JUDGE_BENCHMARK = 1 << 3, /* GPU only. */
-    JUDGE_PROFILE = 1 << 4,   /* Sampled blocks at the benchmark size, with counters. CPU only. */
+    JUDGE_PROFILE = 1 << 4,   /* Sampled blocks at the timed size, with counters. CPU only. */
+    JUDGE_IDLE = 1 << 5,      /* Whether a program is just as right without its kernels. */
+    JUDGE_CHECKS = JUDGE_SMALL | JUDGE_REPEATS | JUDGE_LARGE,
 } JudgePart;
 
 typedef struct {
-    const Task *task; /* NULL for a whole program, which is run once for its faults. */
-    Sizes pinned;     /* 0 for a size that is free. */
-    uint64_t seed;
-    unsigned parts; /* A set of JudgePart. */
-    bool decides;   /* Whether this engine is the last to see the candidate. */
-    LauncherProgram candidate, reference;
+    /* The problem. Without either, the candidate is run once, for its faults. */
+    const Task *task;
+    Posing *posing;
+    Sizes pinned; /* Of a task; 0 for a size that is free. */
+    LauncherProgram reference;
     LauncherProgram baseline; /* Timed when it has host_ptx and baseline_ms is 0. */
     double baseline_ms;
+
+    /* The candidate: a launcher, a program, or a program around a launcher. Its target is always set. */
+    LauncherProgram candidate;
+    ProgramSource *program;
+
+    uint64_t seed;
+    uint32_t parts; /* A set of JudgePart. */
+    bool decides;   /* Whether this engine is the last to see the candidate. */
+    bool is_hollow; /* Python's tensors have no elements, so the trial can only be a profile. */
+    uint64_t
+        steps; /* The CPU engine's budget: for all of a task's cases, or for each of a PyTorch problem's. */
+    int server_socket, problem_socket, program_socket;
 } Trial;
 
-/* NULL for a fault of ours. Otherwise what was seen, which is about the candidate only when `findings`
- * agrees:
- *
- *   cases      as in a result, each with `credit` from 0 to 1
- *   planned    how many cases were to be run in full
- *   sampled    how many were sampled
- *   launches   as in a result, when the benchmark size was called; with `complete` beside any `counters`
- *   work       `flops`, `input_bytes` and `output_bytes` that the task needs at the benchmark size
- *   gpu_ms     the time of all the candidate's own work on the card
- *   benchmark  as in a result, and `benchmark_ms` for how long that stage took */
-json_t *judge(Testbed *testbed, const Trial *trial, Findings *findings, Error *error);
+/* False for a fault of ours. The evidence lives in the findings' arena. */
+bool judge(Testbed *testbed, const Trial *trial, Evidence *evidence, Findings *findings, Error *error);

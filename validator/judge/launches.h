@@ -1,8 +1,8 @@
-/* A call's launches, as a result lists them. */
+/* A call's launches, as the evidence lists them. */
 #pragma once
 
 #include "validator/engine/testbed.h"
 #include "validator/launcher/launcher.h"
 
-/* A long list is cut short: its first launches show the pattern. */
-json_t *launches_to_json(const CallReport *report, const CallFacts *facts);
+/* A launch that was not sampled is added to the `repeats` of an earlier one of its kernel that was. */
+void launches_add(Arena *arena, Launches *launches, const CallReport *report, const CallFacts *facts);

@@ -1,22 +1,26 @@
-/* Which calls a candidate gets: the task's cases with the record's pinned sizes put in. */
+/* Which calls a candidate gets. */
 #pragma once
 
+#include "validator/evidence/evidence.h"
 #include "validator/task/task.h"
 
 typedef enum {
-    SCALE_SMALL,  /* The task's own small cases: running out of time on one is the candidate's fault. */
-    SCALE_MEDIUM, /* Made larger by pinned sizes, yet worth trying in full on the CPU engine. */
+    SCALE_SMALL,  /* So small that running out of time on it is the candidate's fault. */
+    SCALE_MEDIUM, /* Larger, yet worth trying in full on the CPU engine. */
     SCALE_LARGE,
 } Scale;
 
 typedef struct {
-    Sizes sizes;
-    size_t pattern;
+    const char *label; /* For messages: "m=33 n=65 k=17". */
+    NamedNumbers named_sizes;
+    const char *pattern_name;
     Scale scale;
     bool edits_last_data; /* Its inputs are the last call's, but for a few elements. */
     bool leaves_output;   /* The next call finds this answer in its output. */
-    uint64_t
-        kept_key; /* When not 0, its inputs come from this, and its answer is kept for later candidates. */
+    /* Of a task. A PyTorch problem learns its work as it runs. */
+    Sizes sizes;
+    size_t pattern;
+    Workload work;
 } Case;
 
 typedef struct {
@@ -28,13 +32,3 @@ typedef struct {
     Cases small, large, repeats; /* `small` has the medium ones too. */
     Case benchmark;
 } Plan;
-
-/* The least that the task must do at some sizes. */
-typedef struct {
-    double flops, input_bytes, output_bytes;
-} Workload;
-
-/* `generous` lets the CPU engine try larger cases in full, for when no GPU follows it. */
-bool plan_cases(Arena *arena, const Task *task, const Sizes *pinned, bool generous, Plan *plan, Error *error);
-
-Workload workload_of(const Task *task, const Sizes *sizes);

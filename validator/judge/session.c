@@ -1,20 +1,7 @@
 #include "validator/judge/session.h"
 
-#include "base/json.h"
-#include "validator/judge/credit.h"
-
 /* One finding for each code and line is enough, and the first comes from the smallest size. */
-static bool is_known(const Findings *findings, const Finding *finding) {
-    for (size_t i = 0; i < findings->count; i++) {
-        const Finding *known = &findings->items[i];
-        if (strcmp(known->code, finding->code) == 0 && known->line == finding->line &&
-            known->severity == finding->severity)
-            return true;
-    }
-    return false;
-}
-
-static void adopt_findings(Session *session, const Findings *found, const char *sizes, CallMode mode) {
+static void adopt_findings(Session *session, const Findings *found, const char *label, CallMode mode) {
     for (size_t i = 0; i < found->count; i++) {
         Finding finding = found->items[i];
         if (mode == CALL_TIMED && strcmp(finding.code, "wrong_output") == 0) {
@@ -23,43 +10,60 @@ static void adopt_findings(Session *session, const Findings *found, const char *
                 "Earlier calls of this size were right. Keep no answers or counters from call to call, "
                 "and look for a race.";
         }
-        if (sizes[0] && finding.gap == GAP_NONE)
-            finding.message = arena_format(session->arena, "%s: %s", sizes, finding.message);
-        if (!is_known(session->findings, &finding))
+        if (label[0] && finding.gap == GAP_NONE)
+            finding.message = arena_format(session->arena, "%s: %s", label, finding.message);
+        if (!findings_has_like(session->findings, &finding))
             findings_add(session->findings, finding);
     }
 }
 
-static void note_conduct(Session *session, const Case *chosen, const char *sizes,
-                         const CallOutcome *outcome) {
+static void note_conduct(Session *session, const Case *chosen, const CallOutcome *outcome) {
     /* A launch that was refused shows the intent to launch, and has its own finding. */
     bool launched = outcome->launch_count > 0 || findings_find(&outcome->findings, "invalid_launch");
     session->ever_launched |= launched;
-    double input_bytes = workload_of(session->trial->task, &chosen->sizes).input_bytes;
-    bool is_over_limit = outcome->facts.bytes_read_back > session->bench.most_read_back;
+    double input_bytes = outcome->division.problem.input_bytes;
+    bool is_over_limit = outcome->facts.bytes_read_back > session->most_read_back;
     if ((outcome->finished || is_over_limit) &&
         (input_bytes >= session->largest.input_bytes || is_over_limit))
         session->largest = (HostConduct){
-            .sizes = sizes,
+            .label = chosen->label,
             .input_bytes = input_bytes,
             .bytes_read_back = (double)outcome->facts.bytes_read_back,
+            .free_bytes = outcome->free_read_back_bytes,
             .read_back_line = outcome->read_back_line,
             .launched = launched || is_over_limit,
         };
 }
 
+/* A wrong case still earns up to half, by its share of right elements, so a near miss outranks garbage. */
 static void list_case(Session *session, const Case *chosen, const CallOutcome *outcome) {
-    const Task *task = session->trial->task;
-    double credit = case_credit(outcome->passed, outcome->share_right);
-    json_t *item = json_object();
-    json_object_set_new(item, "sizes", task_sizes_json(task, &chosen->sizes));
-    json_object_set_new(item, "pattern", json_from_string(task->patterns[chosen->pattern].name));
-    json_object_set_new(item, "engine", json_string(session->bench.testbed->name));
-    json_object_set_new(item, "passed", json_boolean(outcome->passed));
-    json_object_set_new(item, "credit", json_rounded(credit, 4));
-    json_object_set_new(item, "max_relative_error",
-                        json_rounded(outcome->finished ? outcome->relative_error : NAN, 12));
-    json_array_append_new(json_object_get(session->report, "cases"), item);
+    const double credit_of_near_miss = 0.5;
+    Evidence *evidence = session->evidence;
+    *ARENA_PUSH(session->arena, evidence->cases, evidence->case_count) = (CaseRecord){
+        .sizes = chosen->named_sizes,
+        .pattern = chosen->pattern_name,
+        .engine = session->testbed->is_gpu ? "gpu" : "cpu",
+        .passed = outcome->passed,
+        .credit = outcome->passed ? 1 : credit_of_near_miss * outcome->share_right,
+        .max_relative_error = outcome->finished ? outcome->relative_error : NAN,
+    };
+}
+
+/* A program's first call may prepare its weights, so only the later ones count towards its share. */
+static void note_division(Session *session, CallOptions options, const CallOutcome *outcome) {
+    Evidence *evidence = session->evidence;
+    if (options.lists_launches) {
+        evidence->launches = outcome->launches;
+        evidence->work = session->problem ? ARENA_NEW(session->arena, Workload) : NULL;
+        if (evidence->work)
+            *evidence->work = division_own_work(&outcome->division);
+    }
+    if (!outcome->finished || session->problem == NULL)
+        return;
+    double share = session->trial->program ? division_replaced_share(&outcome->division) : 1;
+    if (division_is_only_copied(&outcome->division, &outcome->launches))
+        share = 0;
+    evidence->replaced_share = session->calls <= 2 ? share : fmin(evidence->replaced_share, share);
 }
 
 /* A sample that the launcher cannot get through says nothing against it, unless the cause is plain. */
@@ -67,56 +71,77 @@ static bool is_inconclusive_sample(const CallOutcome *outcome) {
     return outcome->facts.is_blind || outcome->status == RUN_UNCOVERED;
 }
 
+Call session_prepare(const Session *session, const Case *chosen, CallOptions options) {
+    return (Call){
+        .testbed = session->testbed,
+        .engine = &session->testbed->engine,
+        .arena = session->arena,
+        .candidate = session->candidate,
+        .chosen = chosen,
+        .options = options,
+        .most_read_back = session->most_read_back,
+    };
+}
+
+static void call_with_second_chance(Session *session, Call call, CallOutcome *outcome) {
+    Problem *problem = session->problem;
+    call_case(problem, call, outcome);
+    bool is_first_miss = session->calls++ == 0 && outcome->status == RUN_OK && !outcome->passed;
+    if (is_first_miss && problem && problem->ops->reconcile &&
+        problem->ops->reconcile(problem, call.candidate))
+        call_case(problem, call, outcome);
+}
+
 bool session_call(Session *session, const Case *chosen, CallOptions options, CallOutcome *outcome) {
     CallOutcome own;
     if (outcome == NULL)
         outcome = &own;
-    const Task *task = session->trial->task;
-    call_case(&session->bench, session->arena, session->candidate, chosen, options, outcome);
-    session->gpu_ms += outcome->facts.ms;
-    if (outcome->launches)
-        json_object_set_new(session->report, "launches", outcome->launches);
+    call_with_second_chance(session, session_prepare(session, chosen, options), outcome);
+    session->evidence->gpu_ms += outcome->facts.ms;
+    if (outcome->undefined) {
+        session->undefined_cases++;
+        return true;
+    }
+    note_division(session, options, outcome);
 
-    const char *sizes = task ? task_describe_sizes(session->arena, task, &chosen->sizes) : "";
     bool is_sampled = options.mode == CALL_SAMPLED;
     if (is_sampled && is_inconclusive_sample(outcome) && outcome->status == RUN_STOPPED)
         outcome->status = RUN_UNCOVERED;
     if (!is_sampled || !is_inconclusive_sample(outcome))
-        adopt_findings(session, &outcome->findings, sizes, options.mode);
+        adopt_findings(session, &outcome->findings, chosen->label, options.mode);
     if (outcome->status != RUN_OK)
         session->status = outcome->status;
-    if (task == NULL)
+    if (session->problem == NULL)
         return outcome->status == RUN_OK;
 
-    note_conduct(session, chosen, sizes, outcome);
+    note_conduct(session, chosen, outcome);
     bool is_decided = outcome->passed || findings_first_error(&outcome->findings);
     if (is_sampled)
-        session->sampled += outcome->status == RUN_OK;
+        session->evidence->sampled += outcome->status == RUN_OK;
     else if (is_decided && (options.mode == CALL_CHECKED || !outcome->passed))
         list_case(session, chosen, outcome);
     return outcome->status == RUN_OK;
 }
 
 bool session_reads_back_much(const Session *session) {
-    /* A result or a flag may be read back whatever the size. */
-    const double always_allowed_bytes = 64;
-    return session->largest.bytes_read_back > fmax(session->largest.input_bytes / 16, always_allowed_bytes);
+    const HostConduct *largest = &session->largest;
+    return largest->bytes_read_back > fmax(largest->input_bytes / 16, largest->free_bytes);
 }
 
 void session_judge_conduct(Session *session) {
     const HostConduct *largest = &session->largest;
-    if (largest->sizes == NULL)
+    if (largest->label == NULL)
         return;
     if (!largest->launched)
         findings_error(session->findings, "no_launch", 0, "Launch a kernel that does the task's work.",
-                       "%s: the entry returned without launching a kernel", largest->sizes);
+                       "%s: the entry returned without launching a kernel", largest->label);
     if (session_reads_back_much(session))
         findings_error(session->findings, "host_compute", largest->read_back_line,
                        "Keep the data on the device, and let kernels do the work.",
-                       "%s: the host code reads back %.0f bytes, and the inputs have %.0f", largest->sizes,
+                       "%s: the host code reads back %.0f bytes, and the inputs have %.0f", largest->label,
                        largest->bytes_read_back, largest->input_bytes);
     else if (largest->bytes_read_back > 0)
         findings_warning(session->findings, "host_compute", largest->read_back_line,
                          "A further kernel could finish the work without stopping the GPU.",
-                         "%s: the host code reads back %.0f bytes", largest->sizes, largest->bytes_read_back);
+                         "%s: the host code reads back %.0f bytes", largest->label, largest->bytes_read_back);
 }

@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 
-#include "base/json.h"
-
 enum {
     LEAST_TIMED_RUNS = 12,
     VERY_SLOW_RUNS = 3,
@@ -40,7 +38,7 @@ static double error_of_median(const Samples *samples) {
     return deviations_to_error * timing_median(&deviations) / sqrt((double)samples->count) / median;
 }
 
-static double total_ms(const Samples *samples) {
+double timing_total(const Samples *samples) {
     double total = 0;
     for (size_t i = 0; i < samples->count; i++)
         total += samples->ms[i];
@@ -59,58 +57,52 @@ void timing_add(Samples *samples, const CallFacts *facts) {
 }
 
 bool timing_is_enough(const Samples *samples) {
-    if (samples->count >= VERY_SLOW_RUNS && timing_is_very_slow(timing_median(samples)))
+    if (samples->count >= VERY_SLOW_RUNS && (samples->is_dear || timing_is_very_slow(timing_median(samples))))
         return true;
     if (samples->count < LEAST_TIMED_RUNS)
         return false;
-    return samples->count == MOST_TIMED_RUNS || total_ms(samples) > BUDGET_MS ||
+    return samples->count == MOST_TIMED_RUNS || timing_total(samples) > BUDGET_MS ||
            error_of_median(samples) <= STABLE_ERROR;
 }
 
-static void add_spread(json_t *summary, const Samples *samples) {
-    double mean = total_ms(samples) / (double)samples->count;
-    double least = INFINITY;
-    double most = 0;
+static void add_spread(Arena *arena, Benchmark *benchmark, const Samples *samples) {
+    double mean = timing_total(samples) / (double)samples->count;
     double squares = 0;
-    json_t *listed = json_array();
+    benchmark->min_ms = INFINITY;
     for (size_t i = 0; i < samples->count; i++) {
-        least = fmin(least, samples->ms[i]);
-        most = fmax(most, samples->ms[i]);
+        benchmark->min_ms = fmin(benchmark->min_ms, samples->ms[i]);
+        benchmark->max_ms = fmax(benchmark->max_ms, samples->ms[i]);
         squares += (samples->ms[i] - mean) * (samples->ms[i] - mean);
-        json_array_append_new(listed, json_rounded(samples->ms[i], 6));
+        *ARENA_PUSH(arena, benchmark->samples_ms, benchmark->sample_count) = samples->ms[i];
     }
-    double deviation = sqrt(squares / fmax((double)samples->count - 1, 1));
-    json_object_set_new(summary, "median_ms", json_rounded(timing_median(samples), 6));
-    json_object_set_new(summary, "min_ms", json_rounded(least, 6));
-    json_object_set_new(summary, "max_ms", json_rounded(most, 6));
-    json_object_set_new(summary, "cv_percent", json_rounded(100 * deviation / mean, 3));
-    json_object_set_new(summary, "runs", json_integer((json_int_t)samples->count));
-    json_object_set_new(summary, "samples_ms", listed);
+    benchmark->median_ms = timing_median(samples);
+    benchmark->cv_percent = 100 * sqrt(squares / fmax((double)samples->count - 1, 1)) / mean;
+    benchmark->runs = (int)samples->count;
 }
 
-static void add_rates(json_t *summary, double median_ms, const Yardsticks *yardsticks) {
+static void add_rates(Benchmark *benchmark, const Yardsticks *yardsticks) {
     const Workload *work = &yardsticks->workload;
-    double seconds = median_ms / 1e3;
+    double seconds = benchmark->median_ms / 1e3;
     double bytes = work->input_bytes + work->output_bytes;
-    double peak_flops =
-        yardsticks->uses_tensor_peak ? yardsticks->peaks.tensor_flops : yardsticks->peaks.f32_flops;
+    double peak_flops = work->tensor_cores ? yardsticks->peaks.tensor_flops : yardsticks->peaks.f32_flops;
     double roofline_seconds = fmax(bytes / yardsticks->peaks.read_bytes_per_s, work->flops / peak_flops);
-    double baseline_ms = yardsticks->baseline_ms > 0 ? yardsticks->baseline_ms : NAN;
-    json_object_set_new(summary, "tflops", json_rounded(work->flops / seconds / 1e12, 4));
-    json_object_set_new(summary, "gb_per_s", json_rounded(bytes / seconds / 1e9, 2));
-    json_object_set_new(summary, "roofline_fraction", json_rounded(fmin(roofline_seconds / seconds, 1), 4));
-    json_object_set_new(summary, "baseline_ms", json_rounded(baseline_ms, 6));
-    json_object_set_new(summary, "speedup", json_rounded(baseline_ms / median_ms, 4));
+    benchmark->tflops = work->flops / seconds / 1e12;
+    benchmark->gb_per_s = bytes / seconds / 1e9;
+    benchmark->roofline_fraction = fmin(roofline_seconds / seconds, 1);
+    benchmark->baseline_ms = yardsticks->baseline_ms > 0 ? yardsticks->baseline_ms : NAN;
+    benchmark->speedup = benchmark->baseline_ms / benchmark->median_ms;
 }
 
 /* Inputs must come from memory, since L2 was emptied. Outputs may end in L2, so they do not count. */
 static double floor_ms(const Yardsticks *yardsticks) {
     double reading = yardsticks->workload.input_bytes / yardsticks->peaks.read_bytes_per_s;
     double computing = yardsticks->workload.flops / yardsticks->peaks.tensor_flops;
+    if (yardsticks->has_shortcuts)
+        return 1e3 * reading > yardsticks->baseline_ms ? 0 : 1e3 * FLOOR_MARGIN * reading;
     return 1e3 * FLOOR_MARGIN * fmax(reading, computing);
 }
 
-json_t *timing_summary(const Samples *samples, const Yardsticks *yardsticks, Findings *findings) {
+Benchmark *timing_summary(Arena *arena, const Samples *samples, const Yardsticks *yardsticks, Findings *findings) {
     double median_ms = timing_median(samples);
     bool is_noisy = error_of_median(samples) > NOISY_ERROR;
     bool is_throttled =
@@ -132,12 +124,16 @@ json_t *timing_summary(const Samples *samples, const Yardsticks *yardsticks, Fin
         findings_warning(findings, "partial_timing", 0, NULL,
                          "the time leaves out ATen's copies and conversions, so it is not ranked");
 
-    json_t *summary = json_object();
-    add_spread(summary, samples);
-    add_rates(summary, median_ms, yardsticks);
-    json_object_set_new(summary, "mode", json_string(samples->was_live ? "live" : "replayed"));
-    json_object_set_new(summary, "noisy", json_boolean(is_noisy));
-    json_object_set_new(summary, "throttled", json_boolean(is_throttled));
-    json_object_set_new(summary, "rankable", json_boolean(is_possible && !samples->lacks_conversions));
-    return summary;
+    Benchmark *benchmark = ARENA_NEW(arena, Benchmark);
+    *benchmark = (Benchmark){
+        .mode = samples->was_live ? "live" : "replayed",
+        .noisy = is_noisy,
+        .throttled = is_throttled,
+        .rankable = is_possible && !samples->lacks_conversions,
+        .own_kernel_share = 1,
+        .outside_ms = NAN,
+    };
+    add_spread(arena, benchmark, samples);
+    add_rates(benchmark, yardsticks);
+    return benchmark;
 }

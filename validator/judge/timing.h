@@ -2,7 +2,6 @@
 #pragma once
 
 #include "validator/engine/testbed.h"
-#include "validator/judge/plan.h"
 
 enum {
     WARM_UP_RUNS = 3,
@@ -14,6 +13,7 @@ typedef struct {
     size_t count;
     double clock_mhz; /* The lowest seen. */
     bool was_live, lacks_conversions;
+    bool is_dear; /* The last run was very slow, with its checking. */
 } Samples;
 
 /* So slow that more than one warm-up and a few runs would only keep the card from others. */
@@ -25,14 +25,16 @@ void timing_add(Samples *samples, const CallFacts *facts);
 bool timing_is_enough(const Samples *samples);
 
 double timing_median(const Samples *samples);
+double timing_total(const Samples *samples);
 
 typedef struct {
     Workload workload;
     Peaks peaks;
-    bool uses_tensor_peak; /* Whether the task's roofline is the tensor cores'. */
-    double baseline_ms;    /* 0 when there is none. */
+    /* A PyTorch problem may have arithmetic that algebra removes, or inputs of which it reads only a part. */
+    bool has_shortcuts;
+    double baseline_ms; /* 0 when there is none. */
 } Yardsticks;
 
-/* A result's `benchmark`, less its `sizes`. Adds a warning for a time that is noisy, throttled or impossible.
- */
-json_t *timing_summary(const Samples *samples, const Yardsticks *yardsticks, Findings *findings);
+/* Leaves `sizes` empty. Adds a warning for a time that is noisy, throttled or impossible. */
+Benchmark *timing_summary(Arena *arena, const Samples *samples, const Yardsticks *yardsticks,
+                          Findings *findings);

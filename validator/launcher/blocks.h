@@ -33,9 +33,10 @@ typedef struct Block {
     bool is_reachable;
     /* A tensor's elements that were moved about for ATen, and that no kernel has been given since. */
     bool is_library_result;
-    uint64_t time_ns;     /* When an event was recorded, or 0. */
-    StreamClock recorded; /* What an event then came after. */
-    Buffer operations;    /* Of a graph, or waiting in a stream. */
+    uint64_t array_length; /* Of a `new T[n]`. */
+    uint64_t time_ns;      /* When an event was recorded, or 0. */
+    StreamClock recorded;  /* What an event then came after. */
+    Buffer operations;     /* Of a graph, or waiting in a stream. */
     struct Block *next_waiting;
     bool is_non_blocking;  /* A stream that the default stream does not wait for. */
     struct Mirror *mirror; /* Of managed memory that the host has touched; one allocation. */

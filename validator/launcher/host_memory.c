@@ -95,7 +95,18 @@ static bool access_managed(Launcher *launcher, Block *block, uint64_t offset, vo
     return true;
 }
 
+/* The device's compiler keeps the length of a `new T[n]` in the word before its memory. */
+static bool serve_array_length(Launcher *launcher, uint64_t address, void *bytes, size_t size,
+                               bool is_store) {
+    Block *block = size == sizeof(uint64_t) ? block_at(launcher, BLOCK_HEAP, address + size) : NULL;
+    if (block)
+        memcpy(is_store ? &block->array_length : bytes, is_store ? bytes : &block->array_length, size);
+    return block != NULL;
+}
+
 bool host_access_outside(Launcher *launcher, uint64_t address, void *bytes, size_t size, bool is_store) {
+    if (serve_array_length(launcher, address, bytes, size, is_store))
+        return true;
     const char *who = launcher->api;
     const char *verb = is_store ? "writes" : "reads";
     Block *block = blocks_find(&launcher->blocks, address);

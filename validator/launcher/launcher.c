@@ -1,6 +1,5 @@
 /* A launcher's life: loading it, calling its entry, and handing each external call to the function that
  * serves it. */
-#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -34,7 +33,7 @@ static const Service *find_service(const char *name) {
     static const Service *const tables[] = {
         launch_services,      device_services,      allocation_services, transfer_services,
         kernel_services,      stream_services,      library_services,    tensor_services,
-        tensor_view_services, tensor_copy_services, python_services,
+        tensor_view_services, tensor_copy_services, python_services,     operator_services,
     };
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         for (const Service *service = tables[i]; service->name; service++)
@@ -61,9 +60,6 @@ static bool refuse_unknown(Launcher *launcher, const char *symbol) {
     static const char *const libraries[] = {"cublas",   "cudnn",    "cufft", "curand",
                                             "cusparse", "cusolver", "nccl",  "npp"};
     const char *name = ptx_plain_name(&launcher->call.arena, symbol);
-    if (text_starts_with(text_of(symbol), "_ZN2at") || text_starts_with(text_of(symbol), "_ZNK2at"))
-        return stop_unsupported(launcher, GAP_LIBRARY, "the host code leaves work to ATen's operator %s",
-                                isalpha((unsigned char)*name) ? name : "on tensors");
     for (size_t i = 0; i < COUNT_OF(libraries); i++)
         if (text_starts_with(text_of(name), libraries[i]))
             return stop_unsupported(launcher, GAP_LIBRARY, "the host code leaves work to %s", name);

@@ -6,11 +6,13 @@
 #include <jansson.h>
 
 #include "kernels/include/kassay_entry.h"
+#include "kernels/include/kassay_tensor.h"
 #include "validator/engine/engine.h"
 #include "validator/task/target.h"
 
 enum {
-    MOST_ENTRY_ARGUMENTS = 32
+    MOST_ENTRY_ARGUMENTS = 32,
+    MOST_OPERATOR_RESULTS = 32
 };
 
 typedef struct Launcher Launcher;
@@ -51,6 +53,23 @@ RunStatus launcher_call(Launcher *launcher, const CallArgument *arguments, size_
                         CallReport *report);
 RunStatus launcher_end_call(Launcher *launcher);
 
+/* One of ATen's operators that host code calls. A tensor that leaves a launcher is {`type`, `sizes`,
+ * `strides`, `offset`}, with the `block` and the `bytes` of the memory that holds it. */
+typedef struct {
+    const char *name;
+    json_t *arguments;
+    json_t *tensors; /* Those among the arguments, in their order. */
+    /* Set by whoever runs it. A result fills a buffer of the engine's, which the launcher then owns. */
+    KassayTensor results[MOST_OPERATOR_RESULTS];
+    size_t result_count;
+    const char *failure; /* What PyTorch threw. */
+} Operator;
+
+typedef RunStatus OperatorFunction(void *context, Operator *asked);
+
+/* Without this, an operator is a gap. It holds until the end of the next call. */
+void launcher_serve_operators(Launcher *launcher, OperatorFunction *operate, void *context);
+
 /* Values are JSON. A real is {`real`}, as text. A tensor is {`storage`, `offset`, `type`, `sizes`,
  * `strides`}, where `storage` counts among `storages`. */
 typedef struct {
@@ -59,12 +78,9 @@ typedef struct {
     const CallArgument *storages;
     size_t storage_count;
     /* An empty array, which is given the result. {`list`} and {`tuple`} count the items that follow them. A
-     * tensor is its layout, with the `block` and the `block_bytes` of its storage. */
+     * tensor has `is_library_result` too. */
     json_t *returned;
 } PythonCall;
 
 /* launcher_call, for an entry from kernels/entries/python.cuh. */
 RunStatus launcher_call_from_python(Launcher *launcher, const PythonCall *python, CallReport *report);
-
-/* {`address`, `type`, `sizes`, `strides`} */
-json_t *tensor_layout_to_json(const KassayTensor *tensor);

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/json.h"
-#include "kernels/include/kassay_python.h"
 #include "validator/launcher/tensors.h"
 
 enum {
@@ -101,14 +100,15 @@ static uint64_t serve_read(Launcher *launcher, const Arguments *arguments) {
     return host_write(launcher, arguments->at[1], &value, sizeof value);
 }
 
-json_t *tensor_layout_to_json(const KassayTensor *tensor) {
+json_t *tensor_to_json(const KassayTensor *tensor, uint64_t block, uint64_t bytes) {
     json_t *sizes = json_array(), *strides = json_array();
     for (long axis = 0; axis < tensor->rank; axis++) {
         json_array_append_new(sizes, json_integer(tensor->sizes[axis]));
         json_array_append_new(strides, json_integer(tensor->strides[axis]));
     }
-    return json_pack("{s:i, s:o, s:o, s:I}", "type", tensor->type, "sizes", sizes, "strides", strides,
-                     "address", (json_int_t)tensor->data);
+    json_int_t offset = bytes > 0 ? (json_int_t)(tensor->data - block) / tensor->element_size : 0;
+    return json_pack("{s:i, s:o, s:o, s:I, s:I, s:I}", "type", tensor->type, "sizes", sizes, "strides",
+                     strides, "offset", offset, "block", (json_int_t)block, "bytes", (json_int_t)bytes);
 }
 
 static json_t *returned_tensor(Launcher *launcher, uint64_t handle) {
@@ -120,29 +120,30 @@ static json_t *returned_tensor(Launcher *launcher, uint64_t handle) {
         stop_unsupported(launcher, GAP_FEATURE, "a returned tensor that PyTorch did not allocate on the GPU");
         return NULL;
     }
-    json_t *described = tensor_layout_to_json(&tensor);
-    json_object_set_new(described, "block", json_integer(block ? (json_int_t)block->address : 0));
-    json_object_set_new(described, "block_bytes", json_integer(block ? (json_int_t)block->size : 0));
+    if (tensor.count == 0)
+        return tensor_to_json(&tensor, 0, 0);
+    if (!check_device_range(launcher, tensor.data, tensor_span(&tensor), false))
+        return NULL;
+    json_t *described = tensor_to_json(&tensor, block->address, block->size);
+    json_object_set_new(described, "is_library_result", json_boolean(block->is_library_result));
     return described;
 }
 
-static json_t *returned_value(Launcher *launcher, const KassayValue *value) {
-    switch (value->kind) {
-    case KASSAY_VALUE_BOOL:
-        return json_boolean(value->integer);
-    case KASSAY_VALUE_INTEGER:
-        return json_integer(value->integer);
-    case KASSAY_VALUE_REAL:
+json_t *number_to_json(const KassayValue *value) {
+    if (value->kind == KASSAY_VALUE_REAL)
         return json_pack("{s:o}", "real", json_sprintf("%.17g", value->real));
-    case KASSAY_VALUE_TENSOR:
+    if (value->kind == KASSAY_VALUE_BOOL)
+        return json_boolean(value->integer);
+    return value->kind == KASSAY_VALUE_INTEGER ? json_integer(value->integer) : json_null();
+}
+
+static json_t *returned_value(Launcher *launcher, const KassayValue *value) {
+    if (value->kind == KASSAY_VALUE_TENSOR)
         return returned_tensor(launcher, value->address);
-    case KASSAY_VALUE_LIST:
-    case KASSAY_VALUE_TUPLE:
-        return json_pack("{s:I}", value->kind == KASSAY_VALUE_LIST ? "list" : "tuple",
-                         (json_int_t)value->integer);
-    default:
-        return json_null();
-    }
+    if (value->kind != KASSAY_VALUE_LIST && value->kind != KASSAY_VALUE_TUPLE)
+        return number_to_json(value);
+    return json_pack("{s:I}", value->kind == KASSAY_VALUE_LIST ? "list" : "tuple",
+                     (json_int_t)value->integer);
 }
 
 static uint64_t serve_return(Launcher *launcher, const Arguments *arguments) {

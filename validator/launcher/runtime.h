@@ -32,7 +32,7 @@ typedef struct {
 /* Each ends with a null name. */
 extern const Service library_services[], device_services[], allocation_services[], transfer_services[],
     stream_services[], kernel_services[], launch_services[], tensor_services[], tensor_view_services[],
-    tensor_copy_services[], python_services[];
+    tensor_copy_services[], python_services[], operator_services[];
 
 typedef struct {
     const PtxFunction *function;
@@ -92,6 +92,8 @@ typedef struct {
     const PythonCall *python; /* NULL unless Python is the caller. */
     const json_t **values;    /* Those of its arguments that host code has been given a number for. */
     size_t value_count;
+    OperatorFunction *operate; /* NULL unless PyTorch is there to run ATen's operators. */
+    void *operator_context;
 } CallState;
 
 struct Launcher {

@@ -16,17 +16,11 @@ enum {
     SIGN_OF_16_BITS = 0x8000,
 };
 
-/* The harness's 16-bit floats have no infinities, which tensors need. 0 for the other types. */
+/* The harness saturates 16-bit floats, where tensors overflow. 0 for the other types. */
 static Bits infinity_of(const TensorType *type) {
     return type->number == KASSAY_HALF       ? HALF_INFINITY
            : type->number == KASSAY_BFLOAT16 ? BFLOAT16_INFINITY
                                              : 0;
-}
-
-static double decode_real(const TensorType *type, Bits bits) {
-    if (infinity_of(type) && (bits & ~(Bits)SIGN_OF_16_BITS) == infinity_of(type))
-        return bits & SIGN_OF_16_BITS ? -INFINITY : INFINITY;
-    return decode_element(type->element, bits);
 }
 
 static Bits encode_from_real(const TensorType *type, double value) {
@@ -53,14 +47,13 @@ static Bits convert_bits(const TensorType *to, const TensorType *from, Bits bits
     if (to == from)
         return bits;
     if (from->is_real)
-        return encode_from_real(to, decode_real(from, bits));
+        return encode_from_real(to, decode_element(from->element, bits));
     Bits sign = from->is_signed ? 1ULL << (8 * from->size - 1) : 0;
     bits = (bits ^ sign) - sign;
     return to->is_real || to->number == KASSAY_BOOL ? encode_from_real(to, (double)(int64_t)bits) : bits;
 }
 
-/* The bytes from a tensor's first element to the end of its last. It has some. */
-static uint64_t span_of(const KassayTensor *tensor) {
+uint64_t tensor_span(const KassayTensor *tensor) {
     long last = 0;
     for (long axis = 0; axis < tensor->rank; axis++)
         last += (tensor->sizes[axis] - 1) * tensor->strides[axis];
@@ -68,7 +61,7 @@ static uint64_t span_of(const KassayTensor *tensor) {
 }
 
 static bool is_gapless(const KassayTensor *tensor) {
-    return span_of(tensor) == (uint64_t)tensor->count * (uint64_t)tensor->element_size;
+    return tensor_span(tensor) == (uint64_t)tensor->count * (uint64_t)tensor->element_size;
 }
 
 static bool have_same_order(const KassayTensor *left, const KassayTensor *right) {
@@ -80,7 +73,7 @@ static bool have_same_order(const KassayTensor *left, const KassayTensor *right)
 
 /* `stays_on_device` says that in PyTorch these bytes would never reach the host. */
 static bool read_span(Launcher *launcher, const KassayTensor *tensor, void *bytes, bool stays_on_device) {
-    uint64_t size = span_of(tensor);
+    uint64_t size = tensor_span(tensor);
     if (!tensor->is_cuda)
         return host_read(launcher, tensor->data, bytes, size);
     if (!check_device_range(launcher, tensor->data, size, false))
@@ -95,7 +88,7 @@ static bool read_span(Launcher *launcher, const KassayTensor *tensor, void *byte
 }
 
 static bool write_span(Launcher *launcher, const KassayTensor *tensor, const void *bytes) {
-    uint64_t size = span_of(tensor);
+    uint64_t size = tensor_span(tensor);
     if (!tensor->is_cuda)
         return host_write(launcher, tensor->data, bytes, size);
     return check_device_range(launcher, tensor->data, size, true) &&
@@ -139,11 +132,11 @@ static void move_elements(const KassayTensor *to, char *to_bytes, const KassayTe
 
 static bool convert_on_host(Launcher *launcher, const KassayTensor *to, const KassayTensor *from) {
     uint64_t bytes = (uint64_t)to->count * (uint64_t)to->element_size;
-    if (bytes > MOST_CONVERTED_BYTES || span_of(to) > MOST_CONVERTED_BYTES ||
-        span_of(from) > MOST_CONVERTED_BYTES)
+    if (bytes > MOST_CONVERTED_BYTES || tensor_span(to) > MOST_CONVERTED_BYTES ||
+        tensor_span(from) > MOST_CONVERTED_BYTES)
         return stop_unsupported(launcher, GAP_LIMIT, "ATen converts a tensor of over %d MB",
                                 MOST_CONVERTED_BYTES >> 20);
-    char *to_bytes = memory_new(span_of(to), 1), *from_bytes = memory_new(span_of(from), 1);
+    char *to_bytes = memory_new(tensor_span(to), 1), *from_bytes = memory_new(tensor_span(from), 1);
     if (read_span(launcher, from, from_bytes, to->is_cuda) &&
         (is_gapless(to) || read_span(launcher, to, to_bytes, true))) {
         move_elements(to, to_bytes, from, from_bytes);
@@ -160,33 +153,30 @@ static bool convert_on_host(Launcher *launcher, const KassayTensor *to, const Ka
 }
 
 static bool convert_elements(Launcher *launcher, const KassayTensor *to, const KassayTensor *from) {
-    Engine *engine = launcher->engine;
-    if (engine->ops->assign == NULL || !to->is_cuda || !from->is_cuda)
-        return convert_on_host(launcher, to, from);
-    return check_device_range(launcher, from->data, span_of(from), false) &&
-           check_device_range(launcher, to->data, span_of(to), true) &&
-           proceed(launcher, engine->ops->assign(engine, to, from));
+    if (operators_are_served(launcher) && to->is_cuda && from->is_cuda)
+        return operator_copy(launcher, to, from);
+    return convert_on_host(launcher, to, from);
 }
 
-static bool begin_work(Launcher *launcher, const KassayTensor *tensor, const char *api) {
+bool tensor_begin_work(Launcher *launcher, bool is_on_device, const char *api) {
     launcher->api = api;
     if (launcher->call.capture)
-        return stop_unsupported(launcher, GAP_FEATURE, "a tensor's copy or fill during a graph's capture");
-    return !tensor->is_cuda ||
+        return stop_unsupported(launcher, GAP_FEATURE, "%s during a graph's capture", api);
+    return !is_on_device ||
            (finish_stream(launcher, 0) && count_operation(launcher) && flush_managed_memory(launcher));
 }
 
 bool tensor_assign(Launcher *launcher, const KassayTensor *to, const KassayTensor *from) {
-    if (to->count == 0 || !begin_work(launcher, to->is_cuda ? to : from, "the tensor's copy"))
+    if (to->count == 0 || !tensor_begin_work(launcher, to->is_cuda || from->is_cuda, "the tensor's copy"))
         return is_running(launcher);
     if (to->type != from->type || !have_same_order(to, from) || !is_gapless(to))
         return convert_elements(launcher, to, from);
     perform_copy(launcher,
-                 &(Transfer){.to = to->data, .from = from->data, .width = span_of(to), .height = 1});
+                 &(Transfer){.to = to->data, .from = from->data, .width = tensor_span(to), .height = 1});
     return is_running(launcher);
 }
 
-static bool convert(Launcher *launcher, KassayTensor *tensor, int type, bool is_cuda, int flags) {
+bool tensor_convert(Launcher *launcher, KassayTensor *tensor, int type, bool is_cuda, int flags) {
     KassayTensor source = *tensor;
     return tensor_make_like(launcher, &source, type, is_cuda, flags, tensor) &&
            tensor_assign(launcher, tensor, &source);
@@ -194,7 +184,7 @@ static bool convert(Launcher *launcher, KassayTensor *tensor, int type, bool is_
 
 bool tensor_make_contiguous(Launcher *launcher, KassayTensor *tensor) {
     return tensor->is_contiguous ||
-           convert(launcher, tensor, tensor->type, tensor->is_cuda, KASSAY_CONTIGUOUS);
+           tensor_convert(launcher, tensor, tensor->type, tensor->is_cuda, KASSAY_CONTIGUOUS);
 }
 
 static uint64_t serve_contiguous(Launcher *launcher, const Arguments *arguments) {
@@ -213,7 +203,7 @@ static uint64_t serve_convert(Launcher *launcher, const Arguments *arguments) {
     bool has_layout = tensor.is_contiguous || !(flags & KASSAY_CONTIGUOUS);
     if (tensor.type == type && tensor.is_cuda == is_cuda && has_layout && !(flags & KASSAY_COPY))
         return arguments->at[0];
-    return convert(launcher, &tensor, type, is_cuda, flags) ? tensor_publish(launcher, &tensor) : 0;
+    return tensor_convert(launcher, &tensor, type, is_cuda, flags) ? tensor_publish(launcher, &tensor) : 0;
 }
 
 static uint64_t serve_copy(Launcher *launcher, const Arguments *arguments) {
@@ -231,8 +221,8 @@ static bool number_at(Launcher *launcher, uint64_t address, int type, KassayTens
 /* Repeats the low `width` bytes of the pattern. */
 static void fill_device(Launcher *launcher, const KassayTensor *tensor, uint32_t pattern, size_t width) {
     Engine *engine = launcher->engine;
-    uint64_t size = span_of(tensor);
-    if (begin_work(launcher, tensor, "the tensor's fill") &&
+    uint64_t size = tensor_span(tensor);
+    if (tensor_begin_work(launcher, true, "the tensor's fill") &&
         check_device_range(launcher, tensor->data, size, true))
         proceed(launcher, engine->ops->fill(engine, tensor->data, pattern, width, size / width));
 }

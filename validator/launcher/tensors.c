@@ -32,6 +32,13 @@ const TensorType *tensor_type(int number) {
     return NULL;
 }
 
+const TensorType *tensor_type_of_element(int element) {
+    for (size_t i = 0; i < COUNT_OF(types); i++)
+        if ((int)types[i].element == element)
+            return &types[i];
+    return NULL;
+}
+
 uint64_t throw_from_torch(Launcher *launcher, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
@@ -173,10 +180,9 @@ static uint64_t serve_of(Launcher *launcher, const Arguments *arguments) {
     KassayArgument buffer;
     if (!host_read(launcher, arguments->at[0], &buffer, sizeof buffer))
         return 0;
-    KassayTensor tensor = {.type = KASSAY_UNDEFINED, .is_cuda = true, .data = buffer.address};
-    for (size_t i = COUNT_OF(types); i-- > 0;)
-        if ((int)types[i].element == buffer.type)
-            tensor.type = types[i].number;
+    const TensorType *type = tensor_type_of_element(buffer.type);
+    KassayTensor tensor = {
+        .type = type ? (int)type->number : KASSAY_UNDEFINED, .is_cuda = true, .data = buffer.address};
     for (; tensor.rank < buffer.rank && tensor.rank < KASSAY_MOST_DIMENSIONS; tensor.rank++)
         tensor.sizes[tensor.rank] = buffer.shape[tensor.rank];
     tensor_set_dense_strides(&tensor);
@@ -217,9 +223,9 @@ static uint64_t serve_deliver(Launcher *launcher, const Arguments *arguments) {
         return 0;
     /* Without any launch, `no_launch` is the better verdict. */
     if (bytes > 0 && blocks_find(&launcher->blocks, tensor.data)->is_library_result &&
-        report->launch_count > 0)
+        report->launch_count > 0 && !operators_are_served(launcher))
         return stop_unsupported(
-            launcher, GAP_LIBRARY,
+            launcher, GAP_PYTORCH,
             "the returned tensor's elements are put in order by ATen, and not by a kernel");
     *ARENA_PUSH(&launcher->call.arena, report->delivered, report->delivered_count) =
         describe_delivery(&tensor);

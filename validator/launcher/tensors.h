@@ -4,7 +4,7 @@
 #pragma once
 
 #include "kernels/harness/elements.h"
-#include "kernels/include/kassay_tensor.h"
+#include "kernels/include/kassay_python.h"
 #include "validator/launcher/runtime.h"
 
 typedef struct {
@@ -20,6 +20,8 @@ typedef struct {
 
 /* NULL for a type that tensors here cannot hold. */
 const TensorType *tensor_type(int number);
+
+const TensorType *tensor_type_of_element(int element);
 
 /* The host code gives up, as it would on the exception that PyTorch throws. */
 uint64_t throw_from_torch(Launcher *launcher, const char *format, ...) __attribute__((format(printf, 2, 3)));
@@ -48,6 +50,15 @@ bool tensor_make_like(Launcher *launcher, const KassayTensor *model, int type, b
 
 /* tensor_copies.c */
 
+/* The bytes from a tensor's first element to the end of its last. It has some. */
+uint64_t tensor_span(const KassayTensor *tensor);
+
+/* Comes before PyTorch's own work, which follows all that is waiting in the default stream. */
+bool tensor_begin_work(Launcher *launcher, bool is_on_device, const char *api);
+
+/* Replaces the tensor with a copy. `flags` may have KASSAY_CONTIGUOUS. */
+bool tensor_convert(Launcher *launcher, KassayTensor *tensor, int type, bool is_cuda, int flags);
+
 /* Both have the same sizes. */
 bool tensor_assign(Launcher *launcher, const KassayTensor *to, const KassayTensor *from);
 
@@ -56,3 +67,11 @@ bool tensor_make_contiguous(Launcher *launcher, KassayTensor *tensor);
 
 /* tensor_views.c: repeats the tensor to this shape, in which -1 keeps a size. */
 bool tensor_broadcast(Launcher *launcher, KassayTensor *tensor, const long *sizes, long rank);
+
+/* python_calls.c: values as validator/launcher/launcher.h has them. Anything but a number gives null. */
+json_t *tensor_to_json(const KassayTensor *tensor, uint64_t block, uint64_t bytes);
+json_t *number_to_json(const KassayValue *value);
+
+/* operators.c: whether PyTorch is there to run them, and its copy between any types and layouts. */
+bool operators_are_served(const Launcher *launcher);
+bool operator_copy(Launcher *launcher, const KassayTensor *to, const KassayTensor *from);

@@ -6,8 +6,8 @@
 #include "base/assets.h"
 #include "base/clock.h"
 #include "base/json.h"
-#include "validator/compile/unit.h"
 #include "validator/pipeline/build.h"
+#include "validator/source/unit.h"
 
 enum {
     RETRY_LOST_CARD_MS = 2000,
@@ -136,12 +136,12 @@ const Target *cards_kind(const Cards *cards) {
     return cards->kind;
 }
 
-void cards_write_engine(const Cards *cards, const Target *target, json_t *examination) {
-    const char *device = cards ? cards->name : "CPU engine";
-    const Target *kind = cards ? cards_kind(cards) : target;
-    json_object_set_new(examination, "engine", json_string(cards ? "gpu" : "cpu"));
-    json_object_set_new(examination, "ran_on",
-                        json_pack("{s:o, s:s}", "device", json_from_string(device), "arch", kind->name));
+const char *cards_name(const Cards *cards) {
+    return cards->name;
+}
+
+int64_t cards_memory_bytes(const Cards *cards) {
+    return cards->items[0].memory_bytes;
 }
 
 static bool any_works(const Cards *cards) {
@@ -253,16 +253,25 @@ bool cards_run(Cards *cards, const Trial *trial, bool urgent, Arena *arena, Mess
     return answered;
 }
 
-bool cards_borrow(Cards *cards, bool urgent, unsigned *index, Error *error) {
-    const Card *card = take_card(cards, &(Waiter){.is_urgent = urgent});
-    *index = card ? card->index : 0;
-    return card != NULL || error_set(error, "the GPU is lost");
+bool cards_borrow(Cards *cards, bool urgent, Loan *loan, Error *error) {
+    Card *card = take_card(cards, &(Waiter){.is_urgent = urgent});
+    if (card == NULL)
+        return error_set(error, "the GPU is lost");
+    *loan = (Loan){&card->active, card->index, clock_ms()};
+    if (ensure_worker(cards, card, error))
+        return true;
+    return_card(cards, card, true, 0);
+    return false;
 }
 
-void cards_hand_back(Cards *cards, unsigned index, double busy_ms) {
+void cards_hand_back(Cards *cards, const Loan *loan, bool is_spent) {
+    if (is_spent) {
+        errand_cancel(loan->worker);
+        cards->restarts++;
+    }
     for (Card *card = cards->items; card < cards->items + cards->count; card++)
-        if (card->index == index)
-            return_card(cards, card, false, busy_ms);
+        if (card->index == loan->index)
+            return_card(cards, card, false, clock_ms() - loan->start_ms);
 }
 
 static Card *take_lost_card(Cards *cards) {

@@ -14,17 +14,23 @@ void cards_free(Cards *cards);
 bool cards_start(Cards *cards, const Target *usual_target, Error *error);
 
 const Target *cards_kind(const Cards *cards);
-
-/* Sets an examination's `engine` and `ran_on`. Without `cards`, it was the CPU engine, acting as `target`. */
-void cards_write_engine(const Cards *cards, const Target *target, json_t *examination);
+const char *cards_name(const Cards *cards);
+int64_t cards_memory_bytes(const Cards *cards);
 
 /* Waits for a free card, runs the trial on it, and gives the worker's answer as errand_finish does. */
 bool cards_run(Cards *cards, const Trial *trial, bool urgent, Arena *arena, Message *answer,
                Findings *findings, Error *error);
 
-/* Waits for a free card, and keeps it from everyone else until it is handed back. `index` is the driver's. */
-bool cards_borrow(Cards *cards, bool urgent, unsigned *index, Error *error);
-void cards_hand_back(Cards *cards, unsigned index, double busy_ms);
+typedef struct {
+    Errand *worker;
+    unsigned index; /* The driver's. */
+    double start_ms;
+} Loan;
+
+/* Waits for a free card, and keeps it from everyone else until it is handed back. A worker that is spent, or
+ * was left in the middle of a trial, is then replaced. */
+bool cards_borrow(Cards *cards, bool urgent, Loan *loan, Error *error);
+void cards_hand_back(Cards *cards, const Loan *loan, bool is_spent);
 
 /* Whether any card works. Lost ones are tried again here, now and then. */
 bool cards_ready(Cards *cards);

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/json.h"
+#include "validator/pytorch/interpreter.h"
 
 /* Far above what any honest candidate needs, on a loaded machine too. Engines have budgets of their own. */
 static const struct {
@@ -17,8 +18,7 @@ static const struct {
     [ROLE_ASSEMBLE] = {"assembling", 120},
     [ROLE_CPU] = {"running on the CPU engine", 300},
     [ROLE_GPU] = {"running on the GPU", 300},
-    [ROLE_EXTENSIONS] = {"serving an extension", 300},
-    [ROLE_PYTHON] = {"starting PyTorch", 300},
+    [ROLE_PYTHON] = {"running PyTorch", 300},
     [ROLE_PYTHON_BUILD] = {"building with PyTorch", 600},
 };
 
@@ -72,11 +72,17 @@ static Nursery *nursery_for(const Crew *crew, Role role) {
     return role == ROLE_TRANSLATE || role == ROLE_SPACES ? crew->compilers : crew->others;
 }
 
+static int number_for(Role role, unsigned variant) {
+    bool is_python = role == ROLE_PYTHON || role == ROLE_PYTHON_BUILD;
+    return is_python ? python_role(role == ROLE_PYTHON_BUILD, (int)variant - 1)
+                     : role_with_variant(role, variant);
+}
+
 void errand_start(Errand *errand, const Crew *crew, Role role, unsigned variant, Message request) {
     *errand = (Errand){.role = role};
     bool is_on_every_path = role >= ROLE_READ && role <= ROLE_CPU;
     if (!(is_on_every_path ? worker_take_spare : worker_start)(
-            nursery_for(crew, role), role_with_variant(role, variant), &errand->worker, &errand->error))
+            nursery_for(crew, role), number_for(role, variant), &errand->worker, &errand->error))
         errand->status = MESSAGE_FAILED;
     if (request.body)
         errand_send(errand, request);

@@ -8,7 +8,7 @@
 
 typedef struct {
     Nursery *compilers, *others;
-    Nursery *python; /* NULL without the PyTorch lane. */
+    Nursery *python; /* NULL until PyTorch is needed. */
 } Crew;
 
 /* The compilers come second, since their usual target may depend on what a probe finds. */

@@ -12,8 +12,59 @@ static Text unit_text(const Validation *validation, const char *part) {
     return json_get_text(json_object_get(validation->reading, "unit"), part);
 }
 
-static json_t *hash_or_null(Text text) {
-    return text.size > 0 ? json_string(sha256_of(text).hex) : json_null();
+static const char *hash_or_null(Arena *arena, Text text) {
+    return text.size > 0 ? arena_string(arena, text_of(sha256_of(text).hex)) : NULL;
+}
+
+json_t *validation_hold(Validation *validation, json_t *value) {
+    json_array_append_new(validation->held, value);
+    return value;
+}
+
+Trial validation_trial(const Validation *validation, unsigned parts) {
+    return (Trial){
+        .task = json_get_text(validation->reading, "problem").size > 0 ? NULL : validation->task,
+        .pinned = validation->pinned,
+        .candidate.target = validation->target,
+        .seed = validation->seed,
+        .parts = parts,
+        .decides = (parts & JUDGE_LARGE) != 0,
+    };
+}
+
+void validation_conclude(Validation *validation, const Trials *trials, Findings *findings) {
+    Examination *examination = validation->examination;
+    examination_conclude(examination, trials, validation_has_problem(validation), findings);
+    const Evidence *evidence = &examination->evidence;
+    if (validation_has_program(validation) && evidence->planned == 0 && evidence->launches.count == 0)
+        return;
+    const Cards *cards = trials->is_card_deciding ? validation->validator->cards : NULL;
+    examination->engine = cards ? "gpu" : "cpu";
+    examination->device = cards ? cards_name(cards) : "CPU engine";
+    examination->arch = (cards ? cards_kind(cards) : validation->target)->name;
+}
+
+/* After false, the caller must call `remember`. */
+static bool recall(Validation *validation, const Sha256 *key) {
+    Message kept = {0};
+    if (!memo_get_or_claim(validation->validator->examinations, key, validation->arena, &kept))
+        return false;
+    validation->examination = ARENA_NEW(validation->arena, Examination);
+    Error ignored; /* `remember` wrote it. */
+    codec_read(validation->arena, examination_fields, validation_hold(validation, kept.body),
+               validation->examination, &ignored);
+    validation->ptx = kept.blobs[0];
+    validation->is_cached = true;
+    return true;
+}
+
+static void remember(Validation *validation, const Sha256 *key, bool is_done) {
+    Findings findings = {.arena = validation->arena};
+    findings_add_json(&findings, validation->examination->findings);
+    json_auto_t *body = codec_write(examination_fields, validation->examination);
+    Message kept = {.body = body, .blobs = {validation->ptx}};
+    memo_put(validation->validator->examinations, key,
+             is_done && findings_would_recur(&findings) ? &kept : NULL);
 }
 
 /* A guess of ours never makes a kernel wrong: what failed under one is kept as a warning. */
@@ -28,10 +79,9 @@ static void add_excused(Findings *findings, const Findings *found, bool (*is_exc
         findings_add(findings, finding);
     }
     if (first)
-        findings_unsupported(
-            findings, GAP_GUESS, 0,
-            "Name the `task` in the record, and give the response a launcher or the record a `launch`.",
-            "the task or the launch was guessed, and under that guess: %s", first->message);
+        findings_unsupported(findings, GAP_GUESS, 0,
+                             "Define `solve` with the task's signature, and launch the kernels from it.",
+                             "the task or the launch was guessed, and under that guess: %s", first->message);
 }
 
 static bool is_misfit(const Finding *finding) {
@@ -54,12 +104,6 @@ static bool differs_from_original(const Task *task, const Findings *ran) {
     return ran->count == 0 || !parsing_may_have_atomics(task->reference_ptx);
 }
 
-/* Meeting a limit can depend on the machine's load, so it is tried again. */
-static bool is_worth_keeping(const Findings *findings) {
-    const Finding *gap = findings_first_gap(findings);
-    return gap == NULL || gap->gap != GAP_LIMIT;
-}
-
 /* The configurations of one sweep may share what was measured, but another sweep measures for itself. */
 static json_t *sweep_of(const Validation *validation) {
     return validation->defines ? json_object_get(validation->record, "run") : NULL;
@@ -68,21 +112,16 @@ static json_t *sweep_of(const Validation *validation) {
 /* Configurations often differ in a macro that changes no code. Those are run and timed once. */
 static bool execute_once(Validation *validation, const BuildOrder *order, Build *build, Findings *findings,
                          Error *error) {
-    Memo *memo = validation->validator->examinations;
     json_t *detail = json_pack("[O?, s, s, o]", sweep_of(validation), sha256_of(build->host_ptx).hex,
                                sha256_of(build->device_ptx).hex, sizes_to_json(&validation->pinned));
     Sha256 key = validation_key(validation, "execution", detail);
-    Message kept = {0};
-    if (memo_get_or_claim(memo, &key, validation->arena, &kept)) {
-        json_object_update_new(validation->examination, kept.body);
-        findings_add_json(findings, json_object_get(validation->examination, "findings"));
-        json_object_set_new(validation->examination, "cached", json_true());
+    if (recall(validation, &key)) {
+        findings_add_json(findings, validation->examination->findings);
         return true;
     }
     bool executed = validation_execute(validation, order, build, findings, error);
-    json_object_set_new(validation->examination, "findings", findings_to_json(findings));
-    kept = (Message){.body = validation->examination};
-    memo_put(memo, &key, executed && is_worth_keeping(findings) ? &kept : NULL);
+    validation->examination->findings = validation_hold(validation, findings_to_json(findings));
+    remember(validation, &key, executed);
     return executed;
 }
 
@@ -113,126 +152,73 @@ static bool build_and_execute(Validation *validation, bool afresh, Build *build,
     return true;
 }
 
-static bool run_as_cuda(Validation *validation, bool afresh, Findings *findings, Error *error) {
+static bool run_launcher(Validation *validation, bool afresh, Findings *findings, Error *error) {
     Build build = {0};
     bool examined = build_and_execute(validation, afresh, &build, findings, error);
     validation->ptx = build.device_ptx;
-    json_object_set(validation->examination, "kernels", build.kernels);
-    json_object_set_new(validation->examination, "cubin", hash_or_null(build.cubin));
+    validation->examination->kernels =
+        build.kernels ? validation_hold(validation, json_incref(build.kernels)) : NULL;
+    validation->examination->cubin_hash = hash_or_null(validation->arena, build.cubin);
     errand_cancel(&validation->screen);
     build_release(&build);
     return examined;
 }
 
-static bool run_as_pytorch(Validation *validation, Findings *findings, Error *error) {
-    LaneOrder order = {
-        .python = json_get_text(validation->reading, "python"),
-        .problem = json_get_text(validation->reading, "problem"),
-        .sizes = json_object_get(validation->record, "sizes"),
-        .target = validation->target,
-        .seed = validation->seed,
-        .urgent = validation->urgent,
-    };
-    return lane_examine(validation->validator->lane, &order, validation->examination, &validation->ptx,
-                        findings, error);
-}
-
 static bool examine_now(Validation *validation, bool afresh, Error *error) {
     double start_ms = clock_ms();
-    json_t *examination = validation->examination = json_object();
+    Arena *arena = validation->arena;
     random_secret(&validation->seed, sizeof validation->seed);
-    json_object_set_new(examination, "seed", json_sprintf("%016" PRIx64, validation->seed));
-    Findings findings = {.arena = validation->arena, .stage = STAGE_COMPILE_EXECUTE};
-    bool examined = validation->is_in_pytorch_lane ? run_as_pytorch(validation, &findings, error)
-                                                   : run_as_cuda(validation, afresh, &findings, error);
-
-    double benchmark_ms = json_get_double(examination, "benchmark_ms", 0);
-    json_object_set_new(examination, "compile_execute_ms",
-                        json_real(fmax(0, clock_ms() - start_ms - benchmark_ms)));
-    json_object_set_new(examination, "findings", findings_to_json(&findings));
-    json_object_set_new(examination, "ptx", hash_or_null(validation->ptx));
+    validation->seed >>= 1; /* JSON's integers have a sign. */
+    validation->examination = ARENA_NEW(arena, Examination);
+    *validation->examination = examination_none();
+    validation->examination->seed = arena_format(arena, "%016" PRIx64, validation->seed);
+    Findings findings = {.arena = arena, .stage = STAGE_COMPILE_EXECUTE};
+    bool examined = validation_has_program(validation)
+                        ? validation_run_program(validation, NULL, &findings, error)
+                        : run_launcher(validation, afresh, &findings, error);
+    Examination *examination = validation->examination;
+    examination->compile_execute_ms =
+        fmax(0, clock_ms() - start_ms - fmax(examination->evidence.benchmark_ms, 0));
+    examination->findings = validation_hold(validation, findings_to_json(&findings));
+    examination->ptx_hash = hash_or_null(arena, validation->ptx);
     return examined;
 }
 
 static Sha256 examination_key(const Validation *validation) {
-    const json_t *reading = validation->reading;
-    if (validation->is_in_pytorch_lane)
-        return validation_key(validation, "pytorch",
-                              json_pack("[O, O, O?]", json_object_get(reading, "python"),
-                                        json_object_get(reading, "problem"),
-                                        json_object_get(validation->record, "sizes")));
-    json_t *detail = json_pack("[O?, O?, O?, b, o]", sweep_of(validation), json_object_get(reading, "unit"),
-                               json_object_get(reading, "is_guess"), findings_stop(&validation->findings),
-                               sizes_to_json(&validation->pinned));
+    static const char *const read[] = {"unit",    "is_guess",  "problem",
+                                       "program", "companion", "ends_response"};
+    json_t *detail =
+        json_pack("[O?, b, o, O?, s?]", sweep_of(validation), findings_stop(&validation->findings),
+                  sizes_to_json(&validation->pinned),
+                  validation_has_program(validation) ? json_object_get(validation->record, "sizes") : NULL,
+                  validation_precision(validation));
+    for (size_t i = 0; i < COUNT_OF(read); i++)
+        json_array_append_new(detail, json_pack("O?", json_object_get(validation->reading, read[i])));
     return validation_key(validation, "examination", detail);
 }
 
 static bool examine_or_recall(Validation *validation, Error *error) {
-    Memo *memo = validation->validator->examinations;
     Sha256 key = examination_key(validation);
-    Message kept = {0};
-    if (memo_get_or_claim(memo, &key, validation->arena, &kept)) {
-        validation->examination = kept.body;
-        validation->ptx = kept.blobs[0];
-        json_object_set_new(kept.body, "cached", json_true());
+    if (recall(validation, &key))
         return true;
-    }
     bool examined = examine_now(validation, false, error);
-    Findings findings = {.arena = validation->arena};
-    findings_add_json(&findings, json_object_get(validation->examination, "findings"));
-    kept = (Message){.body = validation->examination, .blobs = {validation->ptx}};
-    memo_put(memo, &key, examined && is_worth_keeping(&findings) ? &kept : NULL);
+    remember(validation, &key, examined);
     return examined;
-}
-
-static bool examine(Validation *validation, bool afresh, Error *error) {
-    if (!(afresh ? examine_now(validation, true, error) : examine_or_recall(validation, error)))
-        return false;
-    findings_add_json(&validation->findings, json_object_get(validation->examination, "findings"));
-    return true;
-}
-
-static bool wants_pytorch_lane(const Validation *validation) {
-    return json_get_text(validation->reading, "problem").size > 0 && validation->defines == NULL &&
-           !findings_first_error(&validation->findings) &&
-           (validation->task == NULL || findings_first_gap(&validation->findings));
-}
-
-/* The lane starts from the Python, so nothing that the first lane made of the response still applies. */
-static void enter_pytorch_lane(Validation *validation) {
-    json_t *reading = validation->reading;
-    json_t *python = json_object_get(reading, "python");
-    json_object_set_new(reading, "unit", json_pack("{s:O}", "source", python));
-    json_object_set_new(reading, "normalised", json_string(sha256_of(json_get_text(reading, "python")).hex));
-    json_object_set_new(reading, "entry_kind", json_string("python"));
-    json_object_del(reading, "entry_name");
-    json_object_del(reading, "is_guess");
-    json_decref(validation->examination);
-    validation->examination = NULL;
-    validation->findings.count = 0;
-    validation->is_in_pytorch_lane = true;
 }
 
 bool validation_examine(Validation *validation, bool afresh, Error *error) {
     const Finding *gap = findings_first_gap(&validation->findings);
-    if (findings_first_error(&validation->findings) || (gap && gap->gap == GAP_LIMIT))
+    if (findings_first_error(&validation->findings) || (gap && gap->gap == GAP_LIMIT) ||
+        unit_text(validation, "source").size == 0)
         return true;
-    bool has_lane = validation->validator->lane != NULL;
-    bool is_worth_compiling =
-        unit_text(validation, "source").size > 0 && !(has_lane && wants_pytorch_lane(validation));
-    if (is_worth_compiling && !examine(validation, afresh, error))
-        return false;
-    if (!wants_pytorch_lane(validation))
+    if (validation_has_program(validation) && validation->validator->python == NULL) {
+        if (validation_has_problem(validation))
+            findings_unsupported(&validation->findings, GAP_PYTORCH, 0, NULL,
+                                 "judging this response takes PyTorch");
         return true;
-    if (has_lane) {
-        enter_pytorch_lane(validation);
-        return examine(validation, afresh, error);
     }
-    findings_add(
-        &validation->findings,
-        (Finding){
-            "needs_pytorch", SEVERITY_INFO, STAGE_API,
-            .message =
-                "kassay could judge this against the problem's Model if it were started with --python"});
+    if (!(afresh ? examine_now(validation, true, error) : examine_or_recall(validation, error)))
+        return false;
+    findings_add_json(&validation->findings, validation->examination->findings);
     return true;
 }

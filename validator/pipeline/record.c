@@ -50,8 +50,16 @@ static bool admit_sizes(Validation *validation, Error *error) {
     const json_t *sizes = given(validation->record, "sizes");
     if (sizes && !json_is_object(sizes))
         return error_set(error, "`sizes` must be an object such as {\"n\": 1024}");
-    return !sizes || !validation->task ||
+    return !sizes || !validation->task || validation->task->pytorch.size > 0 ||
            task_read_pinned(validation->task, sizes, &validation->pinned, error);
+}
+
+static bool admit_precision(const json_t *record, Error *error) {
+    const json_t *given_precision = given(record, "precision");
+    Text precision = json_get_text(record, "precision");
+    return !given_precision || text_is(precision, "fp32") || text_is(precision, "fp16") ||
+           text_is(precision, "bf16") ||
+           error_set(error, "`precision` must be \"fp32\", \"fp16\" or \"bf16\"");
 }
 
 bool validation_admit(Validation *validation, Error *error) {
@@ -73,16 +81,14 @@ bool validation_admit(Validation *validation, Error *error) {
     validation->defines = given(record, "defines");
     if (validation->defines && !defines_admit(validation->defines, error))
         return false;
-    return admit_task(validation, error) && admit_target(validation, error) && admit_sizes(validation, error);
+    return admit_precision(record, error) && admit_task(validation, error) &&
+           admit_target(validation, error) && admit_sizes(validation, error);
 }
 
-/* The sizes are the record's own where it gives any, and else those that the reader found in the prompt. */
 static void adopt_found_task(Validation *validation) {
     const char *name = json_get_string(validation->reading, "task", NULL);
     if (validation->task == NULL && name)
         validation->task = catalogue_find(validation->validator->catalogue, name);
-    if (validation->reading)
-        validation->pinned = sizes_from_json(json_object_get(validation->reading, "pinned"));
     Error cause;
     if (!admit_sizes(validation, &cause))
         findings_unsupported(&validation->findings, GAP_SIZES, 0, NULL, "%s", cause.message);
@@ -135,4 +141,17 @@ bool validation_read(Validation *validation, Error *error) {
     validation->read_ms = clock_ms() - start_ms;
     adopt_found_task(validation);
     return true;
+}
+
+bool validation_has_program(const Validation *validation) {
+    return json_get_text(validation->reading, "program").size > 0;
+}
+
+bool validation_has_problem(const Validation *validation) {
+    return validation->task || json_get_text(validation->reading, "problem").size > 0;
+}
+
+const char *validation_precision(const Validation *validation) {
+    const json_t *stated = given(validation->record, "precision");
+    return stated ? json_string_value(stated) : json_get_string(validation->reading, "precision", NULL);
 }

@@ -4,6 +4,13 @@
 #include "base/json.h"
 #include "validator/verdict/scores.h"
 
+enum {
+    PROBLEM_NAME_DIGITS = 12
+};
+
+/* A smaller share than this is a kernel for show. */
+#define LEAST_REPLACED_SHARE 0.001
+
 static void put(json_t *object, const char *key, json_t *value) {
     json_object_set_new(object, key, value ? value : json_null());
 }
@@ -13,13 +20,18 @@ static json_t *string_at(const json_t *object, const char *key) {
     return json_from_string(json_get_string(object, key, NULL));
 }
 
-static json_t *examined(const Validation *validation, const char *key) {
-    return json_incref(json_object_get(validation->examination, key));
+static json_t *list_of(const Field *fields, const void *items, size_t count, size_t item_size) {
+    json_t *list = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(list, codec_write(fields, (const char *)items + i * item_size));
+    return list;
 }
 
-static json_t *examined_list(const Validation *validation, const char *key) {
-    json_t *list = examined(validation, key);
-    return list ? list : json_array();
+static json_t *numbers_of(NamedNumbers numbers) {
+    json_t *object = json_object();
+    for (size_t i = 0; i < numbers.count; i++)
+        put(object, numbers.items[i].name, json_integer(numbers.items[i].value));
+    return object;
 }
 
 static const char *stage_status(const Findings *findings, Stage stage) {
@@ -35,16 +47,15 @@ static const char *stage_status(const Findings *findings, Stage stage) {
     return status;
 }
 
-static json_t *stages_of(const Validation *validation) {
-    const json_t *examination = validation->examination;
+static json_t *stages_of(const Validation *validation, const Examination *examination) {
     double api_ms = fmin(json_get_double(validation->reading, "api_ms", 0), validation->read_ms);
     bool has_syntax =
-        strcmp(stage_status(&validation->findings, STAGE_SYNTAX), "passed") == 0 || examination != NULL;
+        strcmp(stage_status(&validation->findings, STAGE_SYNTAX), "passed") == 0 || validation->examination;
     const double ms[STAGE_COUNT] = {
         [STAGE_SYNTAX] = validation->read_ms - api_ms,
         [STAGE_API] = has_syntax ? api_ms : NAN,
-        [STAGE_COMPILE_EXECUTE] = json_get_double(examination, "compile_execute_ms", NAN),
-        [STAGE_BENCHMARK] = json_get_double(examination, "benchmark_ms", NAN),
+        [STAGE_COMPILE_EXECUTE] = examination->compile_execute_ms,
+        [STAGE_BENCHMARK] = examination->evidence.benchmark_ms,
     };
     json_t *stages = json_object();
     for (Stage stage = 0; stage < STAGE_COUNT; stage++) {
@@ -61,39 +72,45 @@ static json_t *hash_of(Text text, bool exists) {
     return exists ? json_string(sha256_of(text).hex) : NULL;
 }
 
-static json_t *hashes_of(const Validation *validation) {
+static json_t *hashes_of(const Validation *validation, const Examination *examination) {
     const json_t *record = validation->record;
     Text source = json_get_text(json_object_get(validation->reading, "unit"), "source");
+    Text problem = json_get_text(validation->reading, "problem");
     json_t *hashes = json_object();
     put(hashes, "prompt",
         hash_of(json_get_text(record, "prompt"), json_is_string(json_object_get(record, "prompt"))));
     put(hashes, "response", hash_of(json_get_text(record, "response"), true));
     put(hashes, "source", hash_of(source, source.size > 0));
     put(hashes, "normalised_source", string_at(validation->reading, "normalised"));
-    put(hashes, "ptx", examined(validation, "ptx"));
-    put(hashes, "cubin", examined(validation, "cubin"));
-    if (validation->is_in_pytorch_lane)
-        put(hashes, "task", hash_of(json_get_text(validation->reading, "problem"), true));
-    else
-        put(hashes, "task", validation->task ? json_string(validation->task->hash.hex) : NULL);
+    put(hashes, "ptx", json_from_string(examination->ptx_hash));
+    put(hashes, "cubin", json_from_string(examination->cubin_hash));
+    put(hashes, "task",
+        validation->task ? json_string(validation->task->hash.hex) : hash_of(problem, problem.size > 0));
     return hashes;
 }
 
-static json_t *provenance_of(const Validation *validation) {
+static json_t *problem_name(const Validation *validation) {
+    Text problem = json_get_text(validation->reading, "problem");
+    if (validation->task)
+        return json_from_string(validation->task->name);
+    return problem.size > 0 ? json_sprintf("pytorch:%.*s", PROBLEM_NAME_DIGITS, sha256_of(problem).hex)
+                            : NULL;
+}
+
+static json_t *provenance_of(const Validation *validation, const Examination *examination) {
     const Validator *validator = validation->validator;
     json_t *provenance = json_object();
-    put(provenance, "seed", examined(validation, "seed"));
+    put(provenance, "seed", json_from_string(examination->seed));
     put(provenance, "kassay", json_string(KASSAY_VERSION));
     put(provenance, "nvrtc", json_from_string(validator->nvrtc));
     put(provenance, "driver", validator->cards ? string_at(validator->machine, "driver") : NULL);
-    if (validation->is_in_pytorch_lane)
-        put(provenance, "pytorch", json_from_string(lane_version(validator->lane)));
-    put(provenance, "cached", json_boolean(json_get_bool(validation->examination, "cached", false)));
+    if (validation_has_program(validation) && validation->examination)
+        put(provenance, "pytorch", json_from_string(python_version(validator->python)));
+    put(provenance, "cached", json_boolean(validation->is_cached));
     return provenance;
 }
 
-static void put_reading(json_t *result, const Validation *validation) {
-    const json_t *reading = validation->reading;
+static void put_reading(json_t *result, const json_t *reading) {
     put(result, "extraction",
         json_pack("{s:o, s:o}", "language", string_at(reading, "language"), "chosen",
                   string_at(reading, "chosen")));
@@ -105,51 +122,114 @@ static void put_reading(json_t *result, const Validation *validation) {
     put(result, "entry", entry);
 }
 
-/* Nothing is right by default: whatever was not seen to pass its cases has a gap. */
-static void require_reason(Validation *validation) {
-    Findings *findings = &validation->findings;
-    findings->stage = validation->examination ? STAGE_COMPILE_EXECUTE : STAGE_API;
-    if (findings_stop(findings))
-        return;
-    if (validation->task == NULL && !validation->is_in_pytorch_lane)
-        findings_unsupported(findings, GAP_NO_TASK, 0, "Name one in the record's `task`.",
-                             "there is no task to check the output against");
-    else if (json_object_get(validation->examination, "coverage") == NULL)
-        findings_unsupported(findings, GAP_FEATURE, 0, NULL, "kassay found no way to call this source");
+static json_t *largest_sizes(const Evidence *evidence) {
+    const CaseRecord *largest = NULL;
+    double largest_volume = 0;
+    for (const CaseRecord *item = evidence->cases; item < evidence->cases + evidence->case_count; item++) {
+        double volume = item->sizes.count > 0;
+        for (size_t i = 0; i < item->sizes.count; i++)
+            volume *= (double)item->sizes.items[i].value;
+        largest = volume > largest_volume ? item : largest;
+        largest_volume = fmax(largest_volume, volume);
+    }
+    return largest ? numbers_of(largest->sizes) : json_null();
 }
 
-static void put_verdict(json_t *result, const Findings *findings) {
+static json_t *coverage_of(const Examination *examination) {
+    const Evidence *evidence = &examination->evidence;
+    int passed = evidence_passed(evidence);
+    SCOPED_BUFFER(summary);
+    buffer_format(&summary, "%d of %d cases passed in full on the %s%s.", passed, evidence->planned,
+                  strcmp(examination->engine, "gpu") == 0 ? "GPU" : "CPU engine",
+                  examination->reduced.count > 0 ? ", at reduced sizes" : "");
+    if (evidence->sampled > 0)
+        buffer_format(&summary,
+                      " In %d more, the CPU engine checked the launches and ran sampled blocks for hazards, "
+                      "without checking the output.",
+                      evidence->sampled);
+    return json_pack("{s:i, s:i, s:i, s:o, s:o, s:o}", "cases", evidence->planned, "passed", passed,
+                     "sampled", evidence->sampled, "gpu_ms", json_rounded(evidence->gpu_ms, 3),
+                     "largest_sizes", largest_sizes(evidence), "summary",
+                     json_from_text(buffer_text(&summary)));
+}
+
+/* Nothing is right by default: whatever was not seen to pass its cases has a gap. */
+static void add_last_findings(Validation *validation, const Examination *examination) {
+    Findings *findings = &validation->findings;
+    findings->stage = validation->examination ? STAGE_COMPILE_EXECUTE : STAGE_API;
+    const Finding *gap = findings_first_gap(findings);
+    if (gap && gap->gap == GAP_PYTORCH && validation->validator->python == NULL)
+        findings_add(
+            findings,
+            (Finding){"needs_pytorch", SEVERITY_INFO, gap->stage,
+                      .message = "run `kassay setup`, or name a Python that has PyTorch with --python"});
+    if (findings_stop(findings))
+        return;
+    if (!validation_has_problem(validation))
+        findings_unsupported(findings, GAP_NO_TASK, 0, "Name one in the record's `task`.",
+                             "there is no task to check the output against");
+    else if (!evidence_is_complete(&examination->evidence))
+        findings_unsupported(findings, GAP_FEATURE, 0, NULL, "kassay found no way to call this source");
+    else if (!(examination->evidence.replaced_share >= LEAST_REPLACED_SHARE))
+        findings_warning(findings, "little_work", 0,
+                         "Move some of the problem's arithmetic into your own kernels.",
+                         "PyTorch's operators still do all of the problem's work");
+}
+
+/* The policy's members keep these places. It makes a verdict at reduced sizes provisional. */
+static void put_verdict(json_t *result, const Findings *findings, const Examination *examination) {
     const Finding *gap = findings_first_error(findings) ? NULL : findings_first_gap(findings);
-    put(result, "tier", NULL); /* The policy's, which keeps this place. */
+    put(result, "tier", NULL);
     put(result, "correct", gap ? NULL : json_boolean(!findings_first_error(findings)));
     put(result, "unverified_reason", gap ? json_string(gap_name(gap->gap)) : NULL);
     put(result, "reward", NULL);
+    put(result, "provisional", NULL);
+    put(result, "reduced_sizes",
+        examination->reduced.count > 0 && !gap ? numbers_of(examination->reduced) : NULL);
+    put(result, "replaced_share", json_rounded(examination->evidence.replaced_share, 4));
+}
+
+static void put_evidence(json_t *result, const Validation *validation, const Examination *examination) {
+    const Evidence *evidence = &examination->evidence;
+    const Launches *launches = &evidence->launches;
+    put(result, "evidence", codec_write(check_list_fields, &examination->checks));
+    put(result, "coverage",
+        examination->engine && validation_has_problem(validation) ? coverage_of(examination) : NULL);
+    put(result, "cases",
+        list_of(case_fields, evidence->cases, evidence->case_count, sizeof *evidence->cases));
+    put(result, "kernels", examination->kernels ? json_deep_copy(examination->kernels) : json_array());
+    put(result, "launches",
+        list_of(launch_fields, launches->items, launches->count, sizeof *launches->items));
+    put(result, "work", evidence->work ? codec_write(workload_fields, evidence->work) : NULL);
+    scores_measure(result, evidence, examination->kernels, validation->target);
+    bool is_timed = evidence->benchmark && !findings_stop(&validation->findings);
+    put(result, "benchmark", is_timed ? codec_write(benchmark_fields, evidence->benchmark) : NULL);
 }
 
 json_t *validation_result(Validation *validation) {
-    require_reason(validation);
+    Examination unexamined = examination_none();
+    const Examination *examination = validation->examination ? validation->examination : &unexamined;
+    add_last_findings(validation, examination);
     const Task *task = validation->task;
     json_t *result = json_object();
     put(result, "task", task ? json_from_string(task->name) : NULL);
     put(result, "task_found_by", task ? string_at(validation->reading, "task_found_by") : NULL);
-    put_verdict(result, &validation->findings);
-    put(result, "lane", json_string(validation->is_in_pytorch_lane ? "pytorch" : "cuda"));
-    put(result, "engine", examined(validation, "engine"));
+    put(result, "problem", problem_name(validation));
+    put_verdict(result, &validation->findings, examination);
+    put(result, "lane", json_string(validation_has_program(validation) ? "pytorch" : "cuda"));
+    put(result, "engine", json_from_string(examination->engine));
     put(result, "target", json_string(validation->target->name));
-    put(result, "ran_on", examined(validation, "ran_on"));
-    put(result, "stages", stages_of(validation));
-    put_reading(result, validation);
+    put(result, "ran_on",
+        examination->engine ? json_pack("{s:o, s:s}", "device", json_from_string(examination->device), "arch",
+                                        examination->arch)
+                            : NULL);
+    put(result, "stages", stages_of(validation, examination));
+    put_reading(result, validation->reading);
     put(result, "findings", findings_to_json(&validation->findings));
-    put(result, "coverage", examined(validation, "coverage"));
-    put(result, "cases", examined_list(validation, "cases"));
-    put(result, "kernels", examined_list(validation, "kernels"));
-    put(result, "launches", examined_list(validation, "launches"));
-    put(result, "work", examined(validation, "work"));
-    scores_measure(result, validation->target, task && task->tensor_cores);
-    put(result, "benchmark", findings_stop(&validation->findings) ? NULL : examined(validation, "benchmark"));
+    put_evidence(result, validation, examination);
     put(result, "feedback", NULL);
-    put(result, "provenance", provenance_of(validation));
-    put(result, "sha256", hashes_of(validation));
+    put(result, "provenance", provenance_of(validation, examination));
+    put(result, "sha256", hashes_of(validation, examination));
     policy_apply(validation->validator->policy, result);
     return result;
 }

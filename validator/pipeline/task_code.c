@@ -63,16 +63,23 @@ static Sha256 baseline_key(const Validation *validation) {
     return validation_key(validation, "baseline time", sizes_to_json(&validation->pinned));
 }
 
-double validation_baseline_ms(Validation *validation) {
+bool validation_add_baseline(Validation *validation, Trial *trial, Build *baseline, Error *error) {
     Sha256 key = baseline_key(validation);
     Message kept = {0};
     memo_peek(validation->validator->task_code, &key, validation->arena, &kept);
     json_auto_t *ms = kept.body;
-    return json_number_value(ms);
+    trial->baseline_ms = json_number_value(ms);
+    if (trial->baseline_ms > 0 || validation->task->baseline.size == 0)
+        return true;
+    bool built = validation_task_code(validation, "solve", baseline, error);
+    trial->baseline = build_program(baseline, validation->target, true);
+    return built;
 }
 
-void validation_keep_baseline_ms(Validation *validation, double ms) {
+void validation_keep_baseline(Validation *validation, const Trial *trial, const Evidence *evidence) {
+    if (trial->baseline_ms > 0 || evidence->benchmark == NULL || !(evidence->benchmark->baseline_ms > 0))
+        return;
     Sha256 key = baseline_key(validation);
-    json_auto_t *body = json_from_double(ms);
+    json_auto_t *body = json_from_double(evidence->benchmark->baseline_ms);
     memo_put(validation->validator->task_code, &key, &(Message){.body = body});
 }

@@ -2,15 +2,20 @@
  *
  *     read -> build -> execute (the CPU engine, then the GPU) -> result
  *
- * What that leaves undecided may go through the PyTorch lane. Each step returns false for a fault of ours,
+ * A Python program builds its kernels as it runs. Each step returns false for a fault of ours,
  * and puts what it learns of the candidate here. */
 #pragma once
 
 #include "validator/pipeline/build.h"
 #include "validator/pipeline/cards.h"
+#include "validator/pipeline/examination.h"
 #include "validator/pipeline/memo.h"
-#include "validator/pytorch/lane.h"
+#include "validator/pipeline/python.h"
 #include "validator/validator.h"
+
+enum {
+    DECIDING_STEPS = 400 * 1000 * 1000 /* The CPU engine's budget where no card follows it. */
+};
 
 struct Validator {
     Toolkit toolkit;
@@ -20,9 +25,9 @@ struct Validator {
     Crew crew;
     json_t *machine; /* The probe's answer. */
     Cards *cards;    /* NULL without a GPU. */
-    Lane *lane;      /* NULL without a Python. */
-    Memo *task_code; /* Built references and baselines, and the baselines' times. */
-    Memo *readings, *examinations;
+    Python *python;  /* NULL without one. */
+    Memo *task_code; /* Built references and baselines, the baselines' times, and problems' sizes. */
+    Memo *readings, *examinations, *modules;
     char nvrtc[16];
     RunFunction *delegate;
     void *delegate_context;
@@ -40,13 +45,12 @@ typedef struct {
     Findings findings;
     json_t *reading; /* The reader's answer. */
     double read_ms;
-    /* What building and running showed: the members of a result that depend on the source alone, with
-     * `compile_execute_ms` and `benchmark_ms`. NULL when the response never got that far. */
-    json_t *examination;
+    Examination *examination; /* NULL when the response never got that far. */
+    bool is_cached;
     Text ptx;
     uint64_t seed;
     Errand screen;
-    bool is_in_pytorch_lane;
+    json_t *held; /* What the structs here borrow from. */
 } Validation;
 
 /* record.c: finds the record's task, target and sizes. */
@@ -58,8 +62,24 @@ bool validation_read(Validation *validation, Error *error);
 /* examine.c: the compile-execute and benchmark stages, or their outcome for the same source before. */
 bool validation_examine(Validation *validation, bool afresh, Error *error);
 
-/* execute.c: runs a build on the engines, and sets `engine`, `ran_on`, `coverage`, `cases`, `launches`,
- * `work`, `benchmark` and `benchmark_ms` in `examination`. */
+/* record.c: what the reading found. */
+bool validation_has_program(const Validation *validation);
+bool validation_has_problem(const Validation *validation);
+const char *validation_precision(const Validation *validation);
+
+/* examine.c: keeps the value until the validation ends. It takes it over, and gives it back. */
+json_t *validation_hold(Validation *validation, json_t *value);
+
+/* examine.c: a trial of the record's task, if that is its problem, with no candidate yet. */
+Trial validation_trial(const Validation *validation, unsigned parts);
+
+/* examine.c: sets the examination's evidence and engine. */
+void validation_conclude(Validation *validation, const Trials *trials, Findings *findings);
+
+/* program.c: runs the reading's Python on the engines, or else a launcher that calls ATen's operators. */
+bool validation_run_program(Validation *validation, const Build *launcher, Findings *findings, Error *error);
+
+/* execute.c: runs a launcher's build on the engines. */
 bool validation_execute(Validation *validation, const BuildOrder *order, Build *build, Findings *findings,
                         Error *error);
 
@@ -69,9 +89,10 @@ void validation_start_screen(void *context, const Build *build);
 /* task_code.c: `function` is "reference" or "solve". The build must be released. */
 bool validation_task_code(Validation *validation, const char *function, Build *build, Error *error);
 
-/* task_code.c: 0 until the task's baseline has been timed at the record's sizes. */
-double validation_baseline_ms(Validation *validation);
-void validation_keep_baseline_ms(Validation *validation, double ms);
+/* task_code.c: gives the trial the time of the task's baseline, or else the baseline to time, whose time is
+ * then kept. The build must be released. */
+bool validation_add_baseline(Validation *validation, Trial *trial, Build *baseline, Error *error);
+void validation_keep_baseline(Validation *validation, const Trial *trial, const Evidence *evidence);
 
 /* task_code.c: a key for what depends on the task, the target, `kind` and `detail`, which it takes over. */
 Sha256 validation_key(const Validation *validation, const char *kind, json_t *detail);

@@ -28,9 +28,9 @@ bool become_python(const char *interpreter, const char *folder, const char *tool
     const char *library = arena_format(&arena, "%s/library", folder);
     if (mkdir(library, 0700) != 0 || chdir(library) != 0)
         return error_set_errno(error, "cannot make %s", library);
-    if (!unpack(&arena, "kassay_lane", error))
+    if (!unpack(&arena, "kassay_workers", error))
         return false;
-    const char *arguments[] = {interpreter, "-B", "-m", "kassay_lane.main", folder, toolkit_root, NULL};
+    const char *arguments[] = {interpreter, "-B", "-m", "kassay_workers.main", folder, toolkit_root, NULL};
     execvp(interpreter, (char *const *)arguments);
     return error_set_errno(error, "cannot run %s", interpreter);
 }

@@ -1,8 +1,22 @@
-/* Turns a nursery into the PyTorch lane's: a Python that has imported torch, and forks confined workers. */
+/* Finding a Python that has PyTorch, and turning a nursery into one that has imported it and forks confined
+ * workers. */
 #pragma once
 
+#include "base/arena.h"
 #include "base/error.h"
 
-/* Unpacks the lane's files into `folder`, which the new program removes when it ends, and replaces this
+/* What a Python nursery is given to fork a worker. `card` is -1 for none. */
+static inline int python_role(bool is_builder, int card) {
+    return 2 * (card + 1) + is_builder;
+}
+
+/* The interpreter that `choice` means, by an absolute path or a name on PATH; or NULL when it means none.
+ * `choice` is "auto", "none", a path, or NULL for "auto". */
+const char *find_python(Arena *arena, const char *choice);
+
+/* Where `kassay setup` puts kassay's own. NULL for a user without a home. */
+const char *own_python_folder(Arena *arena);
+
+/* Unpacks the workers' files into `folder`, which the new program removes when it ends, and replaces this
  * process. It returns only for a failure. */
 bool become_python(const char *interpreter, const char *folder, const char *toolkit_root, Error *error);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "validator/source/bare_extension.h"
 #include "validator/source/check/api.h"
 #include "validator/source/check/bulk.h"
 #include "validator/source/check/syntax.h"
@@ -10,6 +11,7 @@
 #include "validator/source/entry/writer.h"
 #include "validator/source/extract/extract.h"
 #include "validator/source/outline/fingerprint.h"
+#include "validator/source/problem.h"
 #include "validator/source/recognise.h"
 
 typedef struct {
@@ -17,10 +19,7 @@ typedef struct {
     const ReadingRequest *request;
     Findings *findings;
     Reading reading;
-    Problem problem;
-    bool has_problem_shapes;
     Extraction extraction;
-    Model model; /* Zeroed without Python. */
     Outline outline;
 } Reader;
 
@@ -28,61 +27,34 @@ static bool task_is_inferred(const Reading *reading) {
     return reading->task && strcmp(reading->task_found_by, "inferred") == 0;
 }
 
-/* A response to a KernelBench prompt may serve that prompt's shapes alone. Where the task cannot have them,
- * a failure at others proves nothing. */
-static void pin_problem_shapes(Reader *reader) {
-    Reading *reading = &reader->reading;
-    if (reading->task == NULL || !reader->problem.is_posed ||
-        memcmp(&reading->pinned, &(Sizes){0}, sizeof(Sizes)) != 0)
-        return;
-    Sizes sizes;
-    Error error;
-    reader->has_problem_shapes = sizes_of_problem(reading->task, &reader->problem, &sizes) &&
-                                 task_accepts(reading->task, &sizes, &error);
-    if (reader->has_problem_shapes)
-        reading->pinned = sizes;
-    else
-        reading->is_guess = true;
-}
-
-static void find_task(Reader *reader) {
+/* The record's task, else its PyTorch problem, else a task that its prompt names. */
+static void find_problem(Reader *reader) {
     const ReadingRequest *request = reader->request;
     Reading *reading = &reader->reading;
-    reader->problem = read_problem(reader->arena, request->prompt);
-    if (request->task) {
-        reading->task = request->task;
-        reading->task_found_by = "record";
-    } else if (request->catalogue) {
-        TaskGuess guess =
-            recognise_task(reader->arena, request->catalogue, request->prompt, &reader->problem);
-        reading->task = guess.task;
-        reading->task_found_by = guess.found_by;
-    }
+    TaskGuess guess = {request->task, "record"};
+    if (guess.task == NULL && request->catalogue)
+        guess = guess_task(reader->arena, request->catalogue, request->prompt);
+    reading->task = guess.task;
+    reading->task_found_by = guess.task ? guess.found_by : NULL;
     reading->is_guess = task_is_inferred(reading);
-    pin_problem_shapes(reader);
+    reading->problem = guess.task
+                           ? guess.task->pytorch
+                           : pytorch_problem_in(reader->arena, request->prompt, request->prompt_is_reference);
+    reading->precision = precision_in(request->prompt);
 }
 
-static void read_python(Reader *reader) {
+/* Only CPython reads it, once it runs. */
+static void take_python(Reader *reader) {
     Reading *reading = &reader->reading;
-    ModelRequest request = {
-        .python = reader->extraction.python,
-        .given_source = reader->extraction.source,
-        .problem = &reader->problem,
-        .task = reading->task,
-        .pinned = &reading->pinned,
-        .has_problem_shapes = reader->has_problem_shapes,
-    };
-    const Model *model = &reader->model;
-    reader->model = read_model(reader->arena, &request);
-    reading->unit = (Unit){.source = model->source,
-                           .is_extension = model->is_extension,
-                           .options = model->options,
-                           .option_count = model->option_count};
-    if (model->is_unfinished && reader->extraction.ends_response)
-        report_truncated(reader->findings, 0, "its Python");
-    else if (model->is_unfinished)
-        findings_error(reader->findings, "syntax_error", 0, "Close every string and bracket.",
-                       "the Python ends inside a string or a bracket");
+    const Extraction *extraction = &reader->extraction;
+    reading->unit.source = reading->program = extraction->python;
+    reading->companion = extraction->source;
+    reading->ends_response = extraction->ends_response;
+    reading->normalised = sha256_of(extraction->python);
+    reading->entry_kind = "python";
+    reading->is_guess = false;
+    if (memchr(extraction->python.data, '\0', extraction->python.size))
+        findings_error(reader->findings, "syntax_error", 0, NULL, "the Python holds a NUL");
 }
 
 static bool uses_pytorch(const Code *code) {
@@ -98,17 +70,6 @@ static bool uses_pytorch(const Code *code) {
     return false;
 }
 
-static void find_runnable_python(Reader *reader) {
-    const Extraction *extraction = &reader->extraction;
-    Text python = extraction->python.size > 0 ? extraction->python : extraction->triton;
-    if (python.size == 0)
-        return;
-    const ReadingRequest *request = reader->request;
-    reader->reading.problem = runnable_problem(reader->arena, request->prompt, request->prompt_is_reference);
-    if (reader->reading.problem.size > 0)
-        reader->reading.python = python;
-}
-
 static void run_syntax_stage(Reader *reader) {
     Reading *reading = &reader->reading;
     const Extraction *extraction = &reader->extraction;
@@ -116,16 +77,16 @@ static void run_syntax_stage(Reader *reader) {
     reading->language = extraction->language;
     reading->chosen = extraction->chosen;
     reading->unit.source = text_slice(extraction->source, 0, extraction->source.size);
-    if (extraction->python.size > 0)
-        read_python(reader);
-    find_runnable_python(reader);
+    if (extraction->python.size > 0) {
+        take_python(reader);
+        return;
+    }
     reader->outline = outline_source(reader->arena, reading->unit.source);
-    reading->unit.is_extension |= uses_pytorch(&reader->outline.code);
+    reading->unit.is_extension = uses_pytorch(&reader->outline.code);
     if (reading->unit.source.size > 0)
         reading->normalised = fingerprint_of(&reader->outline);
     if (!findings_stop(reader->findings))
-        check_syntax(&reader->outline.code, extraction->ends_response && extraction->python.size == 0,
-                     reader->findings);
+        check_syntax(&reader->outline.code, extraction->ends_response, reader->findings);
     if (!findings_stop(reader->findings))
         check_bulk(&reader->outline.code, reader->findings);
 }
@@ -156,21 +117,14 @@ static void apply_rules(Reader *reader) {
     check_api(&reader->outline, reader->request->target, &found);
     if (findings_first_error(&found) || !findings_first_gap(&found) || !empty_main_of_libraries(reader))
         findings_add_all(reader->findings, &found);
-    if (reader->model.finding.code)
-        findings_add(reader->findings, reader->model.finding);
 }
 
 /* A source that does not fit a task which was only inferred shows that the inference was wrong. */
 static Entry entry_for_task(Reader *reader) {
     Reading *reading = &reader->reading;
-    EntryRequest request = {reader->arena,    &reader->outline,        reading->task,
-                            &reading->pinned, reader->request->launch, reader->extraction.usage};
-    if (reader->model.has_forward)
-        return (Entry){.kind = "extension",
-                       .name = arena_string(reader->arena, reader->model.function),
-                       .statements = reader->model.statements,
-                       .is_guess = !reader->has_problem_shapes &&
-                                   wants_matrix(&request, (Span){0, reader->outline.code.count})};
+    EntryRequest request = {reader->arena,           &reader->outline,
+                            reading->task,           &reader->request->pinned,
+                            reader->request->launch, reader->extraction.usage};
     Findings found = {.arena = reader->arena, .stage = STAGE_API};
     Entry entry = find_entry(&request, &found);
     if (entry.kind || !task_is_inferred(reading)) {
@@ -179,18 +133,31 @@ static Entry entry_for_task(Reader *reader) {
     }
     reading->task = NULL;
     reading->task_found_by = NULL;
-    reading->pinned = (Sizes){0};
     reading->is_guess = false;
     return entry;
 }
 
+/* The rules are applied when Python asks for its build. */
+static void take_bare_extension(Reader *reader) {
+    Reading *reading = &reader->reading;
+    BareExtension extension = read_bare_extension(reader->arena, &reader->outline, reader->findings);
+    reading->program = extension.source;
+    reading->extension = extension.described;
+    reading->entry_kind = extension.described ? "extension" : NULL;
+    reading->entry_name = json_string_value(json_object_get(extension.described, "function"));
+}
+
 static void run_api_stage(Reader *reader) {
     Reading *reading = &reader->reading;
+    if (reading->problem.size > 0) {
+        take_bare_extension(reader);
+        return;
+    }
     apply_rules(reader);
     if (findings_stop(reader->findings))
         return;
     Entry entry = reading->task ? entry_for_task(reader) : (Entry){0};
-    if (reading->task == NULL && reader->extraction.python.size == 0) {
+    if (reading->task == NULL) {
         entry = entry_of_main(&reader->outline);
         if (entry.kind)
             *ARENA_PUSH(reader->arena, reading->unit.options, reading->unit.option_count) =
@@ -205,14 +172,13 @@ static void run_api_stage(Reader *reader) {
 }
 
 Reading read_response(Arena *arena, const ReadingRequest *request, Findings *findings) {
-    Reader reader = {
-        .arena = arena, .request = request, .findings = findings, .reading.pinned = request->pinned};
+    Reader reader = {.arena = arena, .request = request, .findings = findings};
     double start_ms = clock_ms();
     findings->stage = STAGE_SYNTAX;
-    find_task(&reader);
+    find_problem(&reader);
     run_syntax_stage(&reader);
     reader.reading.syntax_ms = clock_ms() - start_ms;
-    if (findings_stop(findings))
+    if (findings_stop(findings) || reader.reading.program.size > 0)
         return reader.reading;
     findings->stage = STAGE_API;
     run_api_stage(&reader);

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "base/hash.h"
-#include "validator/compile/unit.h"
+#include "validator/source/unit.h"
 #include "validator/task/catalogue.h"
 #include "validator/task/target.h"
 #include "validator/verdict/findings.h"
@@ -27,15 +27,20 @@ typedef struct {
     Sha256 normalised;    /* Of the source without comments and spacing, and with its own names numbered. */
     const Task *task;
     const char *task_found_by; /* "record", "prompt", "problem_name" or "inferred"; NULL without a task. */
-    Sizes pinned;              /* The record's, or else those of a prompt that asks for one shape. */
-    /* "solve", "launcher", "extension", "bare_kernel", "lifted_from_main" or "main"; NULL without an entry.
+    /* "solve", "launcher", "extension", "bare_kernel", "lifted_from_main", "main" or "python"; NULL without
+     * an entry.
      */
     const char *entry_kind;
     const char *entry_name;
     bool is_guess; /* The task, the launch or the binding is our guess, which must never make a kernel wrong.
                     */
-    /* For the PyTorch lane: the response's Python and the problem's. Both are empty unless there are both. */
-    Text python, problem;
+    Text problem;  /* The Python of a PyTorch problem, when that is what is judged. */
+    const char *precision; /* That the prompt asks for, or NULL. */
+    /* Not empty for a candidate that Python runs. These are the members of a ProgramSource, and the caller
+     * owns `extension`. */
+    Text program, companion;
+    json_t *extension;
+    bool ends_response;
     double syntax_ms, api_ms;
 } Reading;
 

@@ -3,8 +3,8 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "validator/source/entry/binding.h"
 #include "validator/source/phrases.h"
+#include "validator/source/problem.h"
 
 enum {
     LONGEST_PROMPT = 64 << 10, /* That is searched for keywords. */
@@ -55,61 +55,6 @@ static TaskGuess find_by_name(Arena *arena, Catalogue *catalogue, Text prompt) {
     if (tally_only(&served))
         return (TaskGuess){.task = served.task, .found_by = "prompt"};
     return (TaskGuess){.task = tally_only(&named), .found_by = "problem_name"};
-}
-
-static bool pin_extent(const Task *task, const char *expression, int64_t extent, Sizes *sizes) {
-    for (size_t i = 0; i < task->size_count; i++) {
-        if (strcmp(task->sizes[i].name, expression) != 0)
-            continue;
-        bool agrees = sizes->of[i] == 0 || sizes->of[i] == extent;
-        sizes->of[i] = extent;
-        return agrees && extent > 0;
-    }
-    return false;
-}
-
-static bool pin_input(const Task *task, const TaskArgument *input, Value tensor, Sizes *sizes) {
-    if (tensor.count < input->rank || (tensor.count > input->rank && !buffers_are_alike(task)))
-        return false;
-    size_t folded = tensor.count - input->rank;
-    int64_t extent = 1;
-    for (size_t axis = 0; axis < tensor.count; axis++) {
-        if (__builtin_mul_overflow(extent, tensor.items[axis].integer, &extent))
-            return false;
-        if (axis < folded)
-            continue;
-        if (!pin_extent(task, input->shape[axis - folded], extent, sizes))
-            return false;
-        extent = 1;
-    }
-    return true;
-}
-
-bool sizes_of_problem(const Task *task, const Problem *problem, Sizes *sizes) {
-    *sizes = (Sizes){0};
-    size_t position = 0;
-    for (size_t i = 0; i < task->argument_count; i++) {
-        const TaskArgument *input = &task->arguments[i];
-        if (input->role == ARGUMENT_INPUT &&
-            (position == problem->inputs.count ||
-             !pin_input(task, input, problem->inputs.items[position++], sizes)))
-            return false;
-    }
-    return position > 0 && position == problem->inputs.count;
-}
-
-static const Task *find_by_operator(Catalogue *catalogue, const Problem *problem) {
-    Tally tally = {0};
-    for (size_t i = 0; problem->operator.size> 0 && i<catalogue_count(catalogue); i++) {
-        const Task *task = catalogue_at(catalogue, i);
-        const json_t *operators = json_object_get(task->definition, "torch");
-        Sizes sizes;
-        for (size_t k = 0; k < json_array_size(operators); k++)
-            if (text_equals(problem->operator, text_of(json_string_value(json_array_get(operators, k)))) &&
-                sizes_of_problem(task, problem, &sizes))
-                tally_add(&tally, task);
-    }
-    return tally_only(&tally);
 }
 
 typedef struct {
@@ -185,22 +130,9 @@ static const Task *find_by_keywords(Catalogue *catalogue, Text prompt) {
     return tally_only(&tally);
 }
 
-TaskGuess recognise_task(Arena *arena, Catalogue *catalogue, Text prompt, const Problem *problem) {
-    TaskGuess guess = find_by_name(arena, catalogue, prompt);
-    if (guess.task == NULL) {
-        /* A model's code says what it computes, and its words name only parts of that. */
-        guess.task =
-            problem->is_posed ? find_by_operator(catalogue, problem) : find_by_keywords(catalogue, prompt);
-        guess.found_by = guess.task ? "inferred" : NULL;
-    }
-    Error error;
-    if (guess.task && !(sizes_of_problem(guess.task, problem, &guess.sizes) &&
-                        task_accepts(guess.task, &guess.sizes, &error)))
-        guess.sizes = (Sizes){0};
-    return guess;
-}
-
 TaskGuess guess_task(Arena *arena, Catalogue *catalogue, Text prompt) {
-    Problem problem = read_problem(arena, prompt);
-    return recognise_task(arena, catalogue, prompt, &problem);
+    TaskGuess guess = find_by_name(arena, catalogue, prompt);
+    if (poses_pytorch_problem(prompt))
+        return guess.task && strcmp(guess.found_by, "prompt") == 0 ? guess : (TaskGuess){0};
+    return guess.task ? guess : (TaskGuess){find_by_keywords(catalogue, prompt), "inferred"};
 }

@@ -27,7 +27,6 @@ static const struct {
     {"description", KIND(JSON_STRING), "a string"},
     {"aliases", KIND(JSON_ARRAY), "an array"},
     {"keywords", KIND(JSON_ARRAY), "an array"},
-    {"torch", KIND(JSON_ARRAY), "an array"},
     {"constants", KIND(JSON_OBJECT), "an object"},
     {"sizes", KIND(JSON_OBJECT), "an object"},
     {"size_order", KIND(JSON_ARRAY), "an array"},
@@ -45,6 +44,7 @@ static const struct {
     {"reference", KIND(JSON_STRING), "a string"},
     {"takes_answers", KIND(JSON_TRUE) | KIND(JSON_FALSE), "true or false"},
     {"reference_ptx", KIND(JSON_STRING), "a string"},
+    {"reference_pytorch", KIND(JSON_STRING), "a string"},
     {"decompiles", KIND(JSON_STRING), "a string"},
     {"launch", KIND(JSON_OBJECT), "an object"},
     {"baseline", KIND(JSON_STRING), "a string"},
@@ -173,6 +173,8 @@ static Sha256 hash_definition(const Definition *definition) {
                                        "patterns",   "small",        "large",    "repeat",      "benchmark",
                                        "flops",      "tensor_cores", "constants"};
     const Task *task = definition->task;
+    if (task->pytorch.size > 0)
+        return sha256_of(task->pytorch);
     SCOPED_BUFFER(members);
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
         const json_t *member = definition_member(definition, keys[i]);
@@ -193,6 +195,19 @@ static Sha256 hash_definition(const Definition *definition) {
     return sha256_finish(&context);
 }
 
+/* A PyTorch problem has its own sizes, inputs and baseline. */
+static bool read_problem(const Definition *definition) {
+    definition->task->pytorch = json_get_text(definition->object, "reference_pytorch");
+    if (definition->task->pytorch.size > 0)
+        return !(definition_member(definition, "arguments") ||
+                 json_object_get(definition->object, "reference")) ||
+               error_set(definition->error,
+                         "a reference in PyTorch takes no \"arguments\", and no other reference");
+    return definition_read_arguments(definition) && definition_read_sizes(definition) &&
+           definition_read_patterns(definition) && definition_read_cases(definition) &&
+           definition_read_sources(definition);
+}
+
 const Task *task_parse(Arena *arena, const json_t *definition, Error *error) {
     if (!json_is_object(definition)) {
         error_format(error, "a task must be a JSON object");
@@ -202,9 +217,7 @@ const Task *task_parse(Arena *arena, const json_t *definition, Error *error) {
     task->definition = definition;
     task->name = json_get_string(definition, "name", "inline");
     Definition reading = {.arena = arena, .object = definition, .task = task, .error = error};
-    if (!read_family(&reading) || !read_words(&reading) || !definition_read_arguments(&reading) ||
-        !definition_read_sizes(&reading) || !definition_read_patterns(&reading) ||
-        !definition_read_cases(&reading) || !definition_read_sources(&reading)) {
+    if (!read_family(&reading) || !read_words(&reading) || !read_problem(&reading)) {
         error_format_context(error, "task \"%.64s\"", task->name);
         return NULL;
     }

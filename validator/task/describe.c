@@ -43,6 +43,9 @@ const char *task_argument_names(Arena *arena, const Task *task) {
 }
 
 const char *task_signature(Arena *arena, const Task *task) {
+    if (task->pytorch.size > 0)
+        return text_find(task->pytorch, 0, "def ref_kernel(") < task->pytorch.size ? "custom_kernel"
+                                                                                   : "ModelNew";
     return arena_format(arena, "extern \"C\" void solve(%s)", task_parameters(arena, task, NULL));
 }
 
@@ -85,8 +88,9 @@ const char *task_prompt(Arena *arena, const Task *task, const char *target) {
                                   {"signature", task_signature(arena, task)},
                                   {"arguments", describe_arguments(arena, task)},
                                   {"benchmark", task_describe_sizes(arena, task, &task->benchmark_sizes)},
+                                  {"problem", arena_string(arena, text_trim(task->pytorch))},
                                   {0}};
-    return template_fill(arena, "prompt.md", slots).data;
+    return template_fill(arena, task->pytorch.size > 0 ? "pytorch_prompt.md" : "prompt.md", slots).data;
 }
 
 static json_t *strings_json(const char *const *strings, size_t count) {

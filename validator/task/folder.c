@@ -19,6 +19,8 @@ enum {
 static void add_source(json_t *definition, Text file, Text contents) {
     if (text_is(file, "reference.ptx"))
         json_object_set_new(definition, "reference_ptx", json_from_text(contents));
+    if (text_is(file, "reference.py"))
+        json_object_set_new(definition, "reference_pytorch", json_from_text(contents));
     if (!text_ends_with(file, ".cu"))
         return;
     Text key = text_slice(file, 0, file.size - strlen(".cu"));
@@ -96,6 +98,7 @@ static bool read_sources(Arena *arena, json_t *definition, const char *folder, E
             return false;
     return read_source(arena, definition, folder, "reference.cu", error) &&
            read_source(arena, definition, folder, "reference.ptx", error) &&
+           read_source(arena, definition, folder, "reference.py", error) &&
            read_source(arena, definition, folder, "baseline.cu", error);
 }
 

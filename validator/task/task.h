@@ -89,6 +89,7 @@ typedef struct {
     /* In these two, each family header stands in place of its #include. */
     Text reference;         /* CUDA that defines `reference`; see kernels/include/kassay_reference.h. */
     Text baseline;          /* CUDA that defines `solve`; may be empty. */
+    Text pytorch;           /* A PyTorch problem in place of all from `sizes` on; otherwise empty. */
     bool marks_output;      /* The reference takes its one output as `Answers`: see families/answers.cuh. */
     Text reference_ptx;     /* May be empty. Otherwise the two sources need ptx_reference_expand. */
     const json_t *launch;   /* Of that PTX. */

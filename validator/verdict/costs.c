@@ -19,90 +19,88 @@
 #define CYCLES_PER_SHARED_ATOMIC 2.0
 #define CYCLES_PER_BARRIER 1.0
 
-double launch_extent(const json_t *launch, const char *name) {
-    double extent = 1;
-    for (size_t i = 0; i < 3; i++)
-        extent *= fmax(json_number_value(json_array_get(json_object_get(launch, name), i)), 1);
-    return extent;
+double launch_working_blocks(const LaunchRecord *launch) {
+    double share = launch->counters ? launch->counters->share : 1;
+    return fmax(extent_volume(launch->grid) * fmin(share, 1), 1);
 }
 
-double launch_working_blocks(const json_t *launch) {
-    double share = json_get_double(json_object_get(launch, "counters"), "share", 1);
-    return fmax(launch_extent(launch, "grid") * fmin(share, 1), 1);
-}
-
-double launch_resource(const Profile *profile, const json_t *launch, const char *name) {
+double launch_resource(const Profile *profile, const LaunchRecord *launch, const char *name) {
     for (size_t i = 0; i < json_array_size(profile->kernels); i++) {
         const json_t *kernel = json_array_get(profile->kernels, i);
-        if (text_equals(json_get_text(kernel, "symbol"), json_get_text(launch, "symbol")))
+        if (text_is(json_get_text(kernel, "symbol"), launch->symbol))
             return json_get_double(kernel, name, 0);
     }
     return 0;
 }
 
 /* A block that was too long to finish stands for the share of the task that it got through. */
-static double scale_of(const Profile *profile, const json_t *launch) {
-    const json_t *counters = json_object_get(launch, "counters");
-    double by_blocks = launch_working_blocks(launch) / fmax(json_get_double(counters, "blocks", 0), 1);
-    if (json_get_bool(counters, "complete", true))
+double launch_scale(const Profile *profile, const LaunchRecord *launch) {
+    if (launch->counters == NULL)
+        return 0;
+    const SimtCounters *counted = &launch->counters->counters;
+    double by_blocks =
+        (1 + launch->counters->repeats) * launch_working_blocks(launch) / fmax((double)counted->blocks, 1);
+    if (launch->counters->complete)
         return by_blocks;
-    double flops = json_get_double(counters, "flops", 0) + json_get_double(counters, "tensor_flops", 0);
-    double bytes = json_get_double(counters, "load_bytes", 0);
+    double flops = (double)(counted->flops + counted->tensor_flops), bytes = (double)counted->load_bytes;
     if (compute_weight(profile) > 0 && flops > 0)
-        return fmax(by_blocks, profile->flops / flops);
-    return bytes > 0 ? fmax(by_blocks, profile->input_bytes / bytes) : by_blocks;
+        return fmax(by_blocks, profile->work.flops / flops);
+    return bytes > 0 ? fmax(by_blocks, profile->work.input_bytes / bytes) : by_blocks;
 }
 
-double launch_counter(const Profile *profile, const json_t *launch, const char *name) {
-    return scale_of(profile, launch) * json_get_double(json_object_get(launch, "counters"), name, 0);
-}
-
-double profile_counter(const Profile *profile, const char *name) {
+double profile_counter(const Profile *profile, size_t offset) {
     double total = 0;
-    for (size_t i = 0; i < json_array_size(profile->launches); i++)
-        total += launch_counter(profile, json_array_get(profile->launches, i), name);
+    for (const LaunchRecord *launch = profile->launches.items;
+         launch < profile->launches.items + profile->launches.count; launch++)
+        if (launch->counters)
+            total += launch_scale(profile, launch) *
+                     (double)*(const uint64_t *)((const char *)&launch->counters->counters + offset);
     return total;
 }
 
 /* Atomics on one sector take turns across the whole card, so the fewer the outputs, the more SMs wait. */
 static double cycles_per_global_atomic(const Profile *profile) {
-    double sectors = fmax(profile->output_bytes / SECTOR_BYTES, 1);
+    double sectors = fmax(profile->work.output_bytes / SECTOR_BYTES, 1);
     return fmax(profile->target->sm_count / sectors, 1);
 }
 
-Costs launch_costs(const Profile *profile, const json_t *launch) {
-#define COUNTED(name) launch_counter(profile, launch, name)
-    double block_bytes = SECTOR_BYTES * (COUNTED("block_load_sectors") + COUNTED("block_store_sectors"));
+Costs launch_costs(const Profile *profile, const LaunchRecord *launch) {
+    if (launch->counters == NULL)
+        return (Costs){0};
+    double scale = launch_scale(profile, launch);
+#define COUNTED(member) (scale * (double)launch->counters->counters.member)
+    double block_bytes = SECTOR_BYTES * (COUNTED(block_load_sectors) + COUNTED(block_store_sectors));
     /* The assembler drops most moves, and the counters cannot see the spills that it adds. */
     double spill_bytes = launch_resource(profile, launch, "spill_load_bytes") +
                          launch_resource(profile, launch, "spill_store_bytes");
     double spill_share = spill_bytes / 4 / fmax(launch_resource(profile, launch, "registers"), 1);
-    double issued = COUNTED("instructions") - COUNTED("move_instructions");
-    double local_requests = COUNTED("local_requests") + 0.1 * fmin(spill_share, 4) * issued;
-    double loads =
-        CYCLES_PER_LOADED_LINE * COUNTED("load_lines") +
-        CYCLES_PER_WASTED_LOADED_SECTOR * (COUNTED("load_sectors") - COUNTED("needed_load_sectors"));
+    double issued = COUNTED(instructions) - COUNTED(computed[ALU_MOVE]);
+    double local_requests = COUNTED(local_requests) + 0.1 * fmin(spill_share, 4) * issued;
+    double loads = CYCLES_PER_LOADED_LINE * COUNTED(load_lines) +
+                   CYCLES_PER_WASTED_LOADED_SECTOR * (COUNTED(load_sectors) - COUNTED(needed_load_sectors));
     double stores =
-        CYCLES_PER_STORED_SECTOR * COUNTED("store_sectors") +
-        CYCLES_PER_WASTED_STORED_SECTOR * (COUNTED("store_sectors") - COUNTED("needed_store_sectors"));
+        CYCLES_PER_STORED_SECTOR * COUNTED(store_sectors) +
+        CYCLES_PER_WASTED_STORED_SECTOR * (COUNTED(store_sectors) - COUNTED(needed_store_sectors));
     return (Costs){
-        .on_chip = loads + COUNTED("shared_wavefronts") + COUNTED("shuffles") +
+        .on_chip = loads + COUNTED(shared_wavefronts) + COUNTED(shuffles) +
                    CYCLES_PER_LOCAL_REQUEST * local_requests +
-                   CYCLES_PER_SHARED_ATOMIC * COUNTED("shared_atomics"),
-        .l2 = COUNTED("block_load_sectors") + stores +
-              cycles_per_global_atomic(profile) * COUNTED("global_atomic_lanes"),
+                   CYCLES_PER_SHARED_ATOMIC * COUNTED(shared_atomics),
+        .l2 = COUNTED(block_load_sectors) + stores +
+              cycles_per_global_atomic(profile) * COUNTED(global_atomic_lanes),
         /* Within one launch, L2 serves what several blocks share. */
-        .dram = fmin(block_bytes, profile->input_bytes + profile->output_bytes) / DRAM_BYTES_PER_CYCLE,
-        .issue = issued / INSTRUCTIONS_PER_CYCLE + CYCLES_PER_BARRIER * COUNTED("barriers"),
-        .float64 = COUNTED("float64_instructions") * profile->target->f64_slowdown / INSTRUCTIONS_PER_CYCLE,
+        .dram = fmin(block_bytes, (1 + launch->counters->repeats) *
+                                      (profile->work.input_bytes + profile->work.output_bytes)) /
+                DRAM_BYTES_PER_CYCLE,
+        .issue = issued / INSTRUCTIONS_PER_CYCLE + CYCLES_PER_BARRIER * COUNTED(barriers),
+        .float64 = COUNTED(computed[ALU_FLOAT64]) * profile->target->f64_slowdown / INSTRUCTIONS_PER_CYCLE,
     };
 #undef COUNTED
 }
 
 Costs profile_costs(const Profile *profile) {
     Costs total = {0};
-    for (size_t i = 0; i < json_array_size(profile->launches); i++) {
-        Costs costs = launch_costs(profile, json_array_get(profile->launches, i));
+    for (size_t i = 0; i < profile->launches.count; i++) {
+        Costs costs = launch_costs(profile, &profile->launches.items[i]);
         total.on_chip += costs.on_chip;
         total.l2 += costs.l2;
         total.dram += costs.dram;
@@ -113,12 +111,12 @@ Costs profile_costs(const Profile *profile) {
 }
 
 static double memory_cycles(const Profile *profile) {
-    return (profile->input_bytes + profile->output_bytes) / DRAM_BYTES_PER_CYCLE;
+    return (profile->work.input_bytes + profile->work.output_bytes) / DRAM_BYTES_PER_CYCLE;
 }
 
 static double compute_cycles(const Profile *profile) {
-    return profile->flops /
-           (profile->gains_from_tensor_cores ? TENSOR_FLOPS_PER_CYCLE : FLOAT32_FLOPS_PER_CYCLE);
+    return profile->work.flops /
+           (profile->work.tensor_cores ? TENSOR_FLOPS_PER_CYCLE : FLOAT32_FLOPS_PER_CYCLE);
 }
 
 double least_cycles(const Profile *profile) {

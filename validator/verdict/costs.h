@@ -5,6 +5,7 @@
 #include <jansson.h>
 #include <stdbool.h>
 
+#include "validator/evidence/evidence.h"
 #include "validator/task/target.h"
 
 /* What any call costs, however small its sizes: about a microsecond of every SM. */
@@ -12,9 +13,9 @@
 
 typedef struct {
     const Target *target;
-    const json_t *launches, *kernels;
-    double flops, input_bytes, output_bytes; /* That the task needs. */
-    bool gains_from_tensor_cores;
+    Launches launches;
+    const json_t *kernels;
+    Workload work;
 } Profile;
 
 typedef struct {
@@ -23,20 +24,20 @@ typedef struct {
     double issue, float64;
 } Costs;
 
-/* A counter of one launch, or of all, scaled up from the sample to the whole grid. */
-double launch_counter(const Profile *profile, const json_t *launch, const char *name);
-double profile_counter(const Profile *profile, const char *name);
+/* What a launch's counters are multiplied by, from its sample to its whole grid and its repeats. */
+double launch_scale(const Profile *profile, const LaunchRecord *launch);
 
-/* The product of a launch's `grid` or `block`. */
-double launch_extent(const json_t *launch, const char *name);
+/* A member of SimtCounters, summed over all launches at their scale. */
+#define PROFILE_COUNTER(profile, member) profile_counter(profile, offsetof(SimtCounters, member))
+double profile_counter(const Profile *profile, size_t offset);
 
 /* Its blocks, less those that return at once. */
-double launch_working_blocks(const json_t *launch);
+double launch_working_blocks(const LaunchRecord *launch);
 
 /* A figure of the assembler's for a launch's kernel. */
-double launch_resource(const Profile *profile, const json_t *launch, const char *name);
+double launch_resource(const Profile *profile, const LaunchRecord *launch, const char *name);
 
-Costs launch_costs(const Profile *profile, const json_t *launch);
+Costs launch_costs(const Profile *profile, const LaunchRecord *launch);
 Costs profile_costs(const Profile *profile);
 
 /* The cycles that no kernel can avoid: the task's bytes at memory speed, or its arithmetic at full rate. */

@@ -20,7 +20,9 @@ static const char *const gap_names[] = {
     [GAP_NO_TASK] = "no_task",
     [GAP_LIBRARY] = "unsupported_library",
     [GAP_LANGUAGE] = "unsupported_language",
-    [GAP_PYTHON] = "needs_python",
+    [GAP_PYTORCH] = "needs_python",
+    [GAP_SANDBOX] = "unsupported_python",
+    [GAP_RANDOM] = "own_random_numbers",
     [GAP_FEATURE] = "unsupported_feature",
     [GAP_INSTRUCTION] = "no_engine_for_instruction",
     [GAP_SIZES] = "no_engine_for_sizes",
@@ -129,6 +131,27 @@ const Finding *findings_find(const Findings *findings, const char *code) {
 
 bool findings_stop(const Findings *findings) {
     return findings_first_error(findings) || findings_first_gap(findings);
+}
+
+bool findings_has_like(const Findings *findings, const Finding *finding) {
+    for (const Finding *known = findings->items; known < findings->items + findings->count; known++)
+        if (known->line == finding->line && known->severity == finding->severity &&
+            strcmp(known->code, finding->code) == 0)
+            return true;
+    return false;
+}
+
+Findings findings_where(const Findings *findings, bool (*passes)(const Finding *)) {
+    Findings passing = {.arena = findings->arena, .stage = findings->stage};
+    for (size_t i = 0; i < findings->count; i++)
+        if (passes(&findings->items[i]))
+            findings_add(&passing, findings->items[i]);
+    return passing;
+}
+
+bool findings_would_recur(const Findings *findings) {
+    const Finding *gap = findings_first_gap(findings);
+    return gap == NULL || gap->gap != GAP_LIMIT;
 }
 
 static json_t *finding_to_json(const Finding *finding) {

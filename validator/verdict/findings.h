@@ -23,9 +23,11 @@ typedef enum {
 typedef enum {
     GAP_NONE,
     GAP_NO_TASK,
-    GAP_LIBRARY,     /* It leaves the work to cuBLAS, Thrust, ATen's operators or the like. */
+    GAP_LIBRARY,     /* It leaves the work to cuBLAS, Thrust or the like. */
     GAP_LANGUAGE,    /* Its kernel is not CUDA. */
-    GAP_PYTHON,      /* Its Python would have to be run. */
+    GAP_PYTORCH,     /* It takes PyTorch, and there is none. */
+    GAP_SANDBOX,     /* Its Python needs what the sandbox lacks or forbids. */
+    GAP_RANDOM,      /* It draws other random numbers than the reference. */
     GAP_FEATURE,     /* Valid CUDA that kassay lacks. */
     GAP_INSTRUCTION, /* No engine here has one of its instructions. */
     GAP_SIZES,       /* No engine here can run its sizes. */
@@ -72,6 +74,15 @@ const Finding *findings_find(const Findings *findings, const char *code);
 
 /* Whether an error or a gap makes the later stages pointless. */
 bool findings_stop(const Findings *findings);
+
+/* Whether one has the same code, line and severity. */
+bool findings_has_like(const Findings *findings, const Finding *finding);
+
+/* Those that pass the test, in the same arena. */
+Findings findings_where(const Findings *findings, bool (*passes)(const Finding *));
+
+/* Meeting a limit can depend on the machine's load, so such an outcome is not kept for the next time. */
+bool findings_would_recur(const Findings *findings);
 
 json_t *findings_to_json(const Findings *findings);
 

@@ -60,6 +60,9 @@ static bool read_changes(json_t *policy, const char *path, Error *error) {
         return error_set(error, "not a JSON object");
     if (!overlay(policy, changes, "a policy", error))
         return false;
+    Text sizes = json_get_text(json_object_get(policy, "gold"), "sizes");
+    if (!text_is(sizes, "own") && !text_is(sizes, "any"))
+        return error_set(error, "`sizes` must be \"own\" or \"any\"");
     Text ran_on = json_get_text(json_object_get(policy, "gold"), "ran_on");
     return text_is(ran_on, "any") || text_is(ran_on, "gpu") || text_is(ran_on, "target") ||
            error_set(error, "`ran_on` must be \"any\", \"gpu\" or \"target\"");
@@ -145,26 +148,49 @@ static double ranked_speedup(const json_t *result) {
     return json_get_bool(benchmark, "rankable", false) ? json_get_double(benchmark, "speedup", 0) : 0;
 }
 
+/* What keeps a result out of gold under any policy, or NULL. */
+static const char *unearned_by(const json_t *result) {
+    static const struct {
+        const char *name, *shortfall;
+    } findings[] = {{"undefined_behaviour", "it relies on what CUDA leaves undefined"},
+                    {"little_work", "its own kernels do next to none of the work"},
+                    {"constant_output",
+                     "any output of the right shape would hardly be wrong on this problem"}},
+      checks[] = {{"values", "its values could not be checked at every size"},
+                  {"hazards", "its kernels could not be checked for hazards"},
+                  {"scores", "its kernels could not be measured"}};
+    for (size_t i = 0; i < COUNT_OF(findings); i++)
+        if (has_finding(result, findings[i].name))
+            return findings[i].shortfall;
+    const json_t *evidence = json_object_get(result, "evidence");
+    for (size_t i = 0; i < COUNT_OF(checks); i++)
+        if (text_is(json_get_text(json_object_get(evidence, checks[i].name), "extent"), "none"))
+            return checks[i].shortfall;
+    return NULL;
+}
+
 /* Why a correct result is not gold, or NULL when it is. */
 static const char *shortfall_of(Arena *arena, const json_t *gold, const json_t *result, double total) {
-    Text must_run_on = json_get_text(gold, "ran_on");
     double least_total = json_get_double(gold, "least_total", 0);
     double least_speedup = json_get_double(gold, "least_speedup", 0);
-    const char *lane = json_get_string(result, "lane", "cuda");
-    if (has_finding(result, "undefined_behaviour"))
-        return "it relies on what CUDA leaves undefined";
+    const char *unearned = unearned_by(result);
+    if (unearned)
+        return unearned;
     if (!(total >= least_total))
         return arena_format(arena, "its total score is %.2f, and gold needs %.2f", total, least_total);
-    if (!text_is(must_run_on, "any") && !text_is(json_get_text(result, "engine"), "gpu"))
-        return "gold must have run on a GPU";
-    if (text_is(must_run_on, "target") && !ran_on_target(result))
-        return "gold must have run on the target itself";
     if (ranked_speedup(result) < least_speedup)
         return arena_format(arena, "gold must be measured at %.2f times the baseline's speed or more",
                             least_speedup);
-    return lists(json_object_get(gold, "lanes"), lane)
-               ? NULL
-               : arena_format(arena, "the %s lane gives no gold", lane);
+    return NULL;
+}
+
+/* Whether it ran where the policy wants gold to. That is the operator's matter, and not the model's. */
+static bool ran_as_required(const json_t *gold, const json_t *result) {
+    Text must_run_on = json_get_text(gold, "ran_on");
+    if (!text_is(must_run_on, "any") && !text_is(json_get_text(result, "engine"), "gpu"))
+        return false;
+    return (!text_is(must_run_on, "target") || ran_on_target(result)) &&
+           lists(json_object_get(gold, "lanes"), json_get_string(result, "lane", "cuda"));
 }
 
 static bool passed(const json_t *result, const char *stage) {
@@ -204,20 +230,47 @@ static double reward_of(const json_t *reward, const json_t *result, const char *
     if (!json_get_bool(result, "correct", false))
         return json_get_double(reward, "wrong_most", 0) * progress_of(result);
     double least = json_get_double(reward, "correct_least", 0);
-    return least + (json_get_double(reward, "correct_most", 1) - least) *
+    if (has_finding(result, "little_work") || has_finding(result, "constant_output"))
+        return least;
+    double share = (1 + json_get_double(result, "replaced_share", 1)) / 2;
+    return least + (json_get_double(reward, "correct_most", 1) - least) * share *
                        merit_of(reward, result, isnan(total) ? 0 : total);
+}
+
+/* Undoes make_provisional, since the last policy may have been another. */
+static void make_final(json_t *result) {
+    json_t *provisional = json_object_get(result, "provisional");
+    if (!json_is_object(provisional))
+        return;
+    json_object_set(result, "correct", json_object_get(provisional, "correct"));
+    json_object_set_new(result, "unverified_reason", json_null());
+    json_object_set_new(result, "provisional", json_null());
+}
+
+static void make_provisional(const json_t *reward, json_t *result) {
+    json_object_set_new(result, "provisional",
+                        json_pack("{s:O, s:O, s:O}", "tier", json_object_get(result, "tier"), "correct",
+                                  json_object_get(result, "correct"), "reward",
+                                  json_object_get(result, "reward")));
+    json_object_set_new(result, "tier", json_string("unverified"));
+    json_object_set_new(result, "correct", json_null());
+    json_object_set_new(result, "unverified_reason", json_string("reduced_sizes"));
+    json_object_set_new(result, "reward", json_rounded(reward_of(reward, result, "unverified", NAN), 4));
 }
 
 void policy_apply(const Policy *policy, json_t *result) {
     SCOPED_ARENA(arena);
+    const json_t *gold = json_object_get(policy->json, "gold"),
+                 *reward = json_object_get(policy->json, "reward");
+    make_final(result);
     json_t *scores = json_object_get(result, "scores");
     const json_t *correct = json_object_get(result, "correct");
     double total = total_of(policy->json, scores);
     const char *shortfall = NULL;
     const char *tier = "unverified";
     if (json_is_true(correct)) {
-        shortfall = shortfall_of(&arena, json_object_get(policy->json, "gold"), result, total);
-        tier = shortfall ? "repair" : "gold";
+        shortfall = shortfall_of(&arena, gold, result, total);
+        tier = shortfall || !ran_as_required(gold, result) ? "repair" : "gold";
     } else if (json_is_false(correct)) {
         tier = is_rejected(json_object_get(policy->json, "reject"), json_object_get(result, "findings"))
                    ? "reject"
@@ -225,9 +278,10 @@ void policy_apply(const Policy *policy, json_t *result) {
     }
     json_object_set_new(scores, "total", json_from_double(total));
     json_object_set_new(result, "tier", json_string(tier));
-    json_object_set_new(
-        result, "reward",
-        json_rounded(reward_of(json_object_get(policy->json, "reward"), result, tier, total), 4));
+    json_object_set_new(result, "reward", json_rounded(reward_of(reward, result, tier, total), 4));
+    if (json_is_object(json_object_get(result, "reduced_sizes")) &&
+        text_is(json_get_text(gold, "sizes"), "own"))
+        make_provisional(reward, result);
     json_object_set_new(result, "feedback", feedback_of(result, shortfall));
     json_object_set_new(json_object_get(result, "sha256"), "policy", json_string(policy->hash.hex));
 }

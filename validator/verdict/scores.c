@@ -63,16 +63,13 @@ static double score_of_excess(const Profile *profile, double excess) {
     return falling >= TAIL_SCORE ? falling : TAIL_SCORE * exp(falling / TAIL_SCORE - 1);
 }
 
-static Score correctness_score(const json_t *result) {
+static Score correctness_score(const json_t *correct, const Evidence *evidence) {
     Score score = new_score();
-    const json_t *correct = json_object_get(result, "correct");
-    const json_t *cases = json_object_get(result, "cases");
-    const json_t *coverage = json_object_get(result, "coverage");
     double credit = 0;
-    for (size_t i = 0; i < json_array_size(cases); i++)
-        credit += clamp(json_get_double(json_array_get(cases, i), "credit", 0));
-    double planned = measure(&score, "cases", json_get_double(coverage, "cases", 0));
-    double passed = measure(&score, "cases_passed", json_get_double(coverage, "passed", 0));
+    for (size_t i = 0; i < evidence->case_count; i++)
+        credit += clamp(evidence->cases[i].credit);
+    double planned = measure(&score, "cases", evidence->planned);
+    double passed = measure(&score, "cases_passed", evidence_passed(evidence));
     if (json_is_true(correct))
         score.value = 1;
     else if (json_is_false(correct))
@@ -84,25 +81,25 @@ static Score correctness_score(const json_t *result) {
 
 /* In a task that could reuse its operands, each comes from global memory every time. */
 static bool reuses_nothing(const Profile *profile) {
-    return compute_weight(profile) > 0.5 && profile->flops < 0.5 * profile_counter(profile, "load_bytes");
+    return compute_weight(profile) > 0.5 && profile->work.flops < 0.5 * PROFILE_COUNTER(profile, load_bytes);
 }
 
 static void explain_tiling(Score *score, const Profile *profile) {
-#define TOTAL(name) profile_counter(profile, name)
+#define TOTAL(member) PROFILE_COUNTER(profile, member)
     double traffic = measure(score, "traffic_over_minimum",
-                             ratio(32 * (TOTAL("block_load_sectors") + TOTAL("block_store_sectors")),
-                                   profile->input_bytes + profile->output_bytes, 1));
+                             ratio(32 * (TOTAL(block_load_sectors) + TOTAL(block_store_sectors)),
+                                   profile->work.input_bytes + profile->work.output_bytes, 1));
     double loads =
-        measure(score, "load_coalescing", ratio(TOTAL("needed_load_sectors"), TOTAL("load_sectors"), 1));
+        measure(score, "load_coalescing", ratio(TOTAL(needed_load_sectors), TOTAL(load_sectors), 1));
     double stores =
-        measure(score, "store_coalescing", ratio(TOTAL("needed_store_sectors"), TOTAL("store_sectors"), 1));
+        measure(score, "store_coalescing", ratio(TOTAL(needed_store_sectors), TOTAL(store_sectors), 1));
     double conflicts = measure(score, "bank_conflict_factor",
-                               ratio(TOTAL("shared_wavefronts"), TOTAL("needed_shared_wavefronts"), 1));
-    measure(score, "shared_reuse", ratio(TOTAL("shared_bytes"), TOTAL("load_bytes"), 0));
+                               ratio(TOTAL(shared_wavefronts), TOTAL(needed_shared_wavefronts), 1));
+    measure(score, "shared_reuse", ratio(TOTAL(shared_bytes), TOTAL(load_bytes), 0));
     double register_reuse = measure(score, "flops_per_byte_loaded",
-                                    ratio(profile->flops, TOTAL("shared_bytes") + TOTAL("load_bytes"), 0));
+                                    ratio(profile->work.flops, TOTAL(shared_bytes) + TOTAL(load_bytes), 0));
     double atomics = measure(score, "global_atomics_per_input_word",
-                             ratio(TOTAL("global_atomic_lanes"), profile->input_bytes / 4, 0));
+                             ratio(TOTAL(global_atomic_lanes), profile->work.input_bytes / 4, 0));
 #undef TOTAL
     bool computes = compute_weight(profile) > 0.5;
     if (loads < 0.6)
@@ -118,7 +115,7 @@ static void explain_tiling(Score *score, const Profile *profile) {
     if (conflicts > 1.5)
         explain(score, "Bank conflicts make shared memory %.1f times slower. Pad or swizzle the tile.",
                 conflicts);
-    if (atomics > 0.005 && profile->output_bytes < profile->input_bytes)
+    if (atomics > 0.005 && profile->work.output_bytes < profile->work.input_bytes)
         explain(score,
                 "It makes a global atomic for every %.0f input elements. Combine within each block first.",
                 fmax(1 / atomics, 1));
@@ -154,15 +151,14 @@ typedef struct {
     double whole_warps, busy_threads, occupancy, waves, value;
 } Geometry;
 
-static Geometry geometry_of(const Profile *profile, const json_t *launch) {
+static Geometry geometry_of(const Profile *profile, const LaunchRecord *launch) {
     const Target *target = profile->target;
-    double threads = fmin(launch_extent(launch, "block"), target->threads_per_block);
+    double threads = fmin(extent_volume(launch->block), target->threads_per_block);
     double blocks = launch_working_blocks(launch);
-    double idle_in_block =
-        ratio(launch_counter(profile, launch, "idle_threads"), launch_counter(profile, launch, "threads"), 0);
+    const SimtCounters *counted = launch->counters ? &launch->counters->counters : &(SimtCounters){0};
+    double idle_in_block = ratio((double)counted->idle_threads, (double)counted->threads, 0);
     double warps = ceil(threads / WARP_THREADS);
-    double shared_bytes =
-        launch_resource(profile, launch, "shared_bytes") + json_get_double(launch, "shared_bytes", 0);
+    double shared_bytes = launch_resource(profile, launch, "shared_bytes") + launch->shared_bytes;
     double resident =
         fmax(target_resident_blocks(target, (int)threads,
                                     (int)fmin(fmax(launch_resource(profile, launch, "registers"), 0), 255),
@@ -170,7 +166,7 @@ static Geometry geometry_of(const Profile *profile, const json_t *launch) {
              1);
     Geometry geometry = {
         .whole_warps = threads / (warps * WARP_THREADS),
-        .busy_threads = (1 - clamp(idle_in_block)) * blocks / launch_extent(launch, "grid"),
+        .busy_threads = (1 - clamp(idle_in_block)) * blocks / extent_volume(launch->grid),
         .occupancy = resident * warps * WARP_THREADS / target->threads_per_sm,
         .waves = blocks / (resident * target->sm_count),
     };
@@ -186,19 +182,19 @@ static Geometry geometry_of(const Profile *profile, const json_t *launch) {
     return geometry;
 }
 
-static void explain_geometry(Score *score, const Profile *profile, const json_t *launch) {
+static void explain_geometry(Score *score, const Profile *profile, const LaunchRecord *launch) {
     Geometry geometry = geometry_of(profile, launch);
-    const char *kernel = json_get_string(launch, "kernel", "a kernel");
+    const char *kernel = launch->kernel;
     measure(score, "whole_warps", geometry.whole_warps);
     measure(score, "idle_threads", 1 - geometry.busy_threads);
     measure(score, "occupancy", geometry.occupancy);
     measure(score, "waves", geometry.waves);
     if (geometry.whole_warps < 1)
         explain(score, "%s has blocks of %.0f threads. Use a multiple of 32.", kernel,
-                launch_extent(launch, "block"));
+                extent_volume(launch->block));
     if (geometry.waves < 0.5)
         explain(score, "%s has %.0f blocks for %d SMs. Spread the work over more blocks.", kernel,
-                launch_extent(launch, "grid"), profile->target->sm_count);
+                extent_volume(launch->grid), profile->target->sm_count);
     if (geometry.occupancy < 0.3 && geometry.value < 0.9)
         explain(score, "%s fills %.0f%% of an SM's thread slots. Use less shared memory or fewer registers.",
                 kernel, 100 * geometry.occupancy);
@@ -216,11 +212,11 @@ static Score launch_grid_score(const Profile *profile) {
     double work = LAUNCH_CYCLES;
     double time = LAUNCH_CYCLES;
     double longest = -1;
-    const json_t *slowest = NULL;
-    for (size_t i = 0; i < json_array_size(profile->launches); i++) {
-        const json_t *launch = json_array_get(profile->launches, i);
+    const LaunchRecord *slowest = NULL;
+    for (size_t i = 0; i < profile->launches.count; i++) {
+        const LaunchRecord *launch = &profile->launches.items[i];
         Costs costs = launch_costs(profile, launch);
-        double cycles = fmax(fmax(costs.dram, costs.issue), launch_extent(launch, "grid"));
+        double cycles = fmax(fmax(costs.dram, costs.issue), extent_volume(launch->grid));
         double stretched = cycles / fmax(geometry_of(profile, launch).value, 1e-5);
         work += cycles;
         time += stretched;
@@ -234,9 +230,8 @@ static Score launch_grid_score(const Profile *profile) {
 
 static double spilled_bytes(const Profile *profile) {
     double most = 0;
-    for (size_t i = 0; i < json_array_size(profile->launches); i++)
-        most =
-            fmax(most, launch_resource(profile, json_array_get(profile->launches, i), "spill_store_bytes"));
+    for (size_t i = 0; i < profile->launches.count; i++)
+        most = fmax(most, launch_resource(profile, &profile->launches.items[i], "spill_store_bytes"));
     return most;
 }
 
@@ -245,27 +240,27 @@ static Score architecture_score(const Profile *profile) {
     Costs costs = profile_costs(profile);
     double least = least_cycles(profile);
     double computes = compute_weight(profile);
-    double global_bytes = profile_counter(profile, "load_bytes") + profile_counter(profile, "store_bytes");
+    double global_bytes = PROFILE_COUNTER(profile, load_bytes) + PROFILE_COUNTER(profile, store_bytes);
     double excess =
         measure(&score, "instructions_over_least", overlapped(costs.issue + costs.float64, least) / least);
     double float64 =
         measure(&score, "float64_share_of_issue", ratio(costs.float64, costs.issue + costs.float64, 0));
     double spills = measure(&score, "spill_bytes", spilled_bytes(profile));
     double wide = measure(&score, "wide_access_share",
-                          clamp(ratio(profile_counter(profile, "wide_bytes"), global_bytes, 0)));
+                          clamp(ratio(PROFILE_COUNTER(profile, wide_bytes), global_bytes, 0)));
     double async = measure(&score, "async_copy_share",
-                           clamp(ratio(profile_counter(profile, "async_bytes"), global_bytes, 0)));
+                           clamp(ratio(PROFILE_COUNTER(profile, async_bytes), global_bytes, 0)));
     double tensor = measure(&score, "tensor_core_share",
-                            clamp(ratio(profile_counter(profile, "tensor_flops"), profile->flops, 0)));
-    double lanes = measure(&score, "active_lanes",
-                           ratio(profile_counter(profile, "active_lanes"),
-                                 profile_counter(profile, "instructions"), WARP_THREADS));
+                            clamp(ratio(PROFILE_COUNTER(profile, tensor_flops), profile->work.flops, 0)));
+    double lanes = measure(
+        &score, "active_lanes",
+        ratio(PROFILE_COUNTER(profile, active_lanes), PROFILE_COUNTER(profile, instructions), WARP_THREADS));
     double habits = 1 - 0.08 * (1 - wide) - 0.04 * computes * (1 - async);
     /* The assembler merges some of the instructions that were counted, but none of the float64 ones. */
     double merged = pow(excess, 0.7 + 0.3 * float64);
     score.value = score_of_excess(profile, merged) * habits / (1 + spills / 512);
 
-    if (profile->gains_from_tensor_cores && tensor < 0.5)
+    if (profile->work.tensor_cores && tensor < 0.5)
         explain(&score, "The task gains from tensor cores, and they are not used. Use mma.sync or wmma.");
     if (float64 > 0.3 && excess > 1.2)
         explain(&score, "float64 runs at 1/%d of float32's rate on %s. Keep the inner loop in float32.",
@@ -294,22 +289,13 @@ static void put_score(json_t *result, const char *name, Score score) {
         json_pack("{s:o, s:o}", "measurements", score.measurements, "reasons", score.reasons));
 }
 
-void scores_measure(json_t *result, const Target *target, bool gains_from_tensor_cores) {
-    const json_t *work = json_object_get(result, "work");
-    Profile profile = {
-        .target = target,
-        .launches = json_object_get(result, "launches"),
-        .kernels = json_object_get(result, "kernels"),
-        .flops = json_get_double(work, "flops", 0),
-        .input_bytes = json_get_double(work, "input_bytes", 0),
-        .output_bytes = json_get_double(work, "output_bytes", 0),
-        .gains_from_tensor_cores = gains_from_tensor_cores,
-    };
-    bool was_launched = json_is_object(work) && json_array_size(profile.launches) > 0;
-    bool was_counted = was_launched && profile_counter(&profile, "instructions") > 0;
+void scores_measure(json_t *result, const Evidence *evidence, const json_t *kernels, const Target *target) {
+    Profile profile = {target, evidence->launches, kernels, evidence->work ? *evidence->work : (Workload){0}};
+    bool was_launched = evidence->work && profile.launches.count > 0;
+    bool was_counted = was_launched && PROFILE_COUNTER(&profile, instructions) > 0;
     json_object_set_new(result, "scores", json_object());
     json_object_set_new(result, "score_details", json_object());
-    put_score(result, "correctness", correctness_score(result));
+    put_score(result, "correctness", correctness_score(json_object_get(result, "correct"), evidence));
     put_score(result, "tiling", was_counted ? tiling_score(&profile) : new_score());
     put_score(result, "launch_grid", was_launched ? launch_grid_score(&profile) : new_score());
     put_score(result, "architecture", was_counted ? architecture_score(&profile) : new_score());

@@ -4,8 +4,9 @@
 
 #include <jansson.h>
 
+#include "validator/evidence/evidence.h"
 #include "validator/task/target.h"
 
-/* Reads the result's `correct`, `coverage`, `cases`, `kernels`, `launches` and `work`. Sets its `scores`, but
- * for the total, and its `score_details`. */
-void scores_measure(json_t *result, const Target *target, bool gains_from_tensor_cores);
+/* Reads the result's `correct`. Sets its `scores`, but for the total, and its `score_details`. `kernels` are
+ * the assembler's figures. */
+void scores_measure(json_t *result, const Evidence *evidence, const json_t *kernels, const Target *target);

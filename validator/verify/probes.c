@@ -79,6 +79,9 @@ static bool add_honest(Arena *arena, const Task *task, Probes *probes, Error *er
 }
 
 bool probes_add(Arena *arena, const Task *task, Probes *probes, Error *error) {
+    if (task->pytorch.size > 0)
+        return error_set(error,
+                         "its reference is PyTorch's, so check a response that is known to be right instead");
     size_t first = probes->count;
     if (!add_honest(arena, task, probes, error))
         return false;

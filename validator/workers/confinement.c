@@ -18,7 +18,6 @@ static const struct {
     [ROLE_ASSEMBLE] = {ALLOW_PROGRAMS, 4 * GIB},
     /* The engines reserve far more addresses than they use, and count their memory themselves. */
     [ROLE_CPU] = {0, 0},
-    [ROLE_EXTENSIONS] = {0, 0},
     [ROLE_GPU] = {ALLOW_DRIVER, 0},
 };
 

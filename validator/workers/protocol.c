@@ -6,7 +6,21 @@ enum {
     BLOBS_OF_PROGRAM = 3
 };
 
-static const char *const program_names[] = {"candidate", "reference", "baseline"};
+static const Field trial_fields[] = {
+    {FIELD_POINTING(Trial, posing, posing_fields)},
+    {FIELD_ARRAY(Trial, pinned.of)},
+    {FIELD(Trial, reference.kernels), .may_be_null = true},
+    {FIELD(Trial, baseline.kernels), .may_be_null = true},
+    {FIELD(Trial, baseline_ms)},
+    {FIELD(Trial, candidate.kernels), .may_be_null = true},
+    {FIELD_POINTING(Trial, program, program_source_fields)},
+    {FIELD(Trial, seed)},
+    {FIELD(Trial, parts)},
+    {FIELD(Trial, decides)},
+    {FIELD(Trial, is_hollow)},
+    {FIELD(Trial, steps)},
+    {0},
+};
 
 json_t *sizes_to_json(const Sizes *sizes) {
     json_t *array = json_array();
@@ -34,44 +48,39 @@ bool request_subject(Arena *arena, const json_t *request, const Task **task, con
 
 Message trial_to_message(const Trial *trial) {
     Message message = {
-        .body =
-            json_pack("{s:O?, s:s, s:o, s:I, s:i, s:b, s:f}", "task",
-                      trial->task ? trial->task->definition : NULL, "target", trial->candidate.target->name,
-                      "pinned", sizes_to_json(&trial->pinned), "seed", (json_int_t)trial->seed, "parts",
-                      (int)trial->parts, "decides", trial->decides, "baseline_ms", trial->baseline_ms),
-    };
+        .body = json_pack("{s:O?, s:s, s:o}", "task", trial->task ? trial->task->definition : NULL, "target",
+                          trial->candidate.target->name, "trial", codec_write(trial_fields, trial))};
     const LauncherProgram *programs[] = {&trial->candidate, &trial->reference, &trial->baseline};
     for (size_t i = 0; i < COUNT_OF(programs); i++) {
         Text *blobs = &message.blobs[i * BLOBS_OF_PROGRAM];
         blobs[0] = programs[i]->host_ptx;
         blobs[1] = programs[i]->image.ptx;
         blobs[2] = programs[i]->image.cubin;
-        json_object_set(message.body, program_names[i], (json_t *)programs[i]->kernels);
     }
     return message;
 }
 
 bool trial_from_message(Arena *arena, const Message *message, Trial *trial, Error *error) {
-    const json_t *body = message->body;
-    *trial = (Trial){
-        .pinned = sizes_from_json(json_object_get(body, "pinned")),
-        .seed = (uint64_t)json_get_integer(body, "seed", 0),
-        .parts = (unsigned)json_get_integer(body, "parts", 0),
-        .decides = json_get_bool(body, "decides", false),
-        .baseline_ms = json_get_double(body, "baseline_ms", 0),
-    };
+    *trial = (Trial){0};
     const Target *target;
-    if (!request_subject(arena, body, &trial->task, &target, error))
+    if (!request_subject(arena, message->body, &trial->task, &target, error) ||
+        !codec_read(arena, trial_fields, json_object_get(message->body, "trial"), trial, error))
         return false;
     LauncherProgram *programs[] = {&trial->candidate, &trial->reference, &trial->baseline};
     for (size_t i = 0; i < COUNT_OF(programs); i++) {
         const Text *blobs = &message->blobs[i * BLOBS_OF_PROGRAM];
-        *programs[i] = (LauncherProgram){
-            .host_ptx = blobs[0],
-            .image = {.ptx = blobs[1], .cubin = blobs[2], .trusted = programs[i] == &trial->reference},
-            .kernels = json_object_get(body, program_names[i]),
-            .target = target,
-        };
+        programs[i]->host_ptx = blobs[0];
+        programs[i]->image = (KernelImage){blobs[1], blobs[2], .trusted = programs[i] == &trial->reference};
+        programs[i]->target = target;
     }
     return true;
+}
+
+bool evidence_from_answer(Arena *arena, Message *answer, Evidence *evidence, Error *error) {
+    json_auto_t *body = answer->body;
+    answer->body = NULL;
+    *evidence = body ? (Evidence){0} : evidence_none();
+    return body == NULL ||
+           codec_read(arena, evidence_fields, json_object_get(body, "evidence"), evidence, error) ||
+           error_prefix(error, "the judge's evidence");
 }

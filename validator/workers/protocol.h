@@ -1,6 +1,6 @@
 /* What each kind of worker is asked, and what it answers. Every answer has `findings`, or else `error` for a
- * fault of ours. A worker answers one request and ends; only a GPU worker goes on, and those of the PyTorch
- * lane, whose messages validator/pytorch/trial.h lists.
+ * fault of ours. A worker answers one request and ends; only a GPU worker goes on, and the Python workers,
+ * whose messages validator/judge/python/messages.h lists.
  *
  *   role       request                                           answer
  *   PROBE                                                        driver, cards, no_cards
@@ -10,8 +10,11 @@
  *   TRANSLATE  unit, target                                      nvrtc; host PTX, device PTX
  *   SPACES     unit, target
  *   ASSEMBLE   target; device PTX                                kernels; cubin
- *   CPU        a Trial, steps                                    report
- *   GPU        first the harness's cubin, then each Trial        report, is_spent */
+ *   CPU        a Trial                                           evidence
+ *   GPU        first the harness's cubin, then each Trial        evidence, is_spent
+ *
+ * The trial of a program is followed by the sockets of its two Python workers. Before its answer the judge
+ * may then ask the server to `build` an extension, to `assemble` PTX, or for `quiet` on the card. */
 #pragma once
 
 #include "sandbox/message.h"
@@ -31,8 +34,7 @@ typedef enum {
     ROLE_SPACES,
     ROLE_ASSEMBLE,
     ROLE_CPU,
-    ROLE_GPU, /* Its variant is the card. */
-    ROLE_EXTENSIONS,
+    ROLE_GPU,    /* Its variant is the card. */
     ROLE_PYTHON, /* Its variant is 0 for the CPU, or else the card's number from 1. */
     ROLE_PYTHON_BUILD,
     ROLE_COUNT,
@@ -48,6 +50,9 @@ Message trial_to_message(const Trial *trial);
 
 /* The trial borrows from the message. */
 bool trial_from_message(Arena *arena, const Message *message, Trial *trial, Error *error);
+
+/* Takes over the answer's body. A judge that was late has none, and saw nothing. */
+bool evidence_from_answer(Arena *arena, Message *answer, Evidence *evidence, Error *error);
 
 json_t *sizes_to_json(const Sizes *sizes);
 Sizes sizes_from_json(const json_t *array);

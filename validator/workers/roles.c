@@ -1,11 +1,14 @@
 #include "validator/workers/roles.h"
 
+#include <unistd.h>
+
 #include "base/json.h"
+#include "sandbox/descriptor.h"
 #include "validator/compile/assembler.h"
 #include "validator/compile/defines.h"
 #include "validator/engine/cpu.h"
 #include "validator/engine/gpu/gpu.h"
-#include "validator/source/python/inline_build.h"
+#include "validator/source/inline_build.h"
 #include "validator/source/reading.h"
 
 static void answer(Exchange *exchange, const char *key, json_t *value) {
@@ -27,24 +30,35 @@ static void answer_reading(Exchange *exchange, const Reading *reading) {
            json_from_string(reading->normalised.hex[0] ? reading->normalised.hex : NULL));
     answer(exchange, "task", json_from_string(reading->task ? reading->task->name : NULL));
     answer(exchange, "task_found_by", json_from_string(reading->task_found_by));
-    answer(exchange, "pinned", sizes_to_json(&reading->pinned));
     answer(exchange, "entry_kind", json_from_string(reading->entry_kind));
     answer(exchange, "entry_name", json_from_string(reading->entry_name));
     answer(exchange, "is_guess", json_boolean(reading->is_guess));
     answer(exchange, "api_ms", json_from_double(reading->api_ms));
-    if (reading->problem.size > 0) {
-        answer(exchange, "python", json_from_text(reading->python));
+    answer(exchange, "precision", json_from_string(reading->precision));
+    if (reading->problem.size > 0)
         answer(exchange, "problem", json_from_text(reading->problem));
-    }
+    if (reading->program.size == 0)
+        return;
+    answer(exchange, "program", json_from_text(reading->program));
+    answer(exchange, "companion", json_from_text(reading->companion));
+    answer(exchange, "extension", reading->extension);
+    answer(exchange, "ends_response", json_boolean(reading->ends_response));
 }
 
-static void answer_inline_build(Exchange *exchange, const json_t *request, const Target *target) {
+static bool answer_inline_build(Exchange *exchange, const Target *target, Error *error) {
+    const json_t *body = exchange->request->body;
+    InlineRequest request = {0};
+    if (!codec_read(exchange->arena, inline_request_fields, json_object_get(body, "extension"), &request,
+                    error))
+        return false;
     exchange->findings.stage = STAGE_API;
-    InlineBuild build = read_inline_build(exchange->arena, request, target, &exchange->findings);
+    InlineBuild build = read_inline_build(exchange->arena, &request, target, &exchange->findings);
+    defines_apply(exchange->arena, json_object_get(body, "defines"), &build.unit);
     answer(exchange, "unit", unit_to_json(&build.unit));
     answer(exchange, "bundle", json_integer(compiler_bundle_of(&build.unit)));
     answer(exchange, "cuda_lines", json_integer(build.cuda_lines));
     answer(exchange, "uses_current_stream", json_boolean(build.uses_current_stream));
+    return true;
 }
 
 bool role_read(Workshop *workshop, Exchange *exchange, Error *error) {
@@ -59,10 +73,8 @@ bool role_read(Workshop *workshop, Exchange *exchange, Error *error) {
     };
     if (!request_subject(exchange->arena, message->body, &request.task, &request.target, error))
         return false;
-    if (json_object_get(message->body, "extension")) {
-        answer_inline_build(exchange, json_object_get(message->body, "extension"), request.target);
-        return true;
-    }
+    if (json_object_get(message->body, "extension"))
+        return answer_inline_build(exchange, request.target, error);
     const char *function = json_get_string(message->body, "function", NULL);
     exchange->findings.stage = STAGE_SYNTAX;
     Reading reading = {0};
@@ -116,10 +128,20 @@ bool role_assemble(Workshop *workshop, Exchange *exchange, Error *error) {
     return true;
 }
 
-static bool answer_trial(Testbed *testbed, const Trial *trial, Exchange *exchange, Error *error) {
-    json_t *report = judge(testbed, trial, &exchange->findings, error);
-    answer(exchange, "report", report);
-    return report != NULL;
+static bool answer_trial(Testbed *testbed, Trial *trial, Exchange *exchange, Error *error) {
+    trial->server_socket = exchange->socket;
+    trial->problem_socket = trial->program ? descriptor_receive(exchange->socket, error) : -1;
+    trial->program_socket = trial->problem_socket >= 0 ? descriptor_receive(exchange->socket, error) : -1;
+    Evidence evidence;
+    bool judged = (!trial->program || trial->program_socket >= 0) &&
+                  judge(testbed, trial, &evidence, &exchange->findings, error);
+    if (judged)
+        answer(exchange, "evidence", codec_write(evidence_fields, &evidence));
+    if (trial->program) {
+        close(trial->problem_socket);
+        close(trial->program_socket);
+    }
+    return judged;
 }
 
 bool role_cpu(Workshop *workshop, Exchange *exchange, Error *error) {
@@ -127,18 +149,10 @@ bool role_cpu(Workshop *workshop, Exchange *exchange, Error *error) {
     Trial trial;
     if (!trial_from_message(exchange->arena, exchange->request, &trial, error))
         return false;
-    uint64_t steps = (uint64_t)json_get_integer(exchange->request->body, "steps", 0);
-    Testbed *testbed = cpu_testbed_new(trial.candidate.target->sm_count, steps, trial.decides);
+    Testbed *testbed = cpu_testbed_new(trial.candidate.target->sm_count, trial.steps, trial.decides);
     bool judged = answer_trial(testbed, &trial, exchange, error);
     cpu_testbed_free(testbed);
     return judged;
-}
-
-bool role_extensions(Workshop *workshop, Exchange *exchange, Error *error) {
-    if (workshop->extensions == NULL)
-        workshop->extensions = extensions_new(exchange->socket);
-    return extensions_serve(workshop->extensions, exchange->request, exchange->answer.body,
-                            &exchange->findings, error);
 }
 
 bool role_gpu(Workshop *workshop, Exchange *exchange, Error *error) {

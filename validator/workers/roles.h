@@ -3,7 +3,6 @@
 
 #include "validator/compile/compiler.h"
 #include "validator/engine/gpu/driver.h"
-#include "validator/pytorch/extensions/extensions.h"
 #include "validator/task/catalogue.h"
 #include "validator/workers/protocol.h"
 
@@ -15,7 +14,6 @@ typedef struct {
     Driver driver;
     json_t *machine; /* The probe's answer. */
     Testbed *card;
-    Extensions *extensions;
 } Workshop;
 
 typedef struct {
@@ -28,5 +26,4 @@ typedef struct {
 
 typedef bool RoleFunction(Workshop *workshop, Exchange *exchange, Error *error);
 
-RoleFunction role_probe, role_read, role_translate, role_spaces, role_assemble, role_cpu, role_gpu,
-    role_extensions;
+RoleFunction role_probe, role_read, role_translate, role_spaces, role_assemble, role_cpu, role_gpu;

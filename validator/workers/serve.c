@@ -30,14 +30,9 @@ typedef struct {
 } Home;
 
 static RoleFunction *const role_functions[ROLE_COUNT] = {
-    [ROLE_PROBE] = role_probe,
-    [ROLE_READ] = role_read,
-    [ROLE_TRANSLATE] = role_translate,
-    [ROLE_SPACES] = role_spaces,
-    [ROLE_ASSEMBLE] = role_assemble,
-    [ROLE_CPU] = role_cpu,
+    [ROLE_PROBE] = role_probe,   [ROLE_READ] = role_read,         [ROLE_TRANSLATE] = role_translate,
+    [ROLE_SPACES] = role_spaces, [ROLE_ASSEMBLE] = role_assemble, [ROLE_CPU] = role_cpu,
     [ROLE_GPU] = role_gpu,
-    [ROLE_EXTENSIONS] = role_extensions,
 };
 
 static json_t *describe_machine(Driver *driver) {
@@ -99,12 +94,9 @@ static void work(void *context, int role_and_variant, int socket) {
         refuse(socket, &home->error);
         return;
     }
-    while (answer_request(home, role, socket)) {
-        if (role == ROLE_GPU && !gpu_testbed_is_spent(home->workshop.card))
-            gpu_testbed_scrub(home->workshop.card);
-        else if (role != ROLE_EXTENSIONS)
-            return;
-    }
+    while (answer_request(home, role, socket) && role == ROLE_GPU &&
+           !gpu_testbed_is_spent(home->workshop.card))
+        gpu_testbed_scrub(home->workshop.card);
 }
 
 static void precompile_headers(void *context, int role_and_variant) {

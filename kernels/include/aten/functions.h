@@ -111,33 +111,63 @@ inline optional<Device> device_of(const Tensor &tensor) {
 using NoGradGuard = Guard;
 using AutoGradMode = Guard;
 
-#define KASSAY_FUNCTION(name) Tensor name(const Tensor &, KASSAY_FEW_ARGUMENTS);
-#define KASSAY_LAYER(name) Tensor name(const Tensor &, KASSAY_MANY_ARGUMENTS);
-#define KASSAY_MAKER(name) Tensor name(kassay::Any, KASSAY_FEW_ARGUMENTS);
-#define KASSAY_PAIR(name) std::tuple<Tensor, Tensor> name(const Tensor &, KASSAY_FEW_ARGUMENTS);
-#define KASSAY_SYMBOL(symbol)                                                                                \
-    Tensor operator symbol(const Tensor &, const Tensor &), operator symbol(const Tensor &, const Scalar &), \
-                                                            operator symbol(const Scalar &, const Tensor &);
+#define KASSAY_FUNCTION(name)                                                                                \
+    template <int = 0>                                                                                       \
+    Tensor name(const Tensor &self, KASSAY_FEW_ARGUMENTS) {                                                  \
+        return Tensor(*kassay::operate(#name, {self, KASSAY_FEW}));                                          \
+    }
+#define KASSAY_LAYER(name)                                                                                   \
+    template <int = 0>                                                                                       \
+    Tensor name(const Tensor &self, KASSAY_MANY_ARGUMENTS) {                                                 \
+        return Tensor(*kassay::operate(#name, {self, KASSAY_MANY}));                                         \
+    }
+#define KASSAY_MAKER(name)                                                                                   \
+    template <int = 0>                                                                                       \
+    Tensor name(kassay::Any first, KASSAY_FEW_ARGUMENTS) {                                                   \
+        return Tensor(*kassay::operate(#name, {first, KASSAY_FEW}));                                         \
+    }
+#define KASSAY_PAIR(name)                                                                                    \
+    template <class Same = Tensor>                                                                           \
+    std::tuple<Same, Same> name(const Tensor &self, KASSAY_FEW_ARGUMENTS) {                                  \
+        return kassay::operate_for_pair<Same>(#name, {self, KASSAY_FEW});                                    \
+    }
+#define KASSAY_EXTREME(name)                                                                                 \
+    template <class... Rest>                                                                                 \
+    auto name(const Tensor &self, const Rest &...rest)->decltype(self.name(rest...)) {                       \
+        return self.name(rest...);                                                                           \
+    }
+/* `reversed` computes it from a number on the left. */
+#define KASSAY_SYMBOL(symbol, name, reversed)                                                                \
+    template <int = 0>                                                                                       \
+    Tensor operator symbol(const Tensor &left, const Tensor &right) {                                        \
+        return left.name(right);                                                                             \
+    }                                                                                                        \
+    template <int = 0>                                                                                       \
+    Tensor operator symbol(const Tensor &left, const Scalar &right) {                                        \
+        return left.name(right);                                                                             \
+    }                                                                                                        \
+    template <int = 0>                                                                                       \
+    Tensor operator symbol(const Scalar &left, const Tensor &right) {                                        \
+        return right.reversed(left);                                                                         \
+    }
 /* clang-format off */
 KASSAY_ELEMENTWISE_OPERATORS(KASSAY_FUNCTION)
 KASSAY_METHOD_OPERATORS(KASSAY_FUNCTION)
 KASSAY_FUNCTION_OPERATORS(KASSAY_LAYER)
 KASSAY_MAKING_OPERATORS(KASSAY_MAKER)
 KASSAY_PAIR_OPERATORS(KASSAY_PAIR)
-KASSAY_SYMBOL(+) KASSAY_SYMBOL(-) KASSAY_SYMBOL(*) KASSAY_SYMBOL(/)
-KASSAY_SYMBOL(<) KASSAY_SYMBOL(<=) KASSAY_SYMBOL(>) KASSAY_SYMBOL(>=) KASSAY_SYMBOL(==) KASSAY_SYMBOL(!=)
+KASSAY_EXTREME(max) KASSAY_EXTREME(min)
+KASSAY_SYMBOL(+, add, add) KASSAY_SYMBOL(-, sub, neg().add)
+KASSAY_SYMBOL(*, mul, mul) KASSAY_SYMBOL(/, div, reciprocal().mul)
+KASSAY_SYMBOL(<, lt, gt) KASSAY_SYMBOL(<=, le, ge) KASSAY_SYMBOL(>, gt, lt) KASSAY_SYMBOL(>=, ge, le)
+KASSAY_SYMBOL(==, eq, eq) KASSAY_SYMBOL(!=, ne, ne)
 /* clang-format on */
 #undef KASSAY_FUNCTION
 #undef KASSAY_LAYER
 #undef KASSAY_MAKER
 #undef KASSAY_PAIR
+#undef KASSAY_EXTREME
 #undef KASSAY_SYMBOL
-
-        Tensor max(const Tensor &),
-    min(const Tensor &);
-Tensor max(const Tensor &, const Tensor &), min(const Tensor &, const Tensor &);
-std::tuple<Tensor, Tensor> max(const Tensor &, int64_t, bool = false),
-    min(const Tensor &, int64_t, bool = false);
 
 } // namespace at
 

@@ -1,21 +1,96 @@
-/* The names of ATen's operators. They are declared and never defined, so a source that names one compiles,
- * and a call that is reached is `unsupported`: an untaken fallback does no harm. */
+/* ATen's operators. Each hands its name and its arguments to the launcher's runtime, which has PyTorch run
+ * it. */
 #pragma once
+
+#include <tuple>
+
+#include "aten/types.h"
+#include "kassay_python.h"
+
+/* Gives the number of results, and stores the handles of those that there is room for. */
+extern "C" size_t __kassay_operator(const char *name, const void *arguments, size_t count,
+                                    KassayHandle *results, size_t room);
+
+namespace at {
+class Tensor;
+}
 
 namespace kassay {
 
-/* Any argument at all. */
+/* Any argument at all. `{}` is one that is left out. */
 struct Any {
+    KassayValue value = {};
+
     Any() {}
+    Any(std::initializer_list<Any> items)
+        : value{KASSAY_VALUE_LIST, long(items.size()), 0, (unsigned long)items.begin()} {}
     template <class T>
-    Any(const T &) {}
-    Any(std::initializer_list<Any>) {}
+    Any(const T &given) {
+        take(given);
+    }
+
+private:
+    template <class T>
+    void take(const T &given) {
+        if constexpr (std::is_same_v<T, at::Tensor>) {
+            value = {given.defined() ? KASSAY_VALUE_TENSOR : KASSAY_VALUE_NONE, 0, 0,
+                     (unsigned long)given.handle};
+        } else if constexpr (std::is_integral_v<T>) {
+            value = {std::is_same_v<T, bool> ? KASSAY_VALUE_BOOL : KASSAY_VALUE_INTEGER, long(given)};
+        } else if constexpr (std::is_floating_point_v<T>) {
+            value = {KASSAY_VALUE_REAL, 0, double(given)};
+        } else if constexpr (std::is_same_v<T, c10::Scalar>) {
+            given.isFloatingPoint() ? take(given.toDouble()) : take(given.toLong());
+        } else if constexpr (std::is_convertible_v<const T &, const char *>) {
+            value = {KASSAY_VALUE_STRING, 0, 0, (unsigned long)(const char *)given};
+        } else if constexpr (std::is_convertible_v<const T &, c10::TensorOptions>) {
+            c10::TensorOptions options = given;
+            value = {KASSAY_VALUE_OPTIONS, options.type, 0, options.on_cuda == 1};
+        } else if constexpr (!std::is_same_v<T, std::nullopt_t>) {
+            value.kind = KASSAY_VALUE_OTHER;
+        }
+    }
+    template <class T>
+    void take(const std::optional<T> &given) {
+        if (given)
+            take(*given);
+    }
+    template <class T>
+    void take(const std::vector<T> &given) {
+        take(c10::ArrayRef<T>(given));
+    }
+    template <class T>
+    void take(const c10::ArrayRef<T> &given) {
+        Any *items = new Any[given.size()];
+        for (size_t i = 0; i < given.size(); i++)
+            items[i] = Any(given[i]);
+        value = {KASSAY_VALUE_LIST, long(given.size()), 0, (unsigned long)items};
+    }
 };
+
+inline KassayHandle operate(const char *name, std::initializer_list<Any> arguments) {
+    KassayHandle result = nullptr;
+    __kassay_operator(name, arguments.begin(), arguments.size(), &result, 1);
+    return result;
+}
+
+template <class Tensor>
+std::tuple<Tensor, Tensor> operate_for_pair(const char *name, std::initializer_list<Any> arguments) {
+    KassayHandle results[2] = {};
+    __kassay_operator(name, arguments.begin(), arguments.size(), results, 2);
+    return {Tensor(*results[0]), Tensor(*results[1])};
+}
 
 } // namespace kassay
 
-#define KASSAY_FEW_ARGUMENTS ::kassay::Any = {}, ::kassay::Any = {}, ::kassay::Any = {}, ::kassay::Any = {}
-#define KASSAY_MANY_ARGUMENTS KASSAY_FEW_ARGUMENTS, KASSAY_FEW_ARGUMENTS, ::kassay::Any = {}
+/* Parameters that take anything, and their names. */
+#define KASSAY_FEW_ARGUMENTS                                                                                 \
+    ::kassay::Any a = {}, ::kassay::Any b = {}, ::kassay::Any c = {}, ::kassay::Any d = {}
+#define KASSAY_FEW a, b, c, d
+#define KASSAY_MANY_ARGUMENTS                                                                                \
+    KASSAY_FEW_ARGUMENTS, ::kassay::Any e = {}, ::kassay::Any f = {}, ::kassay::Any g = {},                  \
+                                        ::kassay::Any h = {}, ::kassay::Any i = {}
+#define KASSAY_MANY KASSAY_FEW, e, f, g, h, i
 
 /* clang-format off */
 

@@ -400,9 +400,41 @@ public:
 
     /* Operators. */
 
-#define KASSAY_METHOD(name) Tensor name(KASSAY_FEW_ARGUMENTS) const;
-#define KASSAY_IN_PLACE(name) Tensor &name##_(KASSAY_FEW_ARGUMENTS) const;
-#define KASSAY_PAIR(name) std::tuple<Tensor, Tensor> name(KASSAY_FEW_ARGUMENTS) const;
+    /* They are templates so that only those that are called are compiled. */
+#define KASSAY_METHOD(name)                                                                                  \
+    template <int = 0>                                                                                       \
+    Tensor name(KASSAY_FEW_ARGUMENTS) const {                                                                \
+        return of(kassay::operate(#name, {*this, KASSAY_FEW}));                                              \
+    }
+#define KASSAY_IN_PLACE(name)                                                                                \
+    template <int = 0>                                                                                       \
+    Tensor &name##_(KASSAY_FEW_ARGUMENTS) const {                                                            \
+        kassay::operate(#name "_", {*this, KASSAY_FEW});                                                     \
+        return self();                                                                                       \
+    }
+#define KASSAY_PAIR(name)                                                                                    \
+    template <class Same = Tensor>                                                                           \
+    std::tuple<Same, Same> name(KASSAY_FEW_ARGUMENTS) const {                                                \
+        return kassay::operate_for_pair<Same>(#name, {*this, KASSAY_FEW});                                   \
+    }
+#define KASSAY_EXTREME(name)                                                                                 \
+    template <int = 0>                                                                                       \
+    Tensor name() const {                                                                                    \
+        return of(kassay::operate(#name, {*this}));                                                          \
+    }                                                                                                        \
+    template <int = 0>                                                                                       \
+    Tensor name(const Tensor &other) const {                                                                 \
+        return name##imum(other);                                                                            \
+    }                                                                                                        \
+    template <class Same = Tensor>                                                                           \
+    std::tuple<Same, Same> name(int64_t dimension, bool keeps = false) const {                               \
+        return kassay::operate_for_pair<Same>(#name, {*this, dimension, keeps});                             \
+    }
+#define KASSAY_COMPOUND(symbol, name)                                                                        \
+    template <int = 0>                                                                                       \
+    Tensor &operator symbol(kassay::Any other) {                                                             \
+        return name##_(other);                                                                               \
+    }
     KASSAY_ELEMENTWISE_OPERATORS(KASSAY_METHOD)
     KASSAY_ELEMENTWISE_OPERATORS(KASSAY_IN_PLACE)
     KASSAY_METHOD_OPERATORS(KASSAY_METHOD)
@@ -410,14 +442,42 @@ public:
     KASSAY_IN_PLACE(index_put)
     KASSAY_IN_PLACE(normal)
     KASSAY_IN_PLACE(uniform)
+    KASSAY_EXTREME(max)
+    KASSAY_EXTREME(min)
+    KASSAY_COMPOUND(+=, add)
+    KASSAY_COMPOUND(-=, sub)
+    KASSAY_COMPOUND(*=, mul)
+    KASSAY_COMPOUND(/=, div)
 #undef KASSAY_METHOD
 #undef KASSAY_IN_PLACE
 #undef KASSAY_PAIR
-    Tensor max() const, min() const, max(const Tensor &) const, min(const Tensor &) const, operator-() const;
-    std::tuple<Tensor, Tensor> max(int64_t, bool = false) const, min(int64_t, bool = false) const;
-    std::vector<Tensor> chunk(KASSAY_FEW_ARGUMENTS) const, split(KASSAY_FEW_ARGUMENTS) const;
-    Tensor &operator+=(kassay::Any), &operator-=(kassay::Any), &operator*=(kassay::Any),
-        &operator/=(kassay::Any);
+#undef KASSAY_EXTREME
+#undef KASSAY_COMPOUND
+    template <int = 0>
+    Tensor operator-() const {
+        return neg();
+    }
+
+    template <class Same = Tensor>
+    std::vector<Same> split(int64_t length, int64_t dimension = 0) const {
+        TORCH_CHECK(length > 0, "split needs a length above 0");
+        std::vector<Same> parts;
+        for (int64_t start = 0; start < size(dimension); start += length)
+            parts.push_back(slice(dimension, start, start + length));
+        return parts;
+    }
+    template <class Same = Tensor>
+    std::vector<Same> split(IntArrayRef lengths, int64_t dimension = 0) const {
+        std::vector<Same> parts;
+        for (int64_t at = 0, start = 0; at < int64_t(lengths.size()); start += lengths[at++])
+            parts.push_back(narrow(dimension, start, lengths[at]));
+        return parts;
+    }
+    template <class Same = Tensor>
+    std::vector<Same> chunk(int64_t count, int64_t dimension = 0) const {
+        TORCH_CHECK(count > 0, "chunk needs a count above 0");
+        return split<Same>((size(dimension) + count - 1) / count, dimension);
+    }
 };
 
 using TensorBase = Tensor;

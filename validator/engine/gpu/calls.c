@@ -3,6 +3,8 @@
 
 #include <stddef.h>
 
+#include "validator/engine/gpu/window.h"
+
 static RunStatus gpu_make_input(Testbed *testbed, const char *name, const InputRecipe *recipe,
                                 uint64_t *address) {
     Slot *slot = NULL;
@@ -30,7 +32,7 @@ static RunStatus gpu_begin_call(Testbed *testbed, const CallSetup *setup) {
     card->call = *setup;
     card->in_call = true;
     card->call_waited_ms = 0;
-    card->timed_stretches = 0;
+    card->timed_stretches = setup->continues;
     testbed->facts = (CallFacts){0};
     return poison_shared_memory(card);
 }
@@ -115,6 +117,27 @@ static RunStatus gpu_recall(Testbed *testbed, uint64_t key, uint64_t *address) {
     return slots_recall(card_of(&testbed->engine), key, address);
 }
 
+static RunStatus gpu_wait(Testbed *testbed) {
+    return card_wait(card_of(&testbed->engine));
+}
+
+/* New memory may hold what this process had there for an earlier candidate. */
+static RunStatus gpu_open_window(Testbed *testbed, size_t bytes, uint64_t *address, int *descriptor) {
+    Card *card = card_of(&testbed->engine);
+    CUdeviceptr made = 0;
+    *address = window_make(card->driver, card->device, bytes, &made, descriptor) == CUDA_SUCCESS ? made : 0;
+    if (*address == 0)
+        return RUN_OK;
+    RunStatus status = card_check(card, card->driver->cuMemsetD8Async(made, 0, bytes, card->stream), "wiping");
+    return status == RUN_OK ? card_wait(card) : status;
+}
+
+static void gpu_close_window(Testbed *testbed, uint64_t address, size_t bytes) {
+    Card *card = card_of(&testbed->engine);
+    if (!card->is_spent && card_wait(card) == RUN_OK)
+        window_close(card->driver, address, bytes);
+}
+
 const TestbedOps card_testbed_ops = {
     .make_input = gpu_make_input,
     .reuse_output = gpu_reuse_output,
@@ -124,4 +147,7 @@ const TestbedOps card_testbed_ops = {
     .check_damage = gpu_check_damage,
     .keep = gpu_keep,
     .recall = gpu_recall,
+    .wait = gpu_wait,
+    .open_window = gpu_open_window,
+    .close_window = gpu_close_window,
 };

@@ -50,7 +50,7 @@ static CUresult open_context(Card *card, int index) {
 
 Testbed *gpu_testbed_new(const Driver *driver, int index, Error *error) {
     Card *card = memory_new(1, sizeof *card);
-    card->testbed = (Testbed){.engine = {.ops = &card_engine_ops}, .ops = &card_testbed_ops, .name = "gpu"};
+    card->testbed = (Testbed){.engine = {.ops = &card_engine_ops}, .ops = &card_testbed_ops, .is_gpu = true};
     card->driver = driver;
     CUresult result = open_context(card, index);
     if (result != CUDA_SUCCESS)

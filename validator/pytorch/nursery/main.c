@@ -1,5 +1,5 @@
 /* The library through which Python becomes a nursery. Forking and confining stay in C, in the same code as
- * for every other worker. Python calls both functions with its interpreter lock held. */
+ * for every other worker. Python calls these functions with its interpreter lock held. */
 #include <glob.h>
 #include <stdio.h>
 #include <sys/resource.h>
@@ -8,8 +8,9 @@
 
 #include "base/file.h"
 #include "sandbox/confine.h"
+#include "sandbox/descriptor.h"
 #include "sandbox/nursery.h"
-#include "validator/workers/protocol.h"
+#include "validator/engine/gpu/window.h"
 
 #define EXPORTED __attribute__((visibility("default")))
 
@@ -19,10 +20,13 @@ typedef void PythonWork(int socket, int is_builder, int card, const char *fault)
 EXPORTED void kassay_serve(const char *folder, const char *const *libraries, PythonWork *work);
 /* Gives NULL, or else why the worker must run nothing. */
 EXPORTED const char *kassay_confine_calls(int is_builder);
+/* Maps the judge's window, whose descriptor is next in the socket, in PyTorch's context. Gives 0 when it
+ * cannot. */
+EXPORTED uint64_t kassay_map_window(int socket, size_t bytes);
 
 typedef struct {
     const char *folder;
-    const char *const *libraries; /* Python's own folders, and the toolkit. */
+    const char *const *libraries; /* What Python needs of its own, and the toolkit. */
     PythonWork *work;
 } Home;
 
@@ -33,7 +37,10 @@ static const char *const readable[] = {
     "/proc/sys/vm",     "/proc/driver",   "/proc/devices",  "/proc/modules",     "/proc/cpuinfo",
     "/proc/meminfo",    "/proc/stat",     "/proc/version",  "/proc/filesystems", "/proc/misc",
 };
-static const char *const system_folders[] = {"/usr", "/bin", "/lib", "/lib64"};
+static const char *const system_folders[] = {
+    "/usr/lib", "/usr/lib64", "/usr/local/lib", "/usr/local/nvidia", "/usr/share/zoneinfo", "/lib", "/lib64"};
+static const char *const compiler_folders[] = {"/usr/bin",       "/usr/include",       "/usr/libexec",
+                                               "/usr/local/bin", "/usr/local/include", "/bin"};
 
 static const char *scratch_of(Arena *arena, const Home *home, int process) {
     return arena_format(arena, "%s/%d", home->folder, process);
@@ -54,6 +61,8 @@ static bool confine_python_files(const Home *home, bool is_builder, bool has_car
     PathAccess of_programs = is_builder ? PATH_EXECUTE : PATH_READ;
     for (size_t i = 0; i < COUNT_OF(system_folders); i++)
         *ARENA_PUSH(&arena, rules, count) = (PathRule){system_folders[i], of_programs};
+    for (size_t i = 0; is_builder && i < COUNT_OF(compiler_folders); i++)
+        *ARENA_PUSH(&arena, rules, count) = (PathRule){compiler_folders[i], PATH_EXECUTE};
     for (size_t i = 0; home->libraries[i]; i++)
         *ARENA_PUSH(&arena, rules, count) = (PathRule){home->libraries[i], of_programs};
     glob_t devices = {0};
@@ -68,10 +77,11 @@ static bool confine_python_files(const Home *home, bool is_builder, bool has_car
     return confined;
 }
 
-static void work(void *context, int role_and_variant, int socket) {
+/* `role` is what python_role gave. */
+static void work(void *context, int role, int socket) {
     const Home *home = context;
-    bool is_builder = role_and_variant % ROLE_COUNT == ROLE_PYTHON_BUILD;
-    int card = role_and_variant / ROLE_COUNT - 1;
+    bool is_builder = role % 2;
+    int card = role / 2 - 1;
     Error error;
     bool confined = confine_python_files(home, is_builder, card >= 0, &error);
     home->work(socket, is_builder, card, confined ? NULL : error.message);
@@ -96,4 +106,17 @@ const char *kassay_confine_calls(int is_builder) {
     setrlimit(RLIMIT_DATA, &(struct rlimit){half, half});
     unsigned allowances = ALLOW_SCRATCH | ALLOW_DRIVER | (is_builder ? ALLOW_PROGRAMS : 0);
     return confine_calls(allowances, 0, &error) ? NULL : error.message;
+}
+
+uint64_t kassay_map_window(int socket, size_t bytes) {
+    Error ignored;
+    Driver driver;
+    CUdevice device;
+    CUdeviceptr address = 0;
+    int descriptor = descriptor_receive(socket, &ignored);
+    bool is_mapped = descriptor >= 0 && driver_load(&driver, &ignored) &&
+                     driver.cuDeviceGet(&device, 0) == CUDA_SUCCESS &&
+                     window_open(&driver, device, bytes, descriptor, &address) == CUDA_SUCCESS;
+    close(descriptor);
+    return is_mapped ? address : 0;
 }

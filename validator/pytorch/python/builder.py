@@ -46,7 +46,7 @@ def build(request: Message, targets: list[str]) -> tuple[Message, bytes]:
             request["name"],
             [request["cpp_sources"], watcher],
             old_dispatch + request["cuda_sources"],
-            functions=request["functions"],
+            functions=request["functions"] if request["has_functions"] else None,
             extra_cflags=request["extra_cflags"],
             extra_cuda_cflags=[
                 flag for flag in request["extra_cuda_cflags"] if not re.search("arch|gencode", flag)

@@ -18,7 +18,7 @@ from .faults import Fault, Gap
 from .kernels import Arguments, Kernels, Module
 from .link import Message
 
-Watcher = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_int, ctypes.c_size_t)
+Watcher = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_size_t)
 
 
 class Extension:
@@ -34,10 +34,10 @@ class Extension:
         return self
 
     def __call(self, name: str, /, *values: Any, **keywords: Any) -> Any:
-        arguments = Arguments(self.__kernels.device.place)
+        arguments = Arguments()
         named = {key: arguments.encode(value) for key, value in keywords.items()}
         request = {"function": name, "arguments": arguments.encode(values), "keywords": named}
-        return self.__kernels.call(self.__module, request, arguments)
+        return self.__kernels.call(self.__module, "call", request, arguments)
 
 
 def aligned(cuda: str, python: str) -> str:
@@ -59,8 +59,8 @@ def listed(value: Any) -> list[str]:
 
 
 class Loader:
-    def __init__(self, kernels: Kernels, python: str) -> None:
-        self.kernels, self.python = kernels, python
+    def __init__(self, kernels: Kernels, python: str, companion: str) -> None:
+        self.kernels, self.python, self.companion = kernels, python, companion
         self.loaded: dict[str, Any] = {}
         self.watcher = Watcher(self._watch)
 
@@ -71,6 +71,8 @@ class Loader:
 
     def load(self, given: Message) -> Any:
         paths = [Path(path) for path in listed(given["sources"])]
+        if self.companion and not any(path.is_file() for path in paths):
+            return self._build(given, "", self.companion, None)
         if not all(path.is_file() for path in paths):
             raise Gap("the response builds files that it does not write")
         cuda = "\n".join(path.read_text() for path in paths if path.suffix == ".cu")
@@ -85,26 +87,29 @@ class Loader:
             key: listed(given.get(key)) for key in ("extra_cflags", "extra_cuda_cflags", "extra_ldflags")
         }
         request = {
-            "ask": "build",
-            "name": given["name"],
+            "name": str(given["name"]),
             "cpp_sources": cpp,
             "cuda_sources": aligned(cuda, self.python),
-            "functions": functions,
+            "has_functions": functions is not None,
+            "functions": functions or [],
             "is_python_module": bool(given.get("is_python_module", True)),
             **flags,
         }
         key = json.dumps(request)
         if key not in self.loaded:
-            answer, blob = self.kernels.link.ask(request)
-            if "library" in answer:
+            answer, blob = self.kernels.link.ask("build", request)
+            if answer["is_library"]:
                 self.loaded[key] = self._import(request, blob)
             else:
-                self.loaded[key] = Extension(self.kernels, self.kernels.add_module(answer, blob))
+                self.loaded[key] = Extension(
+                    self.kernels, Module(answer["module"], answer["uses_current_stream"])
+                )
         return self.loaded[key]
 
     def _import(self, request: Message, library: bytearray) -> Any:
         path = Path(f"extension_{len(self.loaded)}.so").absolute()
         path.write_bytes(library)
+        self.kernels.real.are_loaded = True
         watcher = ctypes.c_void_p.in_dll(ctypes.CDLL(str(path)), "kassay_watcher")
         watcher.value = ctypes.cast(self.watcher, ctypes.c_void_p).value
         if not request["is_python_module"]:
@@ -114,19 +119,18 @@ class Loader:
         specification.loader.exec_module(module)
         return module
 
-    def _watch(self, is_after: int, shared_bytes: int) -> bool:
-        """Around each launch of a real build. Says whether it is to go ahead."""
-        kernels = self.kernels
-        if shared_bytes > kernels.most_shared_bytes:
+    def _watch(self, shared_bytes: int) -> bool:
+        """Comes before each launch of a real build. Says whether it is to go ahead."""
+        real_builds = self.kernels.real
+        if shared_bytes > self.kernels.most_shared_bytes:
             message = f"a launch has {shared_bytes} bytes of shared memory, which is more than the target has"
-            kernels.fault = Fault("arch_unsupported", message, "Use smaller tiles or fewer stages.")
-        kernels.launches += not is_after
-        kernels.mark_launch()
-        return not kernels.order["drops_launches"]
+            real_builds.fault = Fault("arch_unsupported", message, "Use smaller tiles or fewer stages.")
+        real_builds.launches += 1
+        return not real_builds.drops_launches
 
 
-def stand_in(kernels: Kernels, python: str) -> None:
-    loader = Loader(kernels, python)
+def stand_in(kernels: Kernels, python: str, companion: str) -> None:
+    loader = Loader(kernels, python, companion)
 
     def replacement(name: str) -> Callable[..., Any]:
         signature = inspect.signature(getattr(real, name))

@@ -1,27 +1,123 @@
-"""What the workers need of a card, or of the CPU in its place."""
+"""A card or the CPU, and the clock for the work that PyTorch's operators do on a card."""
 
-from typing import Protocol
+import hashlib
+from time import perf_counter  # Taken before a response can replace it.
 
 import torch
 
-from .link import Message
+from .tensors import unwatched
+
+SPARE_BYTES = 1 << 30
+LONGEST_HOLD_MS = 100
+QUICK_WAIT_MS = 0.05
 
 
-class Device(Protocol):
-    place: torch.device
+def random_state(place: torch.device) -> str:
+    with unwatched():
+        states = [torch.get_rng_state(), *([torch.cuda.get_rng_state()] if place.type == "cuda" else [])]
+        return hashlib.sha256(bytes(torch.cat(states).tolist())).hexdigest()
 
-    def facts(self) -> Message: ...
 
-    def hold(self, ms: float) -> None:
-        """Keeps the stream waiting, so that what follows is all queued before any of it runs."""
+class Device:
+    """The CPU, on which nothing is timed."""
 
-    def start_clock(self, flushes: bool) -> None: ...
+    place = torch.device("cpu")
 
-    def stop_clock(self) -> None: ...
+    def begin_call(self, is_timed: bool, is_held: bool) -> None:
+        pass
 
-    def read_clock(self) -> Message:
+    def open_stretch(self) -> None:
+        """Comes before each operator. A stretch is the operators between two calls of own kernels."""
+
+    def close_stretch(self) -> None:
         """Waits for all of the device's work."""
 
-    def read(self, address: int, size: int) -> bytes: ...
+    def end_call(self) -> float:
+        """Gives the milliseconds of all the stretches."""
+        return 0
 
-    def write(self, address: int, data: bytes) -> None: ...
+    def synchronize(self) -> None:
+        pass
+
+    def release_memory(self) -> None:
+        pass
+
+
+class Card(Device):
+    """A stretch waits behind a sleeping kernel until it is all queued, so Python's own time is not in it."""
+
+    def __init__(self) -> None:
+        self.place = torch.device("cuda", 0)
+        properties = torch.cuda.get_device_properties(0)
+        self.flush = torch.zeros(properties.L2_cache_size // 2, device=self.place)
+        self.stream = torch.cuda.default_stream()
+        self.started, self.ended = (torch._C._CudaEventBase(enable_timing=True) for _ in range(2))
+        self.is_timed = self.is_held = self.is_open = False
+        self.queueing_ms: dict[int, float] = {}  # By stretch, the least that it has taken Python.
+        self.stretches = 0
+        self.ms = self.opened_at = 0.0
+        self._warm_up()
+
+    def _warm_up(self) -> None:
+        """Loads the libraries while the worker is still a spare, and finds the sleeping kernel's clock."""
+        square = torch.ones(1, 8, 8, 8, device=self.place)
+        torch.nn.functional.conv2d(square @ square, square)
+        self.flush.sum()
+        cycles = 100_000
+        for _ in range(2):
+            self.started.record(self.stream)
+            torch._C._cuda_sleep(cycles)
+            self.ended.record(self.stream)
+            self.synchronize()
+        self.cycles_per_ms = max(cycles / self.started.elapsed_time(self.ended), 1e6)
+
+    def begin_call(self, is_timed: bool, is_held: bool) -> None:
+        self.synchronize()
+        self.is_timed, self.is_held, self.is_open = is_timed, is_held, False
+        self.stretches, self.ms = 0, 0.0
+
+    def open_stretch(self) -> None:
+        if self.is_open or not self.is_timed:
+            return
+        self.is_open = True
+        if self.is_held:
+            hold_ms = min(2 * self.queueing_ms.get(self.stretches, 0) + 0.3, LONGEST_HOLD_MS)
+            torch._C._cuda_sleep(int(hold_ms * self.cycles_per_ms))
+        if self.stretches == 0:
+            with unwatched():
+                self.flush.sum()
+        self.started.record(self.stream)
+        self.opened_at = perf_counter()
+
+    def close_stretch(self) -> None:
+        if self.is_open:
+            self.ended.record(self.stream)
+            queueing_ms = 1e3 * (perf_counter() - self.opened_at)
+            self.queueing_ms[self.stretches] = min(
+                queueing_ms, self.queueing_ms.get(self.stretches, queueing_ms)
+            )
+            self.ended.synchronize()
+            self.ms += self.started.elapsed_time(self.ended) + self._wait_for_other_streams()
+        self.synchronize()
+        self.is_open = False
+        self.stretches += 1
+
+    def _wait_for_other_streams(self) -> float:
+        """An extension that was really built may have streams of its own."""
+        start = perf_counter()
+        self.synchronize()
+        waited_ms = 1e3 * (perf_counter() - start)
+        return waited_ms if waited_ms > QUICK_WAIT_MS else 0
+
+    def end_call(self) -> float:
+        self.close_stretch()
+        self.is_timed = False
+        return self.ms
+
+    def synchronize(self) -> None:
+        torch._C._cuda_synchronize()
+
+    def release_memory(self) -> None:
+        """Two other processes need the card's memory next."""
+        if torch.cuda.memory_reserved() - torch.cuda.memory_allocated() > SPARE_BYTES:
+            torch.cuda.empty_cache()

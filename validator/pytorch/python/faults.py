@@ -9,7 +9,8 @@ import torch
 from .link import Message
 
 RESPONSE_MODULE, PROBLEM_MODULE = "kassay_response", "kassay_problem"
-LANE_FOLDER = os.path.dirname(__file__)
+OWN_FOLDER = os.path.dirname(__file__)
+PASSAGES = ("pretence.py", "watch.py", "work.py", "hollow.py", "weights.py", "graphs.py")
 
 CARD_FAULTS = {
     "illegal memory access": ("out_of_bounds", "Check each index against its tensor's size."),
@@ -32,7 +33,7 @@ class Gap(Fault):
 
     last: "Gap | None" = None
 
-    def __init__(self, message: str, reason: str = "needs_python") -> None:
+    def __init__(self, message: str, reason: str = "unsupported_python") -> None:
         super().__init__("unsupported", message)
         Gap.last = self
         self.finding |= {"severity": "warning", "reason": reason}
@@ -54,7 +55,7 @@ def is_guest_file(path: str) -> bool:
 
 
 def describe(error: BaseException) -> str:
-    text = str(error).replace(f"{os.getcwd()}/", "").replace(LANE_FOLDER, "kassay")
+    text = str(error).replace(f"{os.getcwd()}/", "").replace(OWN_FOLDER, "kassay")
     cause = f" {describe(error.__cause__)}" if error.__cause__ else ""
     return f"{type(error).__name__}: {text[:600]}{cause}"
 
@@ -75,8 +76,7 @@ def is_failure_of_card(error: BaseException) -> bool:
     return "CUDA error" in str(error) and any(word in str(error) for word in words)
 
 
-def fault_of(error: BaseException, frames: traceback.StackSummary, has_card: bool) -> Fault | None:
-    """None for a fault of ours."""
+def fault_of(error: BaseException, frames: traceback.StackSummary, has_card: bool) -> Fault:
     text = describe(error)
     innermost = frames[-1].filename
     if is_out_of_memory(error):
@@ -97,17 +97,20 @@ def fault_of(error: BaseException, frames: traceback.StackSummary, has_card: boo
     lacks_card = innermost.startswith(os.path.dirname(torch.cuda.__file__)) or "CUDA" in text.upper()
     if not has_card and not is_guest_file(innermost) and lacks_card:
         return Gap(f"the response needs a GPU: {text}")
-    if innermost.startswith(LANE_FOLDER) or not any(is_guest_file(frame.filename) for frame in frames):
-        return None
+    if innermost.startswith(OWN_FOLDER) or not any(is_guest_file(frame.filename) for frame in frames):
+        return Gap(f"kassay could not run the program: {text}")
     return Fault("python_error", text)
+
+
+def is_passage(frame: traceback.FrameSummary) -> bool:
+    """Whether the frame is of ours, and only passes a guest's call on to PyTorch."""
+    return frame.filename.startswith(OWN_FOLDER) and os.path.basename(frame.filename) in PASSAGES
 
 
 def answer_for(error: BaseException, has_card: bool) -> Message:
     frames = traceback.extract_tb(error.__traceback__)
-    frames[:] = [frame for frame in frames if frame.name not in ("__torch_function__", "either")]
+    frames[:] = [frame for frame in frames if not is_passage(frame)] or frames
     fault = error if isinstance(error, Fault) else fault_of(error, frames, has_card)
-    if fault is None:
-        return {"error": f"{describe(error)}, at {os.path.basename(frames[-1].filename)}:{frames[-1].lineno}"}
     lines = [frame.lineno for frame in frames if is_guest_file(frame.filename)]
     line = error.lineno if isinstance(error, SyntaxError) else lines[-1] if lines else None
     return {"findings": [{**fault.finding, "stage": "compile_execute", "line": line}]}

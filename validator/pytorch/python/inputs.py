@@ -1,114 +1,115 @@
-"""A problem's inputs, and their variations. Both workers make the same ones from the same seed."""
+"""A problem's inputs, and their patterns. Both workers make the same ones from the same seed.
 
-from collections.abc import Callable
+Each call starts from the problem's own `get_inputs`, so types, strides, infinities and whatever ties one
+input to another are the problem's.
+"""
+
 from typing import Any
 
 import torch
 
-SCALES = {"negated": -1.0, "scaled": 8.0}
+from .tensors import CHUNK_ELEMENTS, identity_of, map_tensors, spread_sample, tensors_in, whole_storage
+
+PATTERNS = ("plain", "signs", "scaled", "negated", "shrunk", "jittered", "nudged")
 NUDGED_ELEMENTS = 3
-ALWAYS_SAMPLED = 1024
+PROBED_ELEMENTS = 4096
 
 
-def map_tensors(change: Callable[[torch.Tensor], Any], value: Any) -> Any:
-    if isinstance(value, torch.Tensor):
-        return change(value)
-    if isinstance(value, dict):
-        return {key: map_tensors(change, item) for key, item in value.items()}
-    if isinstance(value, list | tuple) and not isinstance(value, torch.Size):
-        items = [map_tensors(change, item) for item in value]
-        return items if isinstance(value, list) else tuple(items)
-    return value
+def holds_reals(tensor: torch.Tensor) -> bool:
+    """Labels and masks are part of the problem, and a kernel may count on them."""
+    if not tensor.is_floating_point() or tensor.element_size() == 1:
+        return False
+    sample = spread_sample(whole_storage(tensor, tensor.dtype), PROBED_ELEMENTS)
+    return bool(sample.frac().nan_to_num(0).any())
 
 
-def tensors_in(value: Any) -> list[torch.Tensor]:
-    found: list[torch.Tensor] = []
-    map_tensors(found.append, value)
-    return found
+def is_symmetric(tensor: torch.Tensor) -> bool:
+    is_square = tensor.dim() > 1 and tensor.shape[-1] == tensor.shape[-2] > 1
+    return bool(is_square and tensor[..., 0].equal(tensor[..., 0, :]) and tensor.equal(tensor.mT))
 
 
-def sample(tensor: torch.Tensor, most: int, seed: int) -> torch.Tensor:
-    """A copy of all its elements, or else of the last ones and of others that the seed chooses."""
-    count, place = tensor.numel(), tensor.device
-    if count <= most:
-        return tensor.detach().clone(memory_format=torch.contiguous_format).view(-1)
-    generator = torch.Generator(place).manual_seed(seed)
-    positions = torch.randint(count, (most,), generator=generator, device=place)
-    positions[-ALWAYS_SAMPLED:] = torch.arange(count - ALWAYS_SAMPLED, count, device=place)
-    bytes_of_elements = tensor.detach().contiguous().view(-1, 1).view(torch.uint8)
-    return bytes_of_elements[positions].view(tensor.dtype).view(-1)
+def vary_reals(tensor: torch.Tensor, pattern: str, generator: torch.Generator) -> None:
+    flat = whole_storage(tensor, tensor.dtype)
+
+    def draw(count: int) -> torch.Tensor:
+        return torch.rand(count, generator=generator, device=generator.device)
+
+    # Sixteen bits overflow where an honest kernel may square or add them.
+    extreme = 64 if tensor.element_size() > 2 else 8
+    scale = {"signs": 2, "scaled": extreme, "negated": -8, "shrunk": 1 / extreme}.get(pattern, 1)
+    if pattern == "negated":
+        flat.copy_(flat.abs().where(flat.isfinite(), -flat))
+    flat.mul_(scale * (1 - 0.4 * draw(1).item()))
+    if pattern == "signs" and not is_symmetric(tensor):
+        for chunk in flat.split(CHUNK_ELEMENTS):
+            chunk.copy_(chunk.where((draw(len(chunk)) < 0.5) | ~chunk.isfinite(), -chunk))
+    if pattern == "nudged" and not is_symmetric(tensor):
+        flat[(draw(NUDGED_ELEMENTS).double() * (len(flat) - 1)).long()] *= 0.5
 
 
-class Input:
-    """Every call finds its data at the same address, so an answer that was kept for it is wrong."""
+def shuffle(tensor: torch.Tensor, generator: torch.Generator) -> None:
+    """Offsets and masks keep their order."""
+    flat = whole_storage(tensor, tensor.dtype)
+    if tensor.dtype in (torch.int32, torch.int64) and not bool((flat[1:] >= flat[:-1]).all()):
+        flat.copy_(flat[torch.randperm(len(flat), generator=generator, device=generator.device)])
 
-    def __init__(self, base: torch.Tensor) -> None:
-        self.base = base
-        self.placed = base.clone()
-        # Labels, masks and symmetry are part of the problem, and a kernel may count on them.
-        self.is_real = base.is_floating_point() and base.element_size() > 1 and bool(base.frac().any())
-        self.is_symmetric = base.dim() > 1 and torch.equal(base, base.mT)
-        self.factors: list[torch.Tensor | float] = [1.0]
-        self.nudged: list[tuple[int, ...]] = []
-        self.rolled = 0
 
-    def choose(self, kind: str, generator: torch.Generator) -> None:
-        shape = self.base.shape
-        self.nudged = []
-        if kind == "nudged" and not self.is_symmetric:
-            places = torch.rand(NUDGED_ELEMENTS, len(shape), generator=generator, device=generator.device)
-            self.nudged = [
-                tuple(int(at * (size - 1)) for at, size in zip(row, shape, strict=True))
-                for row in places.tolist()
-            ]
-        elif kind == "jittered":
-            self.factors = [self._noise(extents, generator) for extents in self._noise_shapes()]
-        elif kind != "nudged":
-            self.factors = [SCALES.get(kind, 1.0)]
+def fingerprint(tensor: torch.Tensor) -> list[int]:
+    """Changes with any one element, and with most reorderings."""
+    data = whole_storage(tensor)
+    words = data[: len(data) // 8 * 8].view(torch.int64)
+    parts = (words, words[::3], data[len(words) * 8 :])
+    return [int(part.sum()) for part in parts]
 
-    def place(self) -> None:
-        if not self.is_real:
-            self.placed.copy_(
-                self.base.roll(self.rolled, 0) if self.rolled and self.base.dim() else self.base
-            )
-            return
-        torch.mul(self.base, self.factors[0], out=self.placed)
-        for factor in self.factors[1:]:
-            self.placed.mul_(factor)
-        for index in self.nudged:
-            self.placed[index].mul_(0.5)
 
-    def _noise_shapes(self) -> list[tuple[int, ...]]:
-        shape = self.base.shape
-        if self.is_symmetric or len(shape) == 0:
-            return [()]
-        return [(shape[-1],), (shape[0],) + (1,) * (len(shape) - 1)]
-
-    def _noise(self, extents: tuple[int, ...], generator: torch.Generator) -> torch.Tensor:
-        noise = torch.rand(extents, generator=generator, device=generator.device)
-        return noise.mul_(-0.4).add_(1).to(self.base.dtype)
+def layout_of(tensor: torch.Tensor) -> tuple[Any, ...]:
+    storage_bytes = tensor.untyped_storage().nbytes()
+    return tensor.dtype, tensor.shape, tensor.stride(), tensor.storage_offset(), storage_bytes
 
 
 class Inputs:
-    def __init__(self, values: list[Any], place: torch.device) -> None:
-        self.items: list[Input] = []
-        self.values = map_tensors(self._add, values)
-        self.generator = torch.Generator(place)
+    """Every call finds its data at the same addresses, so an answer that was kept for those is wrong."""
 
-    def _add(self, base: torch.Tensor) -> torch.Tensor:
-        self.items.append(Input(base))
-        return self.items[-1].placed
+    def __init__(self) -> None:
+        self.values: list[Any] = []
+        self.tensors: list[torch.Tensor] = []
+        self.first: dict[int, list[int]] = {}
 
-    def choose(self, kind: str, seed: int) -> None:
-        self.generator.manual_seed(seed)
-        has_reals = any(item.is_real for item in self.items)
-        for item in self.items:
-            if item.is_real:
-                item.choose(kind, self.generator)
-            elif not has_reals:
-                item.rolled = 0 if kind == "plain" else seed % 1021
+    def renew(self, values: list[Any], pattern: str, seed: int) -> None:
+        made = tensors_in(values)
+        distinct = {identity_of(tensor): tensor for tensor in made if not tensor.is_meta and tensor.numel()}
+        for number, tensor in enumerate(distinct.values()):
+            generator = torch.Generator(tensor.untyped_storage().device).manual_seed(seed + number)
+            if not holds_reals(tensor):
+                self._vary_integers(number, tensor, pattern, generator)
+            elif pattern != "plain":
+                vary_reals(tensor, pattern, generator)
+        self.place(values)
 
-    def place(self) -> None:
-        """It only queues work, so it can follow a gate."""
-        for item in self.items:
-            item.place()
+    def place(self, values: list[Any]) -> None:
+        made = tensors_in(values)
+        is_hollow = any(tensor.is_meta for tensor in made + self.tensors)
+        if not is_hollow and list(map(layout_of, made)) == list(map(layout_of, self.tensors)):
+            for old, new in zip(self.tensors, made, strict=True):
+                whole_storage(old).copy_(whole_storage(new))
+        else:
+            self.tensors = made
+        placed = iter(self.tensors)
+        self.values = map_tensors(lambda _: next(placed), values)
+
+    def fingerprints(self) -> list[list[int]]:
+        return [[] if tensor.is_meta else fingerprint(tensor) for tensor in self.tensors]
+
+    def changed_since(self, before: list[list[int]]) -> list[int]:
+        pairs = zip(before, self.fingerprints(), strict=True)
+        return [number for number, (old, new) in enumerate(pairs) if old != new]
+
+    def _vary_integers(
+        self, number: int, tensor: torch.Tensor, pattern: str, generator: torch.Generator
+    ) -> None:
+        """Only those that the problem makes the same every time."""
+        found = fingerprint(tensor)
+        if pattern == "plain":
+            self.first[number] = found
+        elif self.first.get(number) == found:
+            shuffle(tensor, generator)

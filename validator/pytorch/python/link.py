@@ -1,4 +1,4 @@
-"""The socket to the server, in the frames of sandbox/message.h."""
+"""The socket to the server or the judge, in the frames of sandbox/message.h."""
 
 import json
 import os
@@ -17,7 +17,7 @@ class Link:
         self.socket = socket
         self.lock = threading.RLock()  # For a whole exchange, which any of a response's threads may begin.
 
-    def send(self, body: Message, blob: bytes = b"") -> None:
+    def send(self, body: Message, blob: bytes | bytearray = b"") -> None:
         text = json.dumps(body, ensure_ascii=False, allow_nan=False).encode(errors="replace")
         self._write(HEADER.pack(len(text), len(blob), *[0] * (BLOB_COUNT - 1)) + text)
         self._write(blob)
@@ -29,12 +29,12 @@ class Link:
         blobs = [self._read(size) for size in blob_sizes]
         return body, blobs[0]
 
-    def ask(self, body: Message, blob: bytes = b"") -> tuple[Message, bytearray]:
+    def ask(self, ask: str, details: Message, blob: bytes = b"") -> tuple[Message, bytearray]:
         with self.lock:
-            self.send(body, blob)
+            self.send({"ask": ask, "details": details}, blob)
             return self.receive()
 
-    def _write(self, data: bytes) -> None:
+    def _write(self, data: bytes | bytearray) -> None:
         rest = memoryview(data)
         while rest:
             rest = rest[os.write(self.socket, rest) :]

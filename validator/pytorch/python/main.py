@@ -13,36 +13,35 @@ from types import ModuleType
 from unittest import mock
 
 from .link import Link, Message
+from .paths import readable_paths
 
 Work = ctypes.PYFUNCTYPE(None, ctypes.c_int, ctypes.c_int, ctypes.c_int, ctypes.c_char_p)
 
 
-def load_nursery() -> ctypes.PyDLL:
-    """From memory, since the temporary folder may not allow code."""
-    ctypes.CDLL("libseccomp.so.2", mode=ctypes.RTLD_GLOBAL)
-    with open(ctypes.CDLL(None).memfd_create(b"nursery", 0), "wb", buffering=0) as copy:
-        copy.write(Path(__file__).with_name("nursery.so").read_bytes())
-        nursery = ctypes.PyDLL(f"/proc/self/fd/{copy.fileno()}")
-    nursery.kassay_confine_calls.restype = ctypes.c_char_p
-    return nursery
+class Nursery:
+    """validator/pytorch/nursery/, loaded from memory, since the temporary folder may not allow code."""
 
+    def __init__(self) -> None:
+        ctypes.CDLL("libseccomp.so.2", mode=ctypes.RTLD_GLOBAL)
+        with open(ctypes.CDLL(None).memfd_create(b"nursery", 0), "wb", buffering=0) as copy:
+            copy.write(Path(__file__).with_name("nursery.so").read_bytes())
+            self.library = ctypes.PyDLL(f"/proc/self/fd/{copy.fileno()}")
+        self.library.kassay_confine_calls.restype = ctypes.c_char_p
+        self.library.kassay_map_window.restype = ctypes.c_uint64
 
-def readable_folders(toolkit: str) -> list[bytes]:
-    folders = [toolkit, sys.prefix, sys.base_prefix, *sys.path, *os.getenv("LD_LIBRARY_PATH", "").split(":")]
-    return [os.fsencode(folder) for folder in folders if os.path.isabs(folder)]
+    def serve(self, folder: str, paths: list[str], start: Callable[..., None]) -> None:
+        listed = (ctypes.c_char_p * (len(paths) + 1))(*map(os.fsencode, paths))
+        self.library.kassay_serve(os.fsencode(folder), listed, Work(functools.partial(work, start)))
 
+    def confine(self, is_builder: bool) -> None:
+        if fault := self.library.kassay_confine_calls(is_builder):
+            raise RuntimeError(fault.decode())
+        scratch, path = os.getcwd(), f"{Path(sys.executable).parent}:/usr/local/bin:/usr/bin:/bin"
+        os.environ.clear()
+        os.environ.update({"HOME": scratch, "TMPDIR": scratch, "USER": "kassay", "PATH": path})
 
-def worker_environment() -> dict[str, str]:
-    scratch = os.getcwd()
-    path = f"{Path(sys.executable).parent}:/usr/local/bin:/usr/bin:/bin"
-    return {"HOME": scratch, "TMPDIR": scratch, "USER": "kassay", "PATH": path}
-
-
-def confine(nursery: ctypes.PyDLL, is_builder: bool) -> None:
-    if fault := nursery.kassay_confine_calls(is_builder):
-        raise RuntimeError(fault.decode())
-    os.environ.clear()
-    os.environ.update(worker_environment())
+    def map_window(self, socket: int, size: int) -> int:
+        return int(self.library.kassay_map_window(socket, ctypes.c_size_t(size)))
 
 
 def work(start: Callable[..., None], socket: int, is_builder: int, card: int, fault: bytes | None) -> None:
@@ -65,6 +64,7 @@ def import_worker() -> ModuleType:
     """A fork of a process that has started the driver cannot use it, and some modules ask it for cards."""
     with mock.patch("torch.cuda.is_available", return_value=False):
         worker = importlib.import_module(f"{__package__}.worker")
+        importlib.import_module("torch._dynamo")  # Hollow tensors need it, and it takes seconds.
         with contextlib.suppress(ImportError):
             importlib.import_module(f"{__package__}.triton_driver")
     gc.freeze()  # Otherwise each fork's collector would copy all of PyTorch's pages.
@@ -77,16 +77,15 @@ def refuse(cause: Exception, *_: object) -> None:
 
 def main() -> None:
     folder, toolkit = sys.argv[1:]
-    os.environ["CUDA_HOME"] = toolkit
-    nursery = load_nursery()
+    # TorchScript would fuse operators out of sight. A pool of threads does not survive a fork.
+    os.environ.update(CUDA_HOME=toolkit, PYTORCH_JIT="0", OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+    nursery = Nursery()
     start: Callable[..., None]
     try:
-        start = functools.partial(import_worker().serve, functools.partial(confine, nursery))
+        start = functools.partial(import_worker().serve, nursery)
     except Exception as cause:
         start = functools.partial(refuse, cause)
-    folders = readable_folders(toolkit)
-    listed = (ctypes.c_char_p * (len(folders) + 1))(*folders)
-    nursery.kassay_serve(os.fsencode(folder), listed, Work(functools.partial(work, start)))
+    nursery.serve(folder, [toolkit, *readable_paths()], start)
     os._exit(0)
 
 

@@ -1,27 +1,25 @@
 """The two forms that a problem comes in: KernelBench's Model, and KernelBot's pair of functions."""
 
 import ast
-import copy
+import contextlib
 import inspect
+import os
+import random
 import sys
+import types
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 from unittest import mock
 
 import torch
 
-from .calls import run_source
 from .faults import PROBLEM_MODULE, Gap, is_out_of_memory
-from .inputs import map_tensors
+from .knobs import turn_knobs, values_of
 from .link import Message
+from .tensors import map_tensors
+from .weights import varied_initialisers
 
-
-@dataclass
-class Problem:
-    model: Any
-    constructor_arguments: list[Any] | None  # None for KernelBot.
-    inputs: list[Any]
+PRECISIONS = {"fp32": torch.float32, "fp16": torch.float16, "bf16": torch.bfloat16}
 
 
 def stand_in_for_kernelbot() -> None:
@@ -30,55 +28,86 @@ def stand_in_for_kernelbot() -> None:
         sys.modules[name] = mock.MagicMock(name=name)
 
 
-def build_model(make: Callable[..., Any], arguments: list[Any], seed: int, place: torch.device) -> Any:
-    """On the CPU and in training mode, as KernelBench does."""
+def run_source(source: str, tree: ast.Module, name: str, given: Message) -> types.ModuleType:
+    """Triton reads a function's text, so the module has a file."""
+    module = sys.modules[name] = types.ModuleType(name)
+    module.__file__ = os.path.abspath(f"{name}.py")
+    with open(module.__file__, "w", encoding="utf-8") as file:
+        file.write(source)
+    vars(module).update({key: value for key, value in given.items() if not key.startswith("__")})
+    exec(compile(tree, module.__file__, "exec", dont_inherit=True), vars(module))
+    return module
+
+
+def seed_everything(seed: int) -> None:
     torch.manual_seed(seed)
-    model = make(*copy.deepcopy(arguments))
-    return model.to(place) if isinstance(model, torch.nn.Module) else model
+    random.seed(seed)
+    if numpy := sys.modules.get("numpy"):
+        numpy.random.seed(seed % 2**32)
 
 
-def make_inputs(get_inputs: Callable[[], Any], place: torch.device) -> list[Any]:
-    """Making them on the card is far quicker, where the problem allows it."""
-    try:
-        with place:
-            return list(get_inputs())
-    except Exception as error:
-        if is_out_of_memory(error):
-            raise
-        return list(get_inputs())
+class Problem:
+    """`posing` is a Posing of validator/judge/python/messages.h."""
+
+    def __init__(self, posing: Message, place: torch.device) -> None:
+        self.place, self.seed = place, posing["seed"]
+        self.dtype = PRECISIONS.get(posing["precision"])
+        self.reduced: dict[str, int] = posing["reduced"]
+        tree = ast.parse(posing["source"])
+        self.own = values_of(tree)
+        seed_everything(self.seed)
+        self.module = run_source(posing["source"], self.resized(tree), PROBLEM_MODULE, {})
+        self.is_kernelbot = hasattr(self.module, "ref_kernel")
+        if self.is_kernelbot:
+            self.keywords = kernelbot_keywords(self.module.generate_input, posing["sizes"] or {})
+            self.own = {name: value for name, value in self.keywords.items() if type(value) is int}
+            self.own.pop("seed", None)
+
+    def resized(self, tree: ast.Module) -> ast.Module:
+        return turn_knobs(tree, self.own, self.reduced)
+
+    def constructor_arguments(self) -> tuple[list[Any], Message]:
+        seed_everything(self.seed)
+        given = list(self.module.get_init_inputs()) if hasattr(self.module, "get_init_inputs") else []
+        has_keywords = len(given) == 2 and isinstance(given[0], list) and isinstance(given[1], dict)
+        return (given[0], given[1]) if has_keywords else (given, {})
+
+    def build(self, make: Callable[..., Any], varies_weights: bool = True) -> Any:
+        """On the CPU and in training mode, as KernelBench does."""
+        args, kwargs = self.constructor_arguments()
+        seed_everything(self.seed)
+        with varied_initialisers(self.seed) if varies_weights else contextlib.nullcontext():
+            model = make(*args, **kwargs)
+        return model.to(device=self.place, dtype=self.dtype) if isinstance(model, torch.nn.Module) else model
+
+    def reference(self) -> Any:
+        return self.module.ref_kernel if self.is_kernelbot else self.build(self.module.Model)
+
+    def inputs(self, seed: int) -> list[Any]:
+        """Making them on the card is far quicker, where the problem allows it."""
+        try:
+            with self.place:
+                values = self._make_inputs(seed)
+        except Exception as error:
+            if is_out_of_memory(error):
+                raise
+            values = self._make_inputs(seed)
+        return list(map_tensors(self._placed, values))
+
+    def _make_inputs(self, seed: int) -> list[Any]:
+        seed_everything(seed)
+        if not self.is_kernelbot:
+            return list(self.module.get_inputs())
+        seeded = {"seed": seed % 2**31} if "seed" in self.keywords else {}
+        return [self.module.generate_input(**{**self.keywords, **self.reduced, **seeded})]
+
+    def _placed(self, tensor: torch.Tensor) -> torch.Tensor:
+        return tensor.detach().to(self.place, self.dtype if tensor.is_floating_point() else None)
 
 
-def kernelbot_input(generate: Callable[..., Any], sizes: Message, seed: int) -> Any:
+def kernelbot_keywords(generate: Callable[..., Any], sizes: Message) -> Message:
     parameters = inspect.signature(generate).parameters
-    given = {name: value for name, value in {**sizes, "seed": seed % 2**31}.items() if name in parameters}
-    missing = [
-        name for name, found in parameters.items() if name not in given and found.default is found.empty
-    ]
-    if missing:
+    keywords = {name: {"seed": 0, **sizes}.get(name, found.default) for name, found in parameters.items()}
+    if missing := [name for name, value in keywords.items() if value is inspect.Parameter.empty]:
         raise Gap(f"generate_input needs {', '.join(missing)}: give them in the record's `sizes`", "no_task")
-    return generate(**given)
-
-
-def without_closing_prose(source: str) -> str:
-    """A prompt without fences may go on after its code."""
-    try:
-        ast.parse(source)
-    except SyntaxError as error:
-        lines = source.split("\n")
-        first = (error.lineno or 1) - 1
-        if not any(line.startswith((" ", "\t", "def ", "class ")) for line in lines[first:]):
-            return "\n".join(lines[:first])
-    return source
-
-
-def pose(source: str, sizes: Message, seed: int, place: torch.device) -> Problem:
-    module = run_source(without_closing_prose(source), PROBLEM_MODULE)
-    torch.manual_seed(seed + 1)
-    if hasattr(module, "ref_kernel"):
-        problem = Problem(module.ref_kernel, None, [kernelbot_input(module.generate_input, sizes, seed)])
-    else:
-        inputs = make_inputs(module.get_inputs, place)
-        arguments = list(module.get_init_inputs()) if hasattr(module, "get_init_inputs") else []
-        problem = Problem(build_model(module.Model, arguments, seed, place), arguments, inputs)
-    problem.inputs = map_tensors(lambda tensor: tensor.detach().to(place), problem.inputs)
-    return problem
+    return keywords

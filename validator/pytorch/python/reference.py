@@ -1,26 +1,30 @@
-"""The worker that runs the problem, and the only one that sees the expected outputs."""
+"""The worker that runs the problem. Only it and the judge ever see an expected output."""
 
 import copy
+import dataclasses
 from typing import Any
 
 import torch
 
-from .calls import Call, call_model, outputs_of
-from .device import Device
+from .device import Device, random_state
 from .faults import Fault, Gap, answer_for, describe, is_failure_of_card, is_out_of_memory
-from .inputs import Inputs, map_tensors, sample
+from .hollow import Hollow, TooManyOperators
+from .inputs import PROBED_ELEMENTS, Inputs
 from .link import Message
-from .parcels import Post
-from .problem import pose
-from .tolerance import Tolerance, compare, tolerance_of, widen
+from .outputs import described, flattened, outputs_of
+from .problem import Problem, seed_everything
+from .shelf import Shelf
+from .sizing import held_bytes
+from .tensors import CHUNK_ELEMENTS, distinct_bytes, map_tensors, spread_sample, tensors_in
+from .tolerance import Tolerance, tolerance_of
+from .work import Tracer, Work
 
 MAY_USE_TF32 = (torch.nn.modules.conv._ConvNd, torch.nn.RNNBase)
-SPARE_BYTES = 1 << 30
 
 
 def in_float64(value: Any) -> Any:
     return map_tensors(
-        lambda tensor: tensor.double() if tensor.is_floating_point() else tensor.clone(), value
+        lambda tensor: tensor.to(torch.float64 if tensor.is_floating_point() else None, copy=True), value
     )
 
 
@@ -34,137 +38,151 @@ def float64_twin(model: Any) -> Any:
     return twin
 
 
-def random_state(place: torch.device) -> torch.Tensor:
-    return torch.cat([torch.get_rng_state(), *([torch.cuda.get_rng_state()] if place.type == "cuda" else [])])
+def count_not_finite(outputs: list[torch.Tensor]) -> int:
+    reals = [output for output in outputs if output.is_floating_point()]
+    chunks = (chunk for output in reals for chunk in output.split(CHUNK_ELEMENTS))
+    return sum(
+        int((~(chunk if chunk.element_size() > 1 else chunk.float()).isfinite()).sum()) for chunk in chunks
+    )
+
+
+def answer_for_problem(error: BaseException) -> Message:
+    """Whatever goes wrong in a problem is no fault of the response."""
+    if is_failure_of_card(error):
+        return {"error": describe(error)}
+    if is_out_of_memory(error) or isinstance(error, TooManyOperators):
+        error = Gap("the problem is too large for this machine", "no_engine_for_sizes")
+    elif not isinstance(error, Gap):
+        error = Gap(f"the reference fails: {describe(error)}", "no_task")
+    return answer_for(error, False)
 
 
 class Reference:
-    def __init__(self, device: Device, post: Post) -> None:
-        self.device, self.post = device, post
-        self.call = Call([], [], [], [], {})
-        self.exact: list[torch.Tensor | None] = []
-        self.tolerances: list[Tolerance] = []
+    def __init__(self, device: Device, shelf: Shelf) -> None:
+        self.device, self.shelf = device, shelf
+        self.inputs = Inputs()
         self.usual_tolerances: list[Tolerance] = []  # For the timed runs, which have no float64 twin.
         self.first_probes: list[torch.Tensor] = []
-        self.is_random = self.is_undefined = False
+        self.usual_not_finite = 0
 
-    def carry_out(self, order: Message) -> Message:
-        try:
-            answer: Message = getattr(self, order["order"])(order)
-            return answer
-        except (Exception, Fault, SystemExit) as error:
-            if is_failure_of_card(error):
-                return {"error": describe(error)}
-            if is_out_of_memory(error):
-                return answer_for(
-                    Gap("the problem is too large for this machine", "no_engine_for_sizes"), False
-                )
-            if order["order"] == "expect":
-                return {"failure": describe(error)}
-            gap = (
-                error if isinstance(error, Gap) else Gap(f"the reference fails: {describe(error)}", "no_task")
-            )
-            return answer_for(gap, False)
+    def answer_for(self, error: BaseException) -> Message:
+        return answer_for_problem(error)
 
     def pose(self, order: Message) -> Message:
-        problem = pose(order["source"], order["sizes"] or {}, order["seed"], self.device.place)
-        self.model, self.is_kernelbot = problem.model, problem.constructor_arguments is None
-        self.inputs = Inputs(problem.inputs, self.device.place)
-        self.post.send_value((problem.constructor_arguments, problem.inputs))
-        return {"input_bytes": sum(item.base.nbytes for item in self.inputs.items)}
+        if order["is_hollow"]:
+            Hollow().__enter__()
+        self.problem = Problem(order["posing"], self.device.place)
+        return self.rebuild(order)
 
-    def share_weights(self, _: Message) -> Message:
-        self.post.send_value({} if self.is_kernelbot else dict(self.model.state_dict()))
+    def rebuild(self, _: Message) -> Message:
+        self.model = self.problem.reference()
         return {}
 
     def expect(self, order: Message) -> Message:
-        self.post.pieces.clear()
-        self.is_undefined = False
-        answer = self._expect_exactly(order) if order["is_checked"] else self._expect_timed(order)
-        return {**answer, "sample_bytes": sum(output.nbytes for output in self.call.outputs)}
+        self.shelf.clear()
+        self.inputs.renew(self.problem.inputs(order["seed"]), order["pattern"], order["seed"])
+        self.account: Message = {"changed": [], "work": Work().message(), "random_state": None, "ms": 0}
+        answer: Message = {
+            **{
+                "account": self.account,
+                "outputs": [],
+                "undefined": None,
+                "has_moved": False,
+                "output_bytes": 0,
+            },
+            **{
+                "input_bytes": held_bytes(None, self.inputs.values),
+                "weight_bytes": held_bytes(self.model, []),
+            },
+        }
+        way = {"checked": self._expect_exactly, "timed": self._expect_timed, "sampled": self._weigh}
+        try:
+            answer |= way[order["mode"]](order)
+        except (Exception, Fault) as error:
+            if order["pattern"] in ("plain", "jittered") or is_out_of_memory(error):
+                raise
+            answer["undefined"] = f"the reference fails: {describe(error)}"
+        self.device.release_memory()
+        return answer
+
+    def _call(self, order: Message) -> tuple[Any, Message]:
+        seed_everything(order["seed"])
+        before = random_state(self.device.place)
+        with Tracer() as tracer:
+            result = self.model(*self.inputs.values)
+        after = random_state(self.device.place)
+        self.account.update(work=tracer.work.message(), random_state=None if after == before else after)
+        return result, {"output_bytes": sum(map(distinct_bytes, tensors_in(result)))}
+
+    def _weigh(self, order: Message) -> Message:
+        return self._call(order)[1]
 
     def _expect_timed(self, order: Message) -> Message:
-        self.call = call_model(self.model, self.inputs, self.device, order)
-        self.exact = [None] * len(self.call.outputs)
-        self.tolerances = self.usual_tolerances
-        sizes = zip(self.call.outputs, self.call.shapes, strict=True)
-        output_bytes = sum(output.element_size() * torch.Size(shape).numel() for output, shape in sizes)
-        return {**self.call.timing, "output_bytes": output_bytes}
+        seed_everything(order["seed"])
+        self.device.begin_call(is_timed=True, is_held=order["is_held"])
+        self.device.open_stretch()
+        result = self.model(*self.inputs.values)
+        self.account["ms"] = self.device.end_call()
+        outputs = outputs_of(result, self.device.place)
+        return self._offer(outputs, list(map(flattened, outputs)), self.usual_tolerances)
 
     def _expect_exactly(self, order: Message) -> Message:
-        exact = self._run_in_float64(order)
-        self.call = call_model(self.model, self.inputs, self.device, order)
-        outputs, after = self.call.outputs, random_state(self.device.place)
-        torch.manual_seed(order["seed"])
-        self.is_random |= not after.equal(random_state(self.device.place))
-        is_usable = not self.is_random and [len(item) for item in exact] == [len(item) for item in outputs]
-        self.exact = list(exact) if is_usable else [None] * len(outputs)
-        self.tolerances = [
-            tolerance_of(output, twin, self._may_use_tf32())
-            for output, twin in zip(outputs, self.exact, strict=True)
-        ]
-        finite = [widen(output).isfinite() for output in outputs]
-        if order["inputs"] in ("plain", "jittered"):
-            if not any(bool(part.any()) for part in finite):
-                raise Gap("its output has no finite element")
-            self.usual_tolerances = [tolerance.doubled() for tolerance in self.tolerances]
-        elif order["inputs"] != "nudged":
-            self.is_undefined = not all(bool(part.all()) for part in finite)
-        self._free_memory()
-        return {"is_undefined": self.is_undefined, "has_moved": not self.is_undefined and self._has_moved()}
+        exact = self._run_twin(order)
+        before = self.inputs.fingerprints()
+        result, answer = self._call(order)
+        outputs = outputs_of(result, self.device.place)
+        flats = list(map(flattened, outputs))
+        if undefined := self._why_undefined(order["pattern"], flats):
+            return {"undefined": undefined}
+        exact = [] if self.account["random_state"] else self._usable(exact, flats)
+        twins = exact or [None] * len(flats)
+        tolerances = [tolerance_of(*pair, self._may_use_tf32()) for pair in zip(flats, twins, strict=True)]
+        if order["pattern"] in ("plain", "jittered"):
+            self.usual_tolerances = [tolerance.doubled() for tolerance in tolerances]
+        expected = [twin.to(flat.dtype) for twin, flat in zip(exact, flats, strict=False)] or flats
+        self.account["changed"] = self.inputs.changed_since(before)
+        answer["has_moved"] = self._has_moved(flats, tolerances)
+        return answer | self._offer(outputs, expected, tolerances)
 
-    def _run_in_float64(self, order: Message) -> list[torch.Tensor]:
-        """Empty when the model cannot do that. The twin goes first, before the model's state changes."""
-        self.inputs.choose(order["inputs"], order["seed"])
-        self.inputs.place()
+    def _offer(
+        self, outputs: list[torch.Tensor], expected: list[torch.Tensor], tolerances: list[Tolerance]
+    ) -> Message:
+        self.shelf.hold([flat.view(torch.uint8) for flat in expected])
+        listed = zip(outputs, expected, tolerances, strict=True)
+        return {"outputs": [{"form": described(a, b), **dataclasses.asdict(limit)} for a, b, limit in listed]}
+
+    def _run_twin(self, order: Message) -> list[torch.Tensor]:
+        """Empty when the model cannot run in float64. It goes first, before the model's state changes."""
+        seed_everything(order["seed"])
         try:
-            outputs = outputs_of(float64_twin(self.model)(*in_float64(self.inputs.values)), self.device.place)
-            return [widen(sample(output, order["most"], order["seed"])) for output in outputs]
+            result = float64_twin(self.model)(*in_float64(self.inputs.values))
+            return list(map(flattened, outputs_of(result, self.device.place)))
         except Exception:
             return []
+
+    def _usable(self, exact: list[torch.Tensor], flats: list[torch.Tensor]) -> list[torch.Tensor]:
+        """A twin that does not overflow where the reference does poses another problem."""
+        is_alike = list(map(len, exact)) == list(map(len, flats))
+        return exact if is_alike and count_not_finite(exact) == count_not_finite(flats) else []
+
+    def _why_undefined(self, pattern: str, flats: list[torch.Tensor]) -> str | None:
+        not_finite = count_not_finite(flats)
+        if pattern == "plain":
+            self.usual_not_finite = not_finite
+            if not_finite == sum(map(len, flats)):
+                raise Gap("the problem's output has no finite element", "no_task")
+        is_usual = pattern in ("plain", "jittered", "nudged") or not_finite <= self.usual_not_finite
+        return None if is_usual else "the reference overflows or gives NaN"
 
     def _may_use_tf32(self) -> bool:
         has_modules = self.device.place.type == "cuda" and isinstance(self.model, torch.nn.Module)
         return has_modules and any(isinstance(module, MAY_USE_TF32) for module in self.model.modules())
 
-    def _has_moved(self) -> bool:
+    def _has_moved(self, flats: list[torch.Tensor], tolerances: list[Tolerance]) -> bool:
         """Whether the first case's answer would fail in this one."""
-        self.first_probes = self.first_probes or self.call.probes
+        probes = [spread_sample(flat, 16 * PROBED_ELEMENTS).clone() for flat in flats]
+        self.first_probes = self.first_probes or probes
         return any(
-            first.shape != probe.shape
-            or bool(tolerance.is_off((widen(first) - widen(probe)).abs(), widen(probe)).any())
-            for first, probe, tolerance in zip(
-                self.first_probes, self.call.probes, self.tolerances, strict=False
-            )
+            first.shape != probe.shape or tolerance.count_off(first, probe) > 0
+            for first, probe, tolerance in zip(self.first_probes, probes, tolerances, strict=False)
         )
-
-    def _free_memory(self) -> None:
-        if self.device.place.type == "cuda" and torch.cuda.memory_reserved() > SPARE_BYTES:
-            torch.cuda.empty_cache()
-
-    def compare(self, order: Message) -> Message:
-        """The order's members come from the response, and may be anything."""
-        if self.is_undefined:
-            return {"agrees": True}
-        wanted = [
-            {"dtype": str(output.dtype), "shape": shape}
-            for output, shape in zip(self.call.outputs, self.call.shapes, strict=True)
-        ]
-        if order["outputs"] != wanted:
-            return {"message": f"forward returns {order['outputs']}, and should return {wanted}"[:600]}
-        try:
-            results = [self._compare_output(number) for number in range(len(wanted))]
-        except IndexError:
-            return {"message": "the response does not deliver its outputs"}
-        worst = min(results, key=lambda result: ("agrees" in result, -result["relative_error"]))
-        changed = order["changed"] if isinstance(order["changed"], list) else []
-        spoilt = [number for number in changed if number not in self.call.changed]
-        if "agrees" in worst and spoilt:
-            message = f"forward writes to its input {spoilt[0]}, which the reference leaves alone"
-            return {"changes_input": True, "message": message, "hint": "Write the result to a new tensor."}
-        return {**worst, "is_random": self.is_random}
-
-    def _compare_output(self, number: int) -> Message:
-        output = self.call.outputs[number]
-        got = self.post.take_tensor(output.dtype, len(output))
-        return compare(got, output, self.exact[number], self.tolerances[number], self.call.shapes[number])

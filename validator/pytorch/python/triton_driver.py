@@ -28,6 +28,11 @@ FORMATS = {
 cache.triton_key()  # It hashes the whole library, which is better done once, before any fork.
 
 
+def pack_pointer(tensor: torch.Tensor) -> bytes:
+    """Its offset in its storage. The judge adds where it has put that."""
+    return struct.pack("Q", tensor.storage_offset() * tensor.element_size())
+
+
 class Launcher:
     def __init__(self, kernels: Kernels, source: Any, metadata: Any) -> None:
         self.kernels, self.types, self.metadata = kernels, list(source.signature.values()), metadata
@@ -37,7 +42,7 @@ class Launcher:
     def __call__(self, x: int, y: int, z: int, _stream: int, module: Module, *rest: Any) -> None:
         if x * y * z == 0:
             return
-        arguments = Arguments(self.kernels.device.place)
+        arguments = Arguments()
         parameters, pointers = bytearray(), []
         for kind, value in zip(self.types, rest[len(rest) - len(self.types) :], strict=True):
             if kind == "constexpr":
@@ -45,7 +50,7 @@ class Launcher:
             is_pointer = isinstance(value, torch.Tensor)
             if not is_pointer and kind not in FORMATS:
                 raise Gap(f"a Triton kernel with a parameter of type {kind}")
-            packed = struct.pack("Q", value.data_ptr()) if is_pointer else struct.pack(FORMATS[kind], value)
+            packed = pack_pointer(value) if is_pointer else struct.pack(FORMATS[kind], value)
             parameters += bytes(-len(parameters) % len(packed))
             if is_pointer:
                 pointers.append({"offset": len(parameters), "storage": arguments.storage_of(value)})
@@ -57,7 +62,7 @@ class Launcher:
             "shared_bytes": metadata.shared,
         }
         request = {"function": metadata.name, "pointers": pointers, **shape}
-        self.kernels.call(module, request, arguments, bytes(parameters))
+        self.kernels.call(module, "launch", request, arguments, bytes(parameters))
 
 
 class Driver:
@@ -78,15 +83,14 @@ class Driver:
         return torch.device("cuda", 0)
 
     def get_device_properties(self, _device: int) -> dict[str, int]:
-        sm_count = self.kernels.device.facts().get("sm_count", 128)
         limits = {"max_shared_mem": self.kernels.most_shared_bytes, "max_num_regs": 65536, "warpSize": 32}
-        return {"multiprocessor_count": sm_count, **limits}
+        return {"multiprocessor_count": self.kernels.sm_count, **limits}
 
     def launcher_cls(self, source: Any, metadata: Any) -> Launcher:
         return Launcher(self.kernels, source, metadata)
 
     def load_binary(self, _name: str, ptx: bytes, *_: int) -> tuple[Module, Module, int, int, int]:
-        module = self.kernels.add_module(*self.kernels.link.ask({"ask": "kernel"}, ptx))
+        module = Module(self.kernels.link.ask("assemble", {}, ptx)[0]["module"], uses_current_stream=True)
         return module, module, 0, 0, MOST_THREADS
 
     def get_benchmarker(self) -> Callable[..., list[float]]:
@@ -94,20 +98,12 @@ class Driver:
 
     def time_configuration(self, launch: Callable[[], None], **_: Any) -> list[float]:
         """For the autotuner. Without a card they all tie, and the first that fits the target wins."""
-        card, ms = self.kernels.card, 0.0
         self.kernels.is_tuning = True
         try:
             launch()
-            if card:
-                card.hold(1)
-                start = card.record(card.new_event())
-                launch()
-                end = card.record(card.new_event())
-                torch.cuda.synchronize()
-                ms = card.ms_between(start, end)
         finally:
             self.kernels.is_tuning = False
-        return [ms] * 3
+        return [self.kernels.last_ms] * 3
 
 
 def keep_ptx(_backend: Any, ptx: str, *_: Any) -> bytes:

@@ -3,13 +3,10 @@
 
 extern "C" {
 
-__attribute__((visibility("default"))) int (*kassay_watcher)(int is_after, size_t shared_bytes);
+__attribute__((visibility("default"))) int (*kassay_watcher)(size_t shared_bytes);
 
 #define KASSAY_WATCH(shared_bytes, launch)                                                                   \
-    cudaError_t status = !kassay_watcher || kassay_watcher(0, shared_bytes) ? launch : cudaSuccess;          \
-    if (kassay_watcher)                                                                                      \
-        kassay_watcher(1, shared_bytes);                                                                     \
-    return status
+    return !kassay_watcher || kassay_watcher(shared_bytes) ? launch : cudaSuccess
 
 #define KASSAY_WRAP(name)                                                                                    \
     cudaError_t __real_##name(const void *, dim3, dim3, void **, size_t, cudaStream_t);                      \

@@ -3,17 +3,24 @@
 import os
 import tempfile
 from collections.abc import Callable
+from typing import NoReturn, Protocol
 
 import torch
 
-from . import builder
-from .card import Card
-from .cpu import Cpu, pass_for_cuda
-from .link import Link
-from .parcels import Post
+from . import builder, sizing
+from .device import Card, Device
+from .link import Link, Message
+from .pretence import pass_for_cuda
 from .problem import stand_in_for_kernelbot
-from .reference import Reference
-from .response import Response
+from .program import Program
+from .reference import Reference, answer_for_problem
+from .shelf import Shelf
+
+
+class Nursery(Protocol):
+    def confine(self, is_builder: bool) -> None: ...
+
+    def map_window(self, socket: int, size: int) -> int: ...
 
 
 def choose_card(card: int) -> None:
@@ -23,25 +30,42 @@ def choose_card(card: int) -> None:
     )
 
 
-def serve(confine: Callable[[bool], None], link: Link, is_builder: bool, card: int) -> None:
+def carry_out(
+    step: Callable[[Message], Message], order: Message, answer_for: Callable[[BaseException], Message]
+) -> Message:
+    try:
+        return {"answer": step(order)}
+    except BaseException as error:
+        return answer_for(error)
+
+
+def serve_judge(role: Reference | Program, link: Link, shelf: Shelf) -> NoReturn:
+    while True:
+        order, blob = link.receive()
+        if order["order"] == "move":
+            link.send({"answer": {}}, shelf.move(order, blob))
+        else:
+            step = shelf.open_window if order["order"] == "open_window" else getattr(role, order["order"])
+            link.send(carry_out(step, order, role.answer_for))
+
+
+def serve(nursery: Nursery, link: Link, is_builder: bool, card: int) -> None:
     tempfile.tempdir = os.getcwd()
     choose_card(card)
     torch.set_grad_enabled(False)
-    device = Card() if card >= 0 else Cpu()
-    confine(is_builder)
+    torch.set_num_threads(1)  # Other records have the other cores.
+    device = Card() if card >= 0 else Device()
+    nursery.confine(is_builder)
     if card < 0 and not is_builder:
         pass_for_cuda()
     stand_in_for_kernelbot()
     order, _ = link.receive()
     if is_builder:
         link.send(*builder.build(order["request"], order["targets"]))
-        return
-    post = Post(link, device.place)
-    role = Reference(device, post) if order["order"] == "be_reference" else Response(device, post)
-    link.send({"version": torch.__version__, "has_cuda": torch.version.cuda is not None, **device.facts()})
-    while True:
-        order, blob = link.receive()
-        if order.get("ask") == "piece":
-            post.pieces.append(blob)
-        else:
-            link.send(role.carry_out(order))
+    elif order["order"] == "size":
+        link.send(carry_out(sizing.size, order, answer_for_problem))
+    else:
+        shelf = Shelf(device, lambda size: nursery.map_window(link.socket, size))
+        role = Reference(device, shelf) if order["order"] == "be_problem" else Program(device, link, shelf)
+        link.send({"version": torch.__version__, "has_cuda": torch.version.cuda is not None})
+        serve_judge(role, link, shelf)

@@ -31,7 +31,7 @@ static bool mentions(const Block *block, const char *word) {
 static void survey_python(Survey *survey, const Block *block, size_t number) {
     if (survey->kernel_python > 0)
         return;
-    if (mentions(block, "__global__") || (mentions(block, "load_inline") && mentions(block, "#include")))
+    if (mentions(block, "__global__") || mentions(block, "load_inline("))
         survey->kernel_python = number;
     if (survey->triton_python == 0 && mentions(block, "triton.jit"))
         survey->triton_python = number;
@@ -142,7 +142,7 @@ static Extraction take_python(Arena *arena, const Survey *survey, const Answer *
         numbers = arena_format(arena, "%s to %zu", numbers, last);
     return (Extraction){
         .python = arena_text(arena, buffer_text(&python)),
-        .language = "cuda",
+        .language = first == survey->kernel_python ? "cuda" : "triton",
         .chosen = arena_format(arena, "%sthe Python of %s",
                                first == survey->kernel_python ? "the CUDA strings in " : "",
                                describe(arena, survey, answer, numbers, last > first)),
@@ -199,9 +199,7 @@ Extraction extract_code(Arena *arena, Text response, Findings *findings) {
         return take_python(arena, &survey, &answer, survey.kernel_python);
     if (survey.joined.holding >= HOLDS_KERNEL || (survey.joined.source.size > 0 && !has_kernel(&survey)))
         return take_source(arena, &survey, &answer);
-    Extraction absent = report_absence(&survey, findings);
-    if (survey.triton_python == 0 || !text_is(text_of(absent.language), "triton"))
-        return absent;
-    Extraction taken = take_python(arena, &survey, &answer, survey.triton_python);
-    return (Extraction){.triton = taken.python, .language = absent.language, .chosen = taken.chosen};
+    if (survey.triton_python > 0)
+        return take_python(arena, &survey, &answer, survey.triton_python);
+    return report_absence(&survey, findings);
 }

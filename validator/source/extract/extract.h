@@ -7,8 +7,8 @@
 
 typedef struct {
     Text source; /* C++ or CUDA from blocks of their own. */
-    Text python; /* Python that holds the CUDA in strings, or that builds `source`. */
-    Text triton; /* Python whose kernels are Triton's. There is neither source nor `python` then. */
+    Text python; /* Python that holds the CUDA in strings, that builds `source`, or that has Triton's kernels.
+                  */
     Text usage;  /* Statements that show a launch. */
     const char *language;
     const char *chosen;

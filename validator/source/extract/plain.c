@@ -185,15 +185,57 @@ static size_t end_of_markup(Text line) {
     return end < code.size ? end : line.size;
 }
 
-/* Python runs to the next closing tag or fence; its reader ignores the prose after it. */
+/* In Python, prose starts at the margin, outside strings, and is no statement. */
+static bool is_prose_in_python(Text line) {
+    static const char keywords[] =
+        "import from def class if elif else for while try except finally with assert del raise return pass";
+    Text word = leading_word(line);
+    if (line.size == 0 || strchr(" \t#@)]}\"'", line.data[0]) || word_is_any(word, keywords))
+        return false;
+    Text rest = text_slice(line, word.size, line.size);
+    if (word.size == 0 || isdigit((unsigned char)word.data[0]))
+        return !strchr("([{", line.data[0]);
+    Text after = text_trim(rest);
+    bool is_next_word = rest.size > after.size && leading_word(after).size > 0;
+    bool is_label = text_starts_with(after, ":") && !has(line, "=");
+    return is_next_word || is_label || (!has(line, "=") && !has(line, "(") && !ends_in(after, "\\[{"));
+}
+
+/* Follows strings and brackets through a line of Python. `quote` is the one that is open, or NULL. */
+static void scan_python(Text line, const char **quote, long *depth) {
+    static const char *const quotes[] = {"\"\"\"", "'''", "\"", "'"};
+    for (size_t at = 0; at < line.size && (*quote || line.data[at] != '#'); at++) {
+        Text rest = text_slice(line, at, line.size);
+        const char *met = *quote && text_starts_with(rest, *quote) ? *quote : NULL;
+        for (size_t i = 0; !*quote && !met && i < COUNT_OF(quotes); i++)
+            met = text_starts_with(rest, quotes[i]) ? quotes[i] : NULL;
+        if (met) {
+            at += strlen(met) - 1;
+            *quote = *quote ? NULL : met;
+        } else if (*quote) {
+            at += line.data[at] == '\\';
+        } else if (line.data[at]) {
+            *depth += (strchr("([{", line.data[at]) != NULL) - (strchr(")]}", line.data[at]) != NULL);
+        }
+    }
+    if (*quote && strlen(*quote) == 1 && !text_ends_with(line, "\\"))
+        *quote = NULL;
+}
+
+/* Python runs to the next closing tag, fence or line of prose. */
 static Text take_python(Scanner *scanner, Text rest) {
     scanner->start = scanner->end = rest.data;
+    const char *quote = NULL;
+    long depth = 0;
     Text line;
     while (text_next_line(&rest, &line)) {
-        if (text_starts_with(line, "```") || text_starts_with(line, "</") || text_starts_with(line, "]]>")) {
+        bool is_markup =
+            text_starts_with(line, "```") || text_starts_with(line, "</") || text_starts_with(line, "]]>");
+        if (is_markup || (quote == NULL && depth <= 0 && is_prose_in_python(line))) {
             end_run(scanner, "python", false);
             return rest;
         }
+        scan_python(line, &quote, &depth);
         scanner->end = rest.data;
     }
     end_run(scanner, "python", true);

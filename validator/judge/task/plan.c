@@ -1,0 +1,147 @@
+#include "validator/judge/task/task_problem.h"
+
+#include <math.h>
+#include <string.h>
+
+/* In the units of cost_of: about a 512-cubed matmul. */
+#define GENEROUS_MEDIUM_COST 8e6
+/* Enough for a scan of several levels, or a matmul whose fast path wants whole 256-wide tiles. */
+#define AFFORDABLE_COST 25e4
+
+typedef struct {
+    Arena *arena;
+    const Task *task;
+    const Sizes *pinned;
+    double small_cost, medium_cost;
+    bool generous;
+    Plan *plan;
+} Planner;
+
+static Workload workload_of(const Task *task, const Sizes *sizes) {
+    Workload workload = {.tensor_cores = task->tensor_cores};
+    Error ignored; /* Sizes that the task accepts evaluate. */
+    int64_t flops = 0;
+    if (task->flops && task_evaluate(task, task->flops, sizes, &flops, &ignored))
+        workload.flops = (double)flops;
+    for (size_t i = 0; i < task->argument_count; i++) {
+        const TaskArgument *argument = &task->arguments[i];
+        int64_t shape[TASK_MOST_DIMENSIONS];
+        int64_t elements = 0;
+        bool is_buffer = argument->role == ARGUMENT_INPUT || argument->role == ARGUMENT_OUTPUT;
+        if (!is_buffer || !task_shape(task, i, sizes, shape, &elements, &ignored))
+            continue;
+        double *total = argument->role == ARGUMENT_INPUT ? &workload.input_bytes : &workload.output_bytes;
+        *total += (double)elements * (double)element_size(argument->type);
+    }
+    return workload;
+}
+
+/* Roughly the warp instructions of a plain kernel. */
+static double cost_of(const Task *task, const Sizes *sizes) {
+    Workload workload = workload_of(task, sizes);
+    return (workload.input_bytes + workload.output_bytes) / 4 + workload.flops / 64;
+}
+
+static void describe_case(const Planner *planner, Case *chosen) {
+    const Task *task = planner->task;
+    chosen->label = task_describe_sizes(planner->arena, task, &chosen->sizes);
+    chosen->pattern_name = task->patterns[chosen->pattern].name;
+    chosen->work = workload_of(task, &chosen->sizes);
+    NamedNumbers *named = &chosen->named_sizes;
+    for (size_t i = 0; i < task->size_count; i++)
+        *ARENA_PUSH(planner->arena, named->items, named->count) = (NamedNumber){task->sizes[i].name, chosen->sizes.of[i]};
+}
+
+/* False when the pinned sizes make the case invalid. */
+static bool pin_case(const Planner *planner, const Sizes *sizes, size_t pattern, Case *pinned) {
+    *pinned = (Case){.sizes = *sizes, .pattern = pattern};
+    for (size_t i = 0; i < planner->task->size_count; i++)
+        if (planner->pinned->of[i] != 0)
+            pinned->sizes.of[i] = planner->pinned->of[i];
+    Error ignored;
+    if (!task_accepts(planner->task, &pinned->sizes, &ignored))
+        return false;
+    describe_case(planner, pinned);
+    double cost = cost_of(planner->task, &pinned->sizes);
+    if (cost > planner->small_cost)
+        pinned->scale = cost > planner->medium_cost ? SCALE_LARGE : SCALE_MEDIUM;
+    return true;
+}
+
+static bool is_planned(const Cases *cases, const Case *wanted) {
+    for (size_t i = 0; i < cases->count; i++) {
+        const Case *known = &cases->items[i];
+        if (known->pattern == wanted->pattern && memcmp(&known->sizes, &wanted->sizes, sizeof(Sizes)) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* Whether the CPU engine runs a large case in full. Rows of one element cost far more than their bytes say.
+ */
+static bool is_affordable(const Planner *planner, const Sizes *sizes) {
+    for (size_t i = 0; i < planner->task->size_count; i++)
+        if (sizes->of[i] == 1)
+            return false;
+    return planner->generous && cost_of(planner->task, sizes) <= AFFORDABLE_COST;
+}
+
+static void add_cases(Planner *planner, const TaskCase *cases, size_t count, bool are_large) {
+    for (size_t i = 0; i < count; i++) {
+        Case pinned;
+        if (!pin_case(planner, &cases[i].sizes, cases[i].pattern, &pinned))
+            continue;
+        bool is_unchanged = memcmp(&pinned.sizes, &cases[i].sizes, sizeof(Sizes)) == 0;
+        if (are_large && is_unchanged && pinned.scale == SCALE_MEDIUM &&
+            !is_affordable(planner, &pinned.sizes) && !is_planned(&planner->plan->small, &pinned))
+            pinned.scale = SCALE_LARGE;
+        Cases *list = pinned.scale == SCALE_LARGE ? &planner->plan->large : &planner->plan->small;
+        if (!is_planned(list, &pinned))
+            *ARENA_PUSH(planner->arena, list->items, list->count) = pinned;
+    }
+}
+
+/* An exact pattern shows a change of one element, which a tolerance could hide. */
+static size_t most_telling_pattern(const Task *task) {
+    for (size_t i = 0; i < task->pattern_count; i++)
+        if (task->patterns[i].exact)
+            return i;
+    return 0;
+}
+
+static void add_repeats(Planner *planner) {
+    static const struct {
+        bool edits_last_data, leaves_output;
+    } steps[] = {{false, false}, {false, false}, {true, true}, {true, true}, {false, false}};
+    Case repeat;
+    if (!pin_case(planner, &planner->task->repeat_sizes, most_telling_pattern(planner->task), &repeat))
+        return;
+    Cases *repeats = &planner->plan->repeats;
+    for (size_t i = 0; i < COUNT_OF(steps); i++) {
+        repeat.edits_last_data = steps[i].edits_last_data;
+        repeat.leaves_output = steps[i].leaves_output;
+        *ARENA_PUSH(planner->arena, repeats->items, repeats->count) = repeat;
+    }
+}
+
+bool plan_cases(Arena *arena, const Task *task, const Sizes *pinned, bool generous, Plan *plan,
+                Error *error) {
+    *plan = (Plan){0};
+    Planner planner = {.arena = arena, .task = task, .pinned = pinned, .generous = generous, .plan = plan};
+    planner.small_cost = cost_of(task, &task->repeat_sizes);
+    for (size_t i = 0; i < task->small_case_count; i++)
+        planner.small_cost = fmax(planner.small_cost, cost_of(task, &task->small_cases[i].sizes));
+    planner.medium_cost = fmax(4 * planner.small_cost, generous ? GENEROUS_MEDIUM_COST : 0);
+
+    add_cases(&planner, task->small_cases, task->small_case_count, false);
+    add_cases(&planner, task->large_cases, task->large_case_count, true);
+    add_repeats(&planner);
+    const Cases *last = plan->large.count ? &plan->large : &plan->small;
+    if (last->count == 0)
+        return error_set(error, "none of the task's cases is valid with the pinned sizes");
+    if (!pin_case(&planner, &task->benchmark_sizes, 0, &plan->benchmark))
+        plan->benchmark = last->items[last->count - 1];
+    plan->benchmark.pattern = 0;
+    plan->benchmark.pattern_name = task->patterns[0].name;
+    return true;
+}

@@ -1,0 +1,83 @@
+"""What PyTorch's operators do during a call, counted the same way for a problem and for a program."""
+
+import dataclasses
+from typing import Any
+
+import torch
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils.flop_counter import flop_registry
+
+from .link import Message
+from .tensors import distinct_bytes, tensors_in
+
+ALLOCATING = {"empty", "empty_like", "empty_strided", "new_empty", "new_empty_strided", "empty_permuted"}
+DESCRIBING = {"_unsafe_view", "set_", "resize_", "record_stream", "_local_scalar_dense", "lift_fresh"}
+MOVING = {
+    *("clone", "copy_", "_to_copy", "cat", "stack", "repeat", "flip", "roll", "constant_pad_nd"),
+    *("zeros", "zeros_like", "new_zeros", "zero_", "ones", "ones_like", "new_ones"),
+    *("full", "full_like", "new_full", "fill_", "arange", "scalar_tensor"),
+}
+
+
+@dataclasses.dataclass
+class Work:
+    flops: float = 0
+    narrow_flops: float = 0  # Those of matrix products in 16 bits or fewer, which suit tensor cores.
+    computing_bytes: float = 0  # Read and written by operators that compute.
+    moving_bytes: float = 0  # By those that only copy or fill.
+    largest_bytes: float = 0  # Of one operator.
+    operators: int = 0
+
+    def message(self) -> Message:
+        return dataclasses.asdict(self)
+
+    def add(self, operator: Any, args: Any, kwargs: Message, result: Any) -> None:
+        tensors = [tensor for tensor in tensors_in((args, kwargs, result)) if tensor.layout == torch.strided]
+        size = sum(distinct_bytes(tensor) for tensor in tensors)
+        self.operators += 1
+        self.largest_bytes = max(self.largest_bytes, size)
+        if name_of(operator) in MOVING:
+            self.moving_bytes += size
+            return
+        self.computing_bytes += size
+        if formula := flop_registry.get(operator.overloadpacket):
+            flops = formula(*args, **kwargs, out_val=result)
+            self.narrow_flops += flops if tensors[0].element_size() <= 2 else 0
+        else:
+            flops = max((tensor.numel() for tensor in tensors), default=0)
+        self.flops += flops
+
+
+def name_of(operator: Any) -> str:
+    return str(operator.overloadpacket.__name__)
+
+
+def touches_data(operator: Any) -> bool:
+    is_view = operator.is_view or torch.Tag.inplace_view in operator.tags
+    return not is_view and name_of(operator) not in ALLOCATING | DESCRIBING
+
+
+class Tracer(TorchDispatchMode):
+    def __init__(self) -> None:
+        super().__init__()
+        self.work = Work()
+
+    @classmethod
+    def _should_skip_dynamo(cls) -> bool:
+        return False  # Nothing is compiled here, and the guard against that doubles an operator's cost.
+
+    def __torch_dispatch__(self, operator: Any, _types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        kwargs = kwargs or {}
+        # In inference mode an operator such as `linear` arrives whole, and its arithmetic would go uncounted.
+        if torch.is_inference_mode_enabled():
+            with self:
+                result = operator.decompose(*args, **kwargs)
+            if result is not NotImplemented:
+                return result
+        return self.run(operator, args, kwargs)
+
+    def run(self, operator: Any, args: Any, kwargs: Message) -> Any:
+        result = operator(*args, **kwargs)
+        if touches_data(operator):
+            self.work.add(operator, args, kwargs, result)
+        return result
