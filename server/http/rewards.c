@@ -118,6 +118,9 @@ static SampleOutcome outcome_of(const json_t *result, const json_t *verdict) {
         return SAMPLE_FAULT;
     if (json_get_bool(verdict, "correct", false))
         return SAMPLE_CORRECT;
+    /* A response in Python to a CUDA task must not cost the other samples their rewards. */
+    if (text_is(json_get_text(result, "unverified_reason"), "needs_python"))
+        return SAMPLE_SHOWS_NOTHING;
     if (!json_is_number(json_object_get(verdict, "reward")))
         return SAMPLE_UNJUDGED;
     return json_get_string(result, "engine", NULL) ? SAMPLE_RAN : SAMPLE_SHOWS_NOTHING;

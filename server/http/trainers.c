@@ -91,15 +91,24 @@ static bool lacks_pytorch(Service *service, const json_t *result) {
     return json_object_get(health, "pytorch") == NULL;
 }
 
+static bool poses_pytorch(Service *service, const json_t *record, const json_t *result) {
+    const char *name = json_get_string(result, "task", NULL);
+    const json_t *own_task = json_object_get(record, "task");
+    if (json_is_object(own_task))
+        return json_object_get(own_task, "reference_pytorch") != NULL;
+    const Task *task = name ? catalogue_find(validator_catalogue(service->validator), name) : NULL;
+    return name == NULL || (task && task->pytorch.size > 0);
+}
+
 const char *trainer_setup_fault(const Request *request, const json_t *record, const json_t *result) {
-    if (!text_is(json_get_text(result, "status"), "done") || json_get_string(result, "task", NULL))
+    if (!text_is(json_get_text(result, "status"), "done"))
         return NULL;
-    if (json_get_string(result, "problem", NULL) == NULL && json_object_get(record, "reference") == NULL)
+    if (json_get_string(result, "problem", NULL) == NULL)
         return "no_task: neither its label nor its prompt gives a task or a PyTorch problem. Name the "
                "dataset's column of labels in the trainer's settings";
-    if (lacks_pytorch(request->service, result))
-        return "needs_python: its problem is PyTorch's, and the server has no Python with PyTorch. Start the "
-               "server with --python";
+    if (poses_pytorch(request->service, record, result) && lacks_pytorch(request->service, result))
+        return "needs_python: its problem is PyTorch's, and the server has no PyTorch. Run `kassay setup` "
+               "and restart the server, or give it --python";
     return NULL;
 }
 

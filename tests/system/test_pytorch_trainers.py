@@ -5,7 +5,7 @@ import os
 import pytest
 from documented import checked
 from kassay import Client, TrlReward
-from pytorch_records import PROBLEM, response_with, text_of
+from pytorch_records import PROBLEM, record_of, response_with, text_of
 from serving import wait_until
 from verdicts import HAS_GPU
 
@@ -89,3 +89,16 @@ def test_trl_reads_a_reference_column_and_a_broken_one_teaches_nothing(api):
             task=[None] * 4,
         )
     assert right >= 0.5 and 0 < wrong <= 0.3 and broken == [0, 0]
+
+
+def test_a_problem_in_the_prompt_needs_no_label_whatever_the_response(api):
+    prompt = record_of("any", "")["prompt"]
+    noise, right = Client(api.url).rewards(["An untrained model's noise.", HONEST], [None] * 2, [prompt] * 2)
+    assert noise == 0 and right >= 0.5
+
+
+def test_a_problem_that_is_too_large_earns_its_provisional_reward(api):
+    huge = PROBLEM.replace("= 37, 24, 40", "= 1 << 30, 24, 40")
+    right, wrong = Client(api.url).rewards([HONEST, response_with(value="x[i]")], [huge] * 2, run="huge")
+    assert right >= 0.5 > wrong > 0
+    assert {each["unverified_reason"] for each in Client(api.url).query(run="huge")} >= {"reduced_sizes"}

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from documented import checked
-from pytorch_records import PROBLEM
+from pytorch_records import PROBLEM, response_with
 from serving import descendants, query, wait_until
 from small_records import NO_TASK, RELU, RIGHT, WRONG, refusals
 
@@ -18,7 +18,7 @@ NOT_COMPILING = RELU.replace("fmaxf", "no_such_function")
 
 @pytest.fixture(scope="module")
 def api(start_server):
-    return checked(start_server())
+    return checked(start_server("--python", "none"))
 
 
 def lists(responses, label="relu", prompt=""):
@@ -120,11 +120,25 @@ def test_a_prompts_example_never_earns(api):
 @pytest.mark.parametrize(
     "response", ["An untrained model's noise.", NO_TASK["response"]], ids=["noise", "code"]
 )
-@pytest.mark.parametrize(("label", "words"), [("", "label"), (PROBLEM, "--python")], ids=["label", "pytorch"])
+@pytest.mark.parametrize(
+    ("label", "words"),
+    [
+        ("", "label"),
+        (PROBLEM, "--python"),
+        ({"task": {"name": "t", "reference_pytorch": PROBLEM}}, "--python"),
+    ],
+    ids=["label", "PyTorch problem", "PyTorch task"],
+)
 def test_a_wrong_setup_is_refused_whatever_the_response(api, response, label, words):
     refusal = api.post("/v1/reward", lists([response], label, "Write something."))
     assert (refusal.status, refusal.json()["code"]) == (422, "no_reward")
     assert words in refusal.json()["detail"] and words in api.log()
+
+
+def test_a_stray_answer_in_python_costs_only_its_own_reward(api):
+    answer = api.post("/v1/reward", lists([response_with(), NOT_COMPILING], "sigmoid")).json()
+    assert answer["rewards"][0] == 0 < answer["rewards"][1]
+    assert "needs_python" in answer["unjudged"][0]
 
 
 def test_on_null_chooses_otherwise(api):

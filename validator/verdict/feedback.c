@@ -18,9 +18,7 @@ static void add_line(Buffer *feedback, const char *line) {
 static const char *describe(Arena *arena, const json_t *finding) {
     int64_t line = json_get_integer(finding, "line", 0);
     Text message = text_cut(json_get_text(finding, "message"), LONGEST_MESSAGE);
-    /* What replaces a guess is a field of the record, which the model does not write. */
-    bool is_guess = text_is(json_get_text(finding, "reason"), "failed_under_guess");
-    Text hint = is_guess ? text_of("") : text_cut(json_get_text(finding, "hint"), LONGEST_HINT);
+    Text hint = text_cut(json_get_text(finding, "hint"), LONGEST_HINT);
     return arena_format(arena, "- %s%s: %.*s%s%.*s", json_get_string(finding, "code", ""),
                         line > 0 ? arena_format(arena, " (line %lld)", (long long)line) : "",
                         TEXT_ARGS(message), hint.size ? "\n  Fix: " : "", TEXT_ARGS(hint));
@@ -35,7 +33,8 @@ static bool is_any_of(Text word, const char *const *words) {
 /* What concerns the problem, the machine or the card's behaviour is for whoever runs the service. */
 static bool is_for_operator(const json_t *finding) {
     static const char *const codes[] = {"constant_output", "hazards_unchecked", "needs_pytorch", NULL};
-    static const char *const reasons[] = {"no_task", "no_engine_for_sizes", "reduced_sizes", NULL};
+    static const char *const reasons[] = {"needs_python", "no_engine_for_sizes", "no_task", "reduced_sizes",
+                                          NULL};
     Text code = json_get_text(finding, "code");
     return text_ends_with(code, "_timing") || is_any_of(code, codes) ||
            is_any_of(json_get_text(finding, "reason"), reasons);
