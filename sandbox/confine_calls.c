@@ -45,7 +45,7 @@ static const CallGroup allowed_calls[] = {
                            "pipe2", "ftruncate", "pwrite64", "arch_prctl", "set_tid_address", "close_range")},
     {ALLOW_PROGRAMS, NAMES("pselect6", "rt_sigpending", "rt_sigsuspend", "getppid", "getpgrp", "getpgid")},
     {ALLOW_PROGRAMS | ALLOW_DRIVER, NAMES("open", "openat", "set_robust_list", "rseq")},
-    {ALLOW_DRIVER, NAMES("ioctl", "eventfd2", "get_mempolicy", "getcpu")},
+    {ALLOW_DRIVER, NAMES("ioctl", "sendmsg", "eventfd2", "get_mempolicy", "getcpu")},
     {ALLOW_SCRATCH,
      NAMES("mkdir", "mkdirat", "rmdir", "unlink", "unlinkat", "rename", "renameat", "renameat2", "chdir",
            "ftruncate", "pwrite64", "fsync", "fdatasync", "flock", "umask")},
