@@ -89,6 +89,12 @@ cudaError_t __kassay_best_block_size(int *grid, int *block, const void *kernel, 
                                      int limit);
 cudaError_t __kassay_describe_device(char name[256], size_t *memory_bytes, int device);
 cudaMemoryType __kassay_memory_type(const void *pointer);
+
+/* cuTensorMapEncodeTiled, for sources that look it up by its name. */
+int __kassay_encode_tensor_map(void *map, int type, unsigned rank, void *address, const unsigned long *sizes,
+                               const unsigned long *strides, const unsigned *box, const unsigned *steps,
+                               int interleave, int swizzle, int promotion, int fill);
+void __kassay_refuse_entry_point(const char *name);
 }
 
 /* The C++ overloads, for any pointer, symbol or kernel. */
@@ -225,6 +231,22 @@ inline cudaError_t cudaDeviceGetMemPool(cudaMemPool_t *pool, int device) {
 }
 inline cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t, cudaMemPoolAttr, void *) {
     return cudaSuccess;
+}
+
+inline cudaError_t cudaGetDriverEntryPoint(const char *name, void **function, unsigned long long,
+                                           cudaDriverEntryPointQueryResult *status = nullptr) {
+    if (strcmp(name, "cuTensorMapEncodeTiled") != 0)
+        __kassay_refuse_entry_point(name);
+    *function = (void *)__kassay_encode_tensor_map;
+    if (status)
+        *status = cudaDriverEntryPointSuccess;
+    return cudaSuccess;
+}
+
+inline cudaError_t cudaGetDriverEntryPointByVersion(const char *name, void **function, unsigned,
+                                                    unsigned long long flags,
+                                                    cudaDriverEntryPointQueryResult *status = nullptr) {
+    return cudaGetDriverEntryPoint(name, function, flags, status);
 }
 
 /* Launches. */

@@ -251,8 +251,9 @@ static void serve_at_random(Launcher *launcher, const Service *table, uint64_t p
 static void survives_any_arguments_and_releases_everything(void **state) {
     (void)state;
     const Service *const tables[] = {
-        library_services, device_services, allocation_services,  transfer_services,    stream_services,
-        kernel_services,  tensor_services, tensor_view_services, tensor_copy_services, launch_services,
+        library_services,     device_services, allocation_services, transfer_services,
+        stream_services,      kernel_services, tensor_services,     tensor_view_services,
+        tensor_copy_services, launch_services, tensor_map_services,
     };
     static const int64_t lists[] = {2, 3, 1, 0, -1, 4, INT64_MAX, INT64_MIN, 1L << 36, 0x732A2E2A25};
     Run run;

@@ -150,6 +150,14 @@ static void follows_handovers_by_the_memory_model(void **state) {
     check_cases(*state, "simt/handovers.cu");
 }
 
+static void copies_boxes_of_tensors(void **state) {
+    check_cases(*state, "simt/tensors.cu");
+}
+
+static void runs_clusters(void **state) {
+    check_cases(*state, "simt/clusters.cu");
+}
+
 static void accuses_no_library(void **state) {
     check_cases(*state, "simt/libraries.cu");
 }
@@ -267,6 +275,8 @@ int main(void) {
         cmocka_unit_test(runs_kernels_as_a_gpu_would),
         cmocka_unit_test(finds_hazards_and_spares_their_twins),
         cmocka_unit_test(follows_handovers_by_the_memory_model),
+        cmocka_unit_test(copies_boxes_of_tensors),
+        cmocka_unit_test(runs_clusters),
         cmocka_unit_test(accuses_no_library),
         cmocka_unit_test(a_finding_names_the_threads_and_the_byte),
         cmocka_unit_test(counts_what_accesses_cost),

@@ -220,6 +220,7 @@ static RunStatus cpu_launch(Engine *engine, EngineModule *module, const Launch *
         return RUN_BROKEN;
     }
     memcpy(interpreted.grid, launch->grid, sizeof launch->grid);
+    memcpy(interpreted.cluster, launch->cluster, sizeof launch->cluster);
     memcpy(interpreted.block, launch->block, sizeof launch->block);
     if (module->trusted) {
         uint64_t steps = 10ULL * SMALL_CALL_STEPS;
@@ -228,6 +229,12 @@ static RunStatus cpu_launch(Engine *engine, EngineModule *module, const Launch *
     if (cpu->call.mode == CALL_SAMPLED)
         return run_sample(cpu, module, &interpreted);
     return run_in_full(cpu, module, &interpreted, launch->line);
+}
+
+static RunStatus cpu_encode_tensor_map(Engine *engine, const TensorMap *map, void *encoded) {
+    (void)engine;
+    memcpy(memset(encoded, 0, TENSOR_MAP_BYTES), map, sizeof *map);
+    return RUN_OK;
 }
 
 /* With a constant type and kind the loop is vectorised, which makes it five to ten times as fast. */
@@ -355,6 +362,7 @@ static const EngineOps engine_ops = {
     .copy = cpu_copy,
     .fill = cpu_fill,
     .launch = cpu_launch,
+    .encode_tensor_map = cpu_encode_tensor_map,
     .order_transfer = cpu_order_transfer,
 };
 

@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #include "base/error.h"
+#include "validator/simt/tensor_map.h"
 #include "validator/simt/work_order.h"
 #include "validator/verdict/findings.h"
 
@@ -58,6 +59,8 @@ typedef struct {
     /* Repeats the low `width` bytes of `pattern` `count` times. The width is 1, 2 or 4. */
     RunStatus (*fill)(Engine *engine, uint64_t to, uint32_t pattern, size_t width, size_t count);
     RunStatus (*launch)(Engine *engine, EngineModule *module, const Launch *launch);
+    /* Gives the TENSOR_MAP_BYTES that this engine's kernels take a valid map as. NULL if it has none. */
+    RunStatus (*encode_tensor_map)(Engine *engine, const TensorMap *map, void *encoded);
     /* Comes before each end of a copy or a fill that may overlap with other work. NULL unless the engine
      * looks for races. */
     RunStatus (*order_transfer)(Engine *engine, const WorkOrder *order, uint64_t address, uint64_t size,

@@ -12,7 +12,7 @@
 #include "validator/simt/simt.h"
 
 enum {
-    MOST_CALL_ARGUMENTS = 8,
+    MOST_CALL_ARGUMENTS = 12,
     MOST_OPEN_LAUNCHES = 8,
     LONGEST_QUOTE = 300,
 };
@@ -32,7 +32,7 @@ typedef struct {
 /* Each ends with a null name. */
 extern const Service library_services[], device_services[], allocation_services[], transfer_services[],
     stream_services[], kernel_services[], launch_services[], tensor_services[], tensor_view_services[],
-    tensor_copy_services[], python_services[], operator_services[];
+    tensor_copy_services[], python_services[], operator_services[], tensor_map_services[];
 
 typedef struct {
     const PtxFunction *function;

@@ -58,10 +58,12 @@ typedef struct {
     uint32_t grid[3], block[3];
     uint32_t shared_bytes; /* Dynamic. */
     Text parameters;       /* Laid out as ptx_parameter_offset says. */
+    uint32_t cluster[3];   /* Zeros for those that the kernel requires, if any. */
     bool cooperative;
     bool trusted; /* Bounds are checked, but races and unwritten values are not looked for, nor counters kept.
                    */
-    /* When not 0 and the grid has more, only this many blocks run: the first, the last, and some between. */
+    /* When not 0 and the grid has more, only this many blocks run: the first, the last, and some between.
+     * Their whole clusters do. */
     uint32_t sampled_blocks;
     uint64_t only_block; /* Which one, in a sample of one. */
     /* Earlier launches were sampled, as this one may be, so unwritten global memory proves nothing: a block

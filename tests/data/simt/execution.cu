@@ -338,6 +338,25 @@ KERNEL(matrices_of_eight_by_eight) {
 }
 
 //// none 1 32
+KERNEL(matrices_of_bytes) {
+    __shared__ alignas(16) unsigned char rows[16][16], copy[8][16];
+    for (int i = T; i < 256; i += 32)
+        rows[i / 16][i % 16] = i;
+    __syncwarp();
+    unsigned address = SHARED(rows[T % 16]), left, right, nibbles, sixes;
+    asm volatile("ldmatrix.sync.aligned.m16n16.x1.trans.shared.b8 {%0, %1}, [%2];" : "=r"(left), "=r"(right) : "r"(address) : "memory");
+    assert(left == (T % 4 * 64 + T / 4) * 0x01010101u + 0x30201000 && right == left + 0x08080808);
+    asm volatile("ldmatrix.sync.aligned.m8n16.x1.shared.b8x16.b4x16_p64 {%0}, [%1];" : "=r"(nibbles) : "r"(address) : "memory");
+    assert(nibbles == T / 4 * 0x01000100 + T % 4 * 0x20002 + 0x10000);
+    asm volatile("ldmatrix.sync.aligned.m8n16.x1.shared.b8x16.b6x16_p32 {%0}, [%1];" : "=r"(sixes) : "r"(address) : "memory");
+    unsigned packed = (T / 4 * 16 + T % 4 * 3) * 0x010101 + 0x020100;
+    assert(sixes == ((packed & 63) | (packed >> 6 & 63) << 8 | (packed >> 12 & 63) << 16 | (packed >> 18) << 24));
+    asm volatile("stmatrix.sync.aligned.m16n8.x1.trans.shared.b8 [%0], {%1};" ::"r"(SHARED(copy[T % 8])), "r"(4 * T * 0x01010101 + 0x03020100) : "memory");
+    __syncwarp();
+    assert(copy[T % 8][T / 8] == T / 8 * 16 + T % 8 / 2 * 4 + T % 2 && copy[T % 8][8 + T / 8] == copy[T % 8][T / 8] + 2);
+}
+
+//// none 1 32
 KERNEL(wmma_with_rows_of_garbage_that_are_not_used) {
     using namespace nvcuda::wmma;
     __shared__ alignas(32) half left[16][24], right[16][16];
@@ -383,12 +402,12 @@ KERNEL(failed_assertion) {
 //// none 1 32
 KERNEL(unknown_instruction_that_is_not_reached) {
     if (in[T] < 0)
-        asm volatile("barrier.cluster.arrive;");
+        asm volatile("mov.u32 %0, %%smid;" : "=r"(out[T]));
 }
 
 //// no_engine_for_instruction 1 32
 KERNEL(unknown_instruction) {
-    asm volatile("barrier.cluster.arrive;"); // <-
+    asm volatile("mov.u32 %0, %%smid;" : "=r"(out[T])); // <-
 }
 
 //// service_limit 1 1

@@ -30,6 +30,7 @@
     X(cuFuncGetAttribute)                                                                                    \
     X(cuFuncSetAttribute)                                                                                    \
     X(cuLaunchKernelEx)                                                                                      \
+    X(cuTensorMapEncodeTiled)                                                                                \
     X(cuMemAlloc)                                                                                            \
     X(cuMemAllocHost)                                                                                        \
     X(cuMemGetAllocationGranularity)                                                                         \

@@ -2,6 +2,7 @@
 #include "validator/engine/gpu/card.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 struct EngineModule {
     CUmodule handle;
@@ -107,6 +108,26 @@ static RunStatus gpu_launch(Engine *engine, EngineModule *module, const Launch *
     return card_submit(card, &work);
 }
 
+/* The map has passed the rules that the driver documents, so a refusal is this card's own. */
+static RunStatus gpu_encode_tensor_map(Engine *engine, const TensorMap *map, void *encoded) {
+    const Driver *driver = card_of(engine)->driver;
+    cuuint32_t steps[MOST_TENSOR_RANK];
+    for (size_t axis = 0; axis < MOST_TENSOR_RANK; axis++)
+        steps[axis] = map->steps[axis];
+    void *address;
+    memcpy(&address, &map->address, sizeof address);
+    CUtensorMap made = {0};
+    CUresult result = driver->cuTensorMapEncodeTiled(&made, map->type, map->rank, address, map->sizes,
+                                                     map->strides, map->box, steps, map->interleave,
+                                                     map->swizzle, map->promotion, map->fills_nan);
+    memcpy(encoded, &made, TENSOR_MAP_BYTES);
+    if (result == CUDA_SUCCESS)
+        return RUN_OK;
+    findings_unsupported(engine->findings, GAP_INSTRUCTION, 0, NULL,
+                         "the card here refuses a tensor map (%s)", driver_error_name(driver, result));
+    return RUN_STOPPED;
+}
+
 const EngineOps card_engine_ops = {
     .load = gpu_load,
     .unload = gpu_unload,
@@ -118,4 +139,5 @@ const EngineOps card_engine_ops = {
     .copy = gpu_copy,
     .fill = gpu_fill,
     .launch = gpu_launch,
+    .encode_tensor_map = gpu_encode_tensor_map,
 };

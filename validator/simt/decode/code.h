@@ -79,7 +79,8 @@ struct Op {
     bool stores_inputs;  /* All but the first. */
     bool is_strong;      /* It is volatile or atomic. */
     bool releases, acquires;
-    bool waits;            /* A loop repeats it until its result is right. */
+    bool waits; /* A loop repeats it until its result is right. */
+    bool starts_segment;
     bool ends_segment;     /* Its lanes may go elsewhere, or wait. */
     bool leaves_function;  /* They never come to the next op. */
     bool needs_whole_warp; /* As the matrix instructions do. */

@@ -23,7 +23,7 @@ int find_modifier(const Decoder *decoder, const char *const *names, size_t count
     return -1;
 }
 
-static Type type_named(const char *name) {
+Type type_named(const char *name) {
     if (strcmp(name, "pred") == 0)
         return TYPE_PREDICATE;
     if (strcmp(name, "bf16") == 0)
@@ -53,10 +53,12 @@ PtxSpace instruction_space(const PtxInstruction *instruction) {
                                         [PTX_SHARED] = "shared",
                                         [PTX_LOCAL] = "local",
                                         [PTX_PARAM] = "param"};
-    for (size_t i = 0; i < instruction->modifier_count; i++)
+    for (size_t i = 0; i < instruction->modifier_count; i++) {
+        const char *modifier = instruction->modifiers[i];
         for (PtxSpace space = PTX_GLOBAL; space <= PTX_PARAM; space++)
-            if (strncmp(instruction->modifiers[i], names[space], strlen(names[space])) == 0)
+            if (text_is((Text){modifier, strcspn(modifier, ":")}, names[space]))
                 return space;
+    }
     return PTX_GENERIC;
 }
 

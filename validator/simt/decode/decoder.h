@@ -43,6 +43,9 @@ bool has_modifier(const Decoder *decoder, const char *modifier);
 /* The index of the first of `names` that the instruction has, or -1. */
 int find_modifier(const Decoder *decoder, const char *const *names, size_t count);
 
+/* With 0 bits when the modifier is no type. */
+Type type_named(const char *name);
+
 /* The instruction's last type, with 0 bits if it has none; its state space; and its vector length, or 1. */
 Type instruction_type(const PtxInstruction *instruction);
 PtxSpace instruction_space(const PtxInstruction *instruction);

@@ -154,6 +154,7 @@ void cut_segments(Decoder *decoder, Code *code, Op *ops) {
     size_t count = decoder->function->instruction_count + 1;
     bool *starts = ARENA_ARRAY(decoder->scratch, bool, count + 1);
     for (size_t i = 0; i < count; i++) {
+        starts[i] |= ops[i].starts_segment;
         starts[i + 1] |= ops[i].ends_segment;
         for (size_t label = 0; label < ops[i].label_count; label++)
             starts[ops[i].labels[label].index] = true;

@@ -56,7 +56,7 @@ static void land(Machine *machine, PendingCopy *copy, Lanes lanes) {
     Stamp now = stamp_now(machine, copy->op, ACCESS_STORE);
     FOR_EACH_LANE (lane, lanes) {
         size_t slot = copy->addresses[lane] >> SHARED_SLOT_BITS;
-        SharedArea *area = shared_area(machine, slot);
+        SharedArea *area = shared_area(machine, machine->block, slot);
         uint32_t offset = copy->addresses[lane] - shared_slot_address(slot);
         area->written_chunks |= shared_chunks(area, offset, offset);
         memset(area->marks + offset, copy->marks[lane], size);
@@ -161,6 +161,9 @@ static void run_copy(Machine *machine, const Op *op) {
     request_locate(machine, &target);
     Lanes whole = 0, partial = 0;
     FOR_EACH_LANE (lane, machine->lanes) {
+        if ((uint32_t)target.addresses[lane] >> SHARED_SLOT_BITS >= machine->program->shared_slot_count)
+            fail(machine, "out_of_bounds", op->line, "Use cp.async.bulk to copy into another block.",
+                 "%s gives cp.async another block's shared memory.", name_lane(machine, lane));
         uint32_t size = source_size(machine, op, detail->size, lane);
         *(size == detail->size ? &whole : &partial) |= size > 0 ? lane_bit(lane) : 0;
         memset(target.data[lane], 0, WIDEST_COPY);

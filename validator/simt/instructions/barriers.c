@@ -182,6 +182,10 @@ void fail_barrier_deadlock(Machine *machine) {
 /* [result,] id [, threads] [, vote] */
 bool decode_barrier(Decoder *decoder, Op *op) {
     static const char *const kinds[] = {"popc", "and", "or", "arrive", "sync"};
+    if (has_modifier(decoder, "cluster"))
+        return decode_cluster_barrier(decoder, op);
+    if (decoder->instruction->operand_count == 0)
+        return false;
     if (has_modifier(decoder, "warp"))
         return decode_warp_sync(decoder, op);
     const PtxInstruction *instruction = decoder->instruction;

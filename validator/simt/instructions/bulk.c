@@ -1,25 +1,25 @@
-/* cp.async.bulk. The bytes move as soon as a copy is issued, but its accesses are its own, and stay unordered
- * until a thread learns of its completion: from an mbarrier for a load, and from its group for a store. */
+/* Bulk copies of ranges, the groups that copies to global memory are awaited in, and st.async. */
+#include "validator/simt/instructions/copies.h"
 #include "validator/simt/instructions/instructions.h"
 #include "validator/simt/instructions/mbarrier.h"
-#include "validator/simt/watch/counters.h"
 #include "validator/simt/watch/order.h"
 #include "validator/simt/watch/report.h"
+#include "validator/simt/watch/taint.h"
 
-enum {
-    BULK_PIECE = 16
-};
-
-/* The op's inputs. */
+/* A copy's inputs. */
 enum {
     TARGET,
     SOURCE,
     SIZE,
-    BARRIER
+    BARRIER,
+    MULTICAST
 };
 
 typedef struct {
     int64_t source_offset, barrier_offset;
+    PtxSpace source_space;
+    bool multicasts;
+    Update *update; /* NULL unless it is a reduction. */
 } BulkDetail;
 
 /* A store's reads can be awaited apart from its writes, so each has its own stamps. */
@@ -48,13 +48,11 @@ static BulkStores *stores_of(Machine *machine) {
     return machine->warp->bulk_stores;
 }
 
-static PendingStore begin_store(Machine *machine, const Op *op, uint32_t lane) {
+void bulk_group_add(Machine *machine, const Op *op, uint32_t lane, uint32_t reads, uint32_t writes) {
     BulkStores *stores = stores_of(machine);
     if (stores->count == stores->capacity)
         stores->pending = machine_grow(machine, stores->pending, &stores->capacity, sizeof(PendingStore));
-    uint32_t reads = order_begin_copy(machine, lane), writes = order_begin_copy(machine, lane);
-    return stores->pending[stores->count++] =
-               (PendingStore){reads, writes, lane, stores->committed[lane], op->line};
+    stores->pending[stores->count++] = (PendingStore){reads, writes, lane, stores->committed[lane], op->line};
 }
 
 static bool is_done(const Machine *machine, uint32_t copy) {
@@ -110,76 +108,52 @@ void bulk_notice_exit(Machine *machine) {
         name_lane(machine, store->lane));
 }
 
-/* One lane's copy. The times of its stamps are 0 when nothing is watched. */
-typedef struct {
-    const Op *op;
-    uint32_t issuer, reads, writes;
-} Copy;
-
-static Copy begin_copy(Machine *machine, const Op *op, uint32_t lane) {
-    if (!machine->watches)
-        return (Copy){op, lane, 0, 0};
-    if (op->space == PTX_SHARED) {
-        uint32_t time = order_begin_copy(machine, lane);
-        return (Copy){op, lane, time, time};
-    }
-    PendingStore store = begin_store(machine, op, lane);
-    return (Copy){op, lane, store.reads, store.writes};
+/* Gives the time of its stamps in the target. */
+static uint32_t copy_range(Machine *machine, const Op *op, uint32_t lane, uint64_t target, uint32_t size) {
+    const BulkDetail *detail = op->detail;
+    uint64_t source = request_address(machine, op, lane, SOURCE, detail->source_offset, detail->source_space);
+    Copy copy;
+    copy_begin(machine, &copy, op, lane);
+    copy.update = detail->update;
+    for (uint32_t done = 0; done < size; done += COPY_PIECE)
+        copy_piece(&copy, target + done, source + done, COPY_PIECE);
+    copy_end(&copy);
+    return copy.writes;
 }
 
-static void open_pieces(Request *request, const Copy *copy, Lanes lanes, bool is_store) {
-    request_open(request, copy->op, lanes, BULK_PIECE, is_store);
-    request->copy = is_store ? copy->writes : copy->reads;
-    request->issuer = copy->issuer;
-}
-
-/* The warp's lanes carry the pieces, so that the copy is checked and counted like coalesced accesses. */
-static void copy_range(Machine *machine, const Copy *copy, uint64_t to, uint64_t from, uint64_t size) {
-    Request source, target;
-    for (uint64_t done = 0; done < size; done += WARP_LANES * BULK_PIECE) {
-        uint64_t pieces = (size - done + BULK_PIECE - 1) / BULK_PIECE;
-        Lanes lanes = pieces >= WARP_LANES ? ALL_LANES : lane_bit((uint32_t)pieces) - 1;
-        machine_spend(machine, 1);
-        open_pieces(&source, copy, lanes, false);
-        open_pieces(&target, copy, lanes, true);
-        for (uint32_t lane = 0; lane < WARP_LANES; lane++) {
-            source.addresses[lane] = from + done + lane * BULK_PIECE;
-            target.addresses[lane] = to + done + lane * BULK_PIECE;
-        }
-        request_locate(machine, &target);
-        request_copy(machine, &source, &target, 0);
-        request_write(machine, &target);
-        count_request(machine, &source, false);
-        count_request(machine, &target, false);
-    }
-    if (machine->counters)
-        machine->counters->async_bytes += size;
+static void load_range(Machine *machine, const Op *op, uint32_t lane, uint64_t target, uint32_t size) {
+    const BulkDetail *detail = op->detail;
+    Destination destinations[MOST_CLUSTER_BLOCKS];
+    Destination first = {target,
+                         request_address(machine, op, lane, BARRIER, detail->barrier_offset, PTX_SHARED)};
+    size_t count =
+        copy_destinations(machine, op, lane, first, detail->multicasts ? MULTICAST : 0, destinations);
+    for (const Destination *to = destinations; to < destinations + count; to++)
+        mbarrier_complete_copy(machine, op, lane, to->barrier,
+                               copy_range(machine, op, lane, to->target, size), size);
 }
 
 static void run_bulk_copy(Machine *machine, const Op *op) {
-    const BulkDetail *detail = op->detail;
-    bool is_load = op->space == PTX_SHARED;
-    Request to, from, barriers;
-    request_open(&to, op, machine->lanes, BULK_PIECE, true);
-    request_open(&from, op, machine->lanes, BULK_PIECE, false);
-    request_aim(machine, &to, TARGET, op->offset, op->space);
-    request_aim(machine, &from, SOURCE, detail->source_offset, is_load ? PTX_GLOBAL : PTX_SHARED);
-    if (is_load)
-        mbarrier_locate(machine, &barriers, op, BARRIER, detail->barrier_offset);
+    taint_check(machine, op, op->inputs[SIZE], "is a copy's size");
     FOR_EACH_LANE (lane, machine->lanes) {
+        uint64_t target = request_address(machine, op, lane, TARGET, op->offset, op->space);
         uint32_t size = (uint32_t)input_value(machine, op, SIZE, lane);
-        if (size % BULK_PIECE != 0)
+        if (size % COPY_PIECE != 0)
             fail(machine, "misaligned", op->line, "Copy the tail with ordinary loads.",
                  "%s asks cp.async.bulk for %u bytes, which is not a multiple of 16.",
                  name_lane(machine, lane), size);
-        Copy copy = begin_copy(machine, op, lane);
-        copy_range(machine, &copy, to.addresses[lane], from.addresses[lane], size);
-        if (is_load)
-            mbarrier_complete_copy(machine, &barriers, lane, copy.writes, size);
+        if (op->space == PTX_SHARED)
+            load_range(machine, op, lane, target, size);
+        else
+            copy_range(machine, op, lane, target, size);
     }
 }
 
-/* [target], [source], size [, [barrier]] */
+void bulk_decode_reduction(Op *op, int update_kind) {
+    op->access = update_kind == UPDATE_ADD ? ACCESS_SUM : ACCESS_UPDATE;
+}
+
+/* [target], [source], size [, [barrier] [, multicast mask]] */
 static bool decode_copy(Decoder *decoder, Op *op) {
     const PtxInstruction *instruction = decoder->instruction;
     const PtxOperand *operands = instruction->operands;
@@ -188,13 +162,58 @@ static bool decode_copy(Decoder *decoder, Op *op) {
     op->run = run_bulk_copy;
     op->space = instruction_space(instruction);
     bool is_load = op->space == PTX_SHARED;
-    if (!has_modifier(decoder, "global") || instruction->operand_count < (is_load ? 4 : 3))
-        return false;
-    return add_address(decoder, op, &operands[0], op->space, &op->offset) &&
-           add_address(decoder, op, &operands[1], is_load ? PTX_GLOBAL : PTX_SHARED,
-                       &detail->source_offset) &&
+    detail->source_space = is_load && has_modifier(decoder, "global") ? PTX_GLOBAL : PTX_SHARED;
+    detail->multicasts = has_modifier(decoder, "multicast::cluster");
+    if (has_modifier(decoder, "reduce")) {
+        detail->update = ARENA_NEW(decoder->arena, Update);
+        if (!decode_named_update(decoder, detail->update))
+            return false;
+        bulk_decode_reduction(op, detail->update->kind);
+    }
+    return instruction->operand_count >= 3U + is_load + detail->multicasts &&
+           add_address(decoder, op, &operands[0], op->space, &op->offset) &&
+           add_address(decoder, op, &operands[1], detail->source_space, &detail->source_offset) &&
            add_input(decoder, op, &operands[2], TYPE_U32) && op->input_count == 3 &&
-           (!is_load || add_address(decoder, op, &operands[3], PTX_SHARED, &detail->barrier_offset));
+           (!is_load || add_address(decoder, op, &operands[3], PTX_SHARED, &detail->barrier_offset)) &&
+           (!detail->multicasts || add_input(decoder, op, &operands[4], TYPE_U32));
+}
+
+/* A store of registers that completes like a copy. Its inputs are the target, the barrier and the values. */
+static void run_async_store(Machine *machine, const Op *op) {
+    uint32_t size = op->type.bits / 8;
+    FOR_EACH_LANE (lane, machine->lanes) {
+        Request request;
+        request_open(&request, op, lane_bit(lane), op->elements * size, true);
+        request.copy = machine->watches ? order_begin_copy(machine, lane) : 0;
+        request.issuer = lane;
+        request_aim(machine, &request, 0, op->offset, PTX_SHARED);
+        request_locate(machine, &request);
+        for (uint32_t i = 0; i < op->elements; i++) {
+            uint64_t value = input_value(machine, op, 2 + i, lane);
+            Taint taint = taint_of(machine, op->inputs[2 + i]);
+            memcpy(request.data[lane] + i * size, &value, size);
+            if (has_lane(taint.lanes, lane))
+                request_taint(&request, lane, i * size, size, taint.mark);
+        }
+        request_write(machine, &request);
+        uint64_t barrier = request_address(machine, op, lane, 1, *(const int64_t *)op->detail, PTX_SHARED);
+        mbarrier_complete_copy(machine, op, lane, barrier, request.copy, request.size);
+    }
+}
+
+/* [target], value, [barrier] */
+bool decode_async_store(Decoder *decoder, Op *op) {
+    const PtxInstruction *instruction = decoder->instruction;
+    int64_t *barrier_offset = ARENA_NEW(decoder->arena, int64_t);
+    op->detail = barrier_offset;
+    op->run = run_async_store;
+    op->elements = (uint8_t)instruction_elements(instruction);
+    op->stores_inputs = true;
+    return !decoder->program->is_host && instruction->operand_count == 3 && op->type.bits >= 32 &&
+           op->elements * op->type.bits / 8 <= COPY_PIECE &&
+           add_address(decoder, op, &instruction->operands[0], PTX_SHARED, &op->offset) &&
+           add_address(decoder, op, &instruction->operands[2], PTX_SHARED, barrier_offset) &&
+           add_input(decoder, op, &instruction->operands[1], op->type) && op->input_count == 2 + op->elements;
 }
 
 bool decode_bulk_copy(Decoder *decoder, Op *op) {
@@ -208,7 +227,8 @@ bool decode_bulk_copy(Decoder *decoder, Op *op) {
         op->variant = has_modifier(decoder, "read");
         op->offset = (int64_t)(instruction->operands[0].bits & UINT32_MAX);
     } else {
-        return decode_copy(decoder, op);
+        op->scope = SCOPE_DEVICE;
+        return has_modifier(decoder, "tensor") ? decode_tensor_copy(decoder, op) : decode_copy(decoder, op);
     }
     return true;
 }

@@ -1,6 +1,5 @@
 /* Branches, traps, fences, and the hints that change no result. */
 #include "validator/simt/instructions/instructions.h"
-#include "validator/simt/instructions/transfer.h"
 #include "validator/simt/watch/order.h"
 #include "validator/simt/watch/report.h"
 #include "validator/simt/watch/taint.h"
@@ -102,7 +101,7 @@ bool decode_fence(Decoder *decoder, Op *op) {
     if (has_modifier(decoder, "proxy"))
         op->run = has_async_proxy(decoder->instruction) ? run_proxy_fence : run_nothing;
     else
-        op->run = has_modifier(decoder, "mbarrier_init") ? run_nothing : order_fence;
+        op->run = order_fence;
     return true;
 }
 

@@ -25,6 +25,9 @@ DecodeFunction decode_call, decode_return, decode_exit, decode_alloca, decode_st
 DecodeFunction decode_load, decode_store, decode_convert_address, decode_test_space;
 OpFunction run_load, run_store;
 
+/* Whether the op releases or acquires, and its scope. */
+void decode_ordering(const Decoder *decoder, Op *op, Scope usual);
+
 /* shared_load.c */
 OpFunction run_shared_load, run_shared_word_load;
 
@@ -60,9 +63,19 @@ void async_land_all(Machine *machine, const Op *op);
 DecodeFunction decode_mbarrier, decode_copy_arrival;
 
 /* bulk.c */
-DecodeFunction decode_bulk_copy;
+DecodeFunction decode_bulk_copy, decode_async_store;
+void bulk_decode_reduction(Op *op, int update_kind);
+
+/* Puts a lane's copy to global memory, by the times of its stamps, in that lane's open group. */
+void bulk_group_add(Machine *machine, const Op *op, uint32_t lane, uint32_t reads, uint32_t writes);
 void bulk_reset(Warp *warp);
 void bulk_notice_exit(Machine *machine);
+
+/* tensors.c */
+DecodeFunction decode_tensor_copy, decode_tensor_map;
+
+/* clusters.c */
+DecodeFunction decode_cluster_barrier, decode_cluster_address;
 
 /* matrices.c */
 DecodeFunction decode_load_matrix, decode_store_matrix, decode_wmma;

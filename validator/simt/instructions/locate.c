@@ -1,6 +1,7 @@
 /* From a request's addresses to its bytes. Lanes are taken a region or a variable at a time, and mostly all
  * lie in the first one's. */
 #include "validator/simt/instructions/request.h"
+#include "validator/simt/run/cluster.h"
 #include "validator/simt/watch/read_log.h"
 #include "validator/simt/watch/report.h"
 #include "validator/simt/watch/taint.h"
@@ -37,6 +38,14 @@ LANE_LOOPS void request_aim(Machine *machine, Request *request, size_t input, in
              "__ldg and the source of cp.async need a pointer to global memory.",
              "%s uses %s as if it were global memory.", name_lane(machine, first),
              name_address(machine, addresses[first]));
+}
+
+uint64_t request_address(Machine *machine, const Op *op, uint32_t lane, size_t input, int64_t offset,
+                         PtxSpace space) {
+    Request request;
+    request_open(&request, op, lane_bit(lane), 1, false);
+    request_aim(machine, &request, input, offset, space);
+    return request.addresses[lane];
 }
 
 /* Lanes that are yet to be located, and the least and the greatest address of the whole request. */
@@ -131,10 +140,25 @@ INLINED Lanes locate_in_region(Machine *machine, Request *request, Rest rest) {
     return lanes;
 }
 
+/* NULL when the slot is no other block's either. Makes it that block's own. */
+static SharedArea *remote_area(Machine *machine, const Request *request, uint32_t lane, size_t *slot) {
+    uint64_t address = request->addresses[lane];
+    Block *owner = cluster_owner(machine, &address);
+    if (owner == NULL)
+        return NULL;
+    if (owner != machine->block)
+        cluster_note_visit(machine, owner, request->op->line, request->copy ? request->issuer : lane,
+                           request->copy != 0);
+    *slot = (uint32_t)address >> SHARED_SLOT_BITS;
+    return shared_area(machine, owner, *slot);
+}
+
 INLINED Lanes locate_shared(Machine *machine, Request *request, Rest rest) {
     size_t slot = (uint32_t)request->addresses[lowest_lane(rest.lanes)] >> SHARED_SLOT_BITS;
-    SharedArea *area = shared_area(machine, slot);
     uint64_t start = SHARED_WINDOW + shared_slot_address(slot);
+    SharedArea *area = shared_area(machine, machine->block, slot);
+    if (area == NULL)
+        area = remote_area(machine, request, lowest_lane(rest.lanes), &slot);
     Lanes lanes = lanes_within(machine, request, rest, start, area ? area->size : 0);
     Span span = {start, area->bytes, area->marks, area->history};
     bool has_all = lanes == request->lanes;

@@ -28,6 +28,7 @@ typedef struct {
     uint32_t registers, register_bytes;
     uint16_t *places; /* Of each unit of each lane of each register, in the tile. */
     bool needs_wide_rows;
+    uint32_t packed_bits; /* When not 0, a row starts with 16 such elements, and each gets a byte. */
 } TileLayout;
 
 static uint32_t units_in_register(const TileLayout *layout) {
@@ -154,6 +155,18 @@ static void move_strided_rows(Machine *machine, const Op *op, Tile *tile, bool i
     }
 }
 
+static void unpack_rows(Tile *tile, const TileLayout *layout) {
+    uint32_t bits = layout->packed_bits;
+    for (uint32_t start = 0; start < layout->rows * PIECE_BYTES; start += PIECE_BYTES) {
+        unsigned __int128 packed;
+        memcpy(&packed, tile->bytes + start, sizeof packed);
+        for (uint32_t i = PIECE_BYTES; i-- > 0;) {
+            tile->bytes[start + i] = (uint8_t)(packed >> (i * bits)) & ((1 << bits) - 1);
+            tile->marks[start + i] = tile->is_tainted ? tile->marks[start + i * bits / 8] : MARK_CLEAN;
+        }
+    }
+}
+
 static void run_matrix_move(Machine *machine, const Op *op) {
     bool is_store = op->output_count == 0;
     Tile tile;
@@ -165,6 +178,8 @@ static void run_matrix_move(Machine *machine, const Op *op) {
         move_strided_rows(machine, op, &tile, is_store);
     else
         move_addressed_rows(machine, op, &tile, is_store);
+    if (((const TileLayout *)op->detail)->packed_bits)
+        unpack_rows(&tile, op->detail);
     if (!is_store)
         tile_to_registers(machine, op, &tile);
     order_meet_lanes(machine, ALL_LANES);
@@ -197,33 +212,62 @@ static bool add_fragment(Decoder *decoder, Op *op, const PtxOperand *fragment, b
     return add_output(decoder, op, fragment) && op->output_count == layout->registers;
 }
 
-/* Lane t holds elements 2(t % 4) and the next of row t / 4 of each 8 x 8 matrix, or of its transpose. */
-static bool decode_eights(Decoder *decoder, Op *op, bool is_store) {
+typedef enum {
+    BY_ROWS,
+    HALVES_TRANSPOSED,
+    BYTES_16_BY_16, /* These two are always transposed. */
+    BYTES_16_BY_8,
+} RowShape;
+
+/* Where a unit of a lane's register lies in rows of 16 bytes. Four lanes in turn share a line of the matrix.
+ */
+static uint32_t place_in_rows(RowShape shape, uint32_t number, uint32_t lane, uint32_t unit) {
+    uint32_t line = lane / 4, part = lane % 4;
+    switch (shape) {
+    case BY_ROWS:
+        return (8 * number + line) * PIECE_BYTES + 4 * part;
+    case HALVES_TRANSPOSED:
+        return (8 * number + 2 * part + unit) * PIECE_BYTES + 2 * line;
+    case BYTES_16_BY_16:
+        return (number / 2 * 16 + 4 * part + unit) * PIECE_BYTES + line + number % 2 * 8;
+    default:
+        return (8 * number + 2 * part + unit % 2) * PIECE_BYTES + line + unit / 2 * 8;
+    }
+}
+
+static bool decode_rows(Decoder *decoder, Op *op, bool is_store) {
+    static const uint32_t units[] = {
+        [BY_ROWS] = 4, [HALVES_TRANSPOSED] = 2, [BYTES_16_BY_16] = 1, [BYTES_16_BY_8] = 1};
     const PtxOperand *operands = decoder->instruction->operands;
     int doublings = find_modifier(decoder, (const char *[]){"x1", "x2", "x4"}, 3);
-    if (doublings < 0 || op->type.bits != 16)
+    int packing = find_modifier(decoder, (const char *[]){"b4x16_p64", "b6x16_p32"}, 2);
+    RowShape shape = has_modifier(decoder, "trans") ? HALVES_TRANSPOSED : BY_ROWS;
+    if (has_modifier(decoder, "m16n16") || has_modifier(decoder, "m16n8"))
+        shape = is_store ? BYTES_16_BY_8 : BYTES_16_BY_16;
+    uint32_t count = doublings < 0 ? 0 : (shape == BYTES_16_BY_16 ? 2U : 1U) << doublings;
+    if (count == 0 || 8 * count > WARP_LANES)
         return false;
-    uint32_t count = 1U << doublings;
-    bool transposes = has_modifier(decoder, "trans");
     TileLayout *layout = new_layout(decoder, op,
                                     (TileLayout){.rows = 8 * count,
                                                  .row_bytes = PIECE_BYTES,
-                                                 .unit = transposes ? 2 : 4,
+                                                 .unit = units[shape],
                                                  .registers = count,
-                                                 .register_bytes = 4});
-    for (uint32_t i = 0; i < count * WARP_LANES * units_in_register(layout); i++)
+                                                 .register_bytes = 4,
+                                                 .packed_bits = packing < 0 ? 0 : 4 + 2 * (uint32_t)packing});
+    uint32_t each = units_in_register(layout);
+    for (uint32_t i = 0; i < count * WARP_LANES * each; i++)
         layout->places[i] =
-            (uint16_t)(transposes ? i / 64 * 128 + i % 8 * PIECE_BYTES + i / 8 % 8 * 2 : 4 * i);
+            (uint16_t)place_in_rows(shape, i / each / WARP_LANES, i / each % WARP_LANES, i % each);
     return add_address(decoder, op, &operands[!is_store], op->space, &op->offset) &&
            add_fragment(decoder, op, &operands[is_store], is_store);
 }
 
 bool decode_load_matrix(Decoder *decoder, Op *op) {
-    return decode_eights(decoder, op, false);
+    return decode_rows(decoder, op, false);
 }
 
 bool decode_store_matrix(Decoder *decoder, Op *op) {
-    return decode_eights(decoder, op, true);
+    return decode_rows(decoder, op, true);
 }
 
 static void place_fragment(TileLayout *layout, const WmmaLayout *wmma) {

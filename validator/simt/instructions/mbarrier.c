@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "validator/simt/instructions/instructions.h"
-#include "validator/simt/instructions/transfer.h"
 #include "validator/simt/watch/flags.h"
 #include "validator/simt/watch/races.h"
 #include "validator/simt/watch/report.h"
@@ -29,15 +28,10 @@ typedef struct {
     int64_t bytes : 23;
 } State;
 
-static void locate_barriers(Machine *machine, Request *request, const Op *op, size_t input, int64_t offset,
-                            PtxSpace space) {
+static void locate_barriers(Machine *machine, Request *request, const Op *op) {
     request_open(request, op, machine->lanes, sizeof(State), true);
-    request_aim(machine, request, input, offset, space);
+    request_aim(machine, request, 0, op->offset, op->space);
     request_locate(machine, request);
-}
-
-void mbarrier_locate(Machine *machine, Request *request, const Op *op, size_t input, int64_t offset) {
-    locate_barriers(machine, request, op, input, offset, PTX_SHARED);
 }
 
 /* Only its initialisation is an access that can race. */
@@ -84,16 +78,22 @@ static uint64_t update(Machine *machine, Request *request, uint32_t lane, Kind k
     return phase;
 }
 
-void mbarrier_complete_copy(Machine *machine, Request *request, uint32_t lane, uint32_t copy,
+void mbarrier_complete_copy(Machine *machine, const Op *op, uint32_t lane, uint64_t address, uint32_t copy,
                             uint32_t bytes) {
+    Request request;
+    request_open(&request, op, lane_bit(lane), sizeof(State), true);
+    request.addresses[lane] = address;
+    request.copy = copy;
+    request.issuer = lane;
+    request_locate(machine, &request);
     if (copy != 0)
-        mbarrier_order_copy(machine, request->addresses[lane], copy);
-    update(machine, request, lane, COMPLETE, bytes);
+        mbarrier_order_copy(machine, address, copy);
+    update(machine, &request, lane, COMPLETE, bytes);
 }
 
 static void run_init(Machine *machine, const Op *op) {
     Request request;
-    locate_barriers(machine, &request, op, 0, op->offset, op->space);
+    locate_barriers(machine, &request, op);
     FOR_EACH_LANE (lane, machine->lanes) {
         uint32_t count = (uint32_t)input_value(machine, op, 1, lane);
         memcpy(request.data[lane], &(State){.expected = count, .pending = count}, sizeof(State));
@@ -104,7 +104,7 @@ static void run_init(Machine *machine, const Op *op) {
 
 static void run_test(Machine *machine, const Op *op) {
     Request request;
-    locate_barriers(machine, &request, op, 0, op->offset, op->space);
+    locate_barriers(machine, &request, op);
     Lanes passed = 0;
     FOR_EACH_LANE (lane, machine->lanes) {
         bool is_complete =
@@ -113,6 +113,7 @@ static void run_test(Machine *machine, const Op *op) {
         passed |= is_complete ? lane_bit(lane) : 0;
         row_set(slot_row(machine, op->outputs[0]), op->outputs[0].bits, lane, is_complete);
     }
+    machine->awaits_mbarrier |= passed != machine->lanes;
     for (Lanes alike; passed != 0; passed &= ~alike) {
         alike = request_lanes_alike(&request, passed);
         mbarrier_order_wait(machine, op, request.addresses[lowest_lane(alike)], alike);
@@ -130,7 +131,7 @@ static void release_arrivals(Machine *machine, const Request *request) {
 
 static void run_update(Machine *machine, const Op *op) {
     Request request;
-    locate_barriers(machine, &request, op, 0, op->offset, op->space);
+    locate_barriers(machine, &request, op);
     if (op->variant != EXPECT && op->variant != COMPLETE)
         release_arrivals(machine, &request);
     FOR_EACH_LANE (lane, machine->lanes)
@@ -170,7 +171,7 @@ bool decode_mbarrier(Decoder *decoder, Op *op) {
 static void run_copy_arrival(Machine *machine, const Op *op) {
     async_land_all(machine, op);
     Request request;
-    locate_barriers(machine, &request, op, 0, op->offset, op->space);
+    locate_barriers(machine, &request, op);
     release_arrivals(machine, &request);
     FOR_EACH_LANE (lane, machine->lanes)
         update(machine, &request, lane, ARRIVE, op->variant);

@@ -59,7 +59,8 @@ Mark request_mark(const Request *request, uint32_t lane, uint32_t offset, uint32
     return memchr(marks, MARK_CLEAN, size) ? MARK_CLEAN : marks[0];
 }
 
-Mark request_unwritten(Machine *machine, const Request *request, uint32_t lane) {
+/* The mark of a lane's read of a byte that nothing wrote. */
+static Mark request_unwritten(Machine *machine, const Request *request, uint32_t lane) {
     if (has_lane(request->global, lane) && (machine->is_sampled || machine->launch->after_sampling))
         return MARK_UNKNOWN;
     Mark mark;
@@ -76,6 +77,11 @@ Mark request_unwritten(Machine *machine, const Request *request, uint32_t lane) 
     origin_describe(machine, mark, hint, "%s reads %s, which nothing has written", name_lane(machine, lane),
                     name_address(machine, request->addresses[lane]));
     return mark;
+}
+
+Mark request_old_mark(Machine *machine, const Request *request, uint32_t lane, uint32_t offset) {
+    Mark mark = has_lane(request->unknown, lane) ? MARK_UNKNOWN : request->marks[lane][offset];
+    return mark == MARK_UNWRITTEN ? request_unwritten(machine, request, lane) : mark;
 }
 
 static void carry_marks(Machine *machine, Request *request, Lanes lanes) {
@@ -248,5 +254,6 @@ void request_copy(Machine *machine, Request *source, Request *target, uint32_t o
     FOR_EACH_LANE (lane, source->lanes)
         memcpy(target->data[lane] + offset, source->bytes[lane], source->size);
     FOR_EACH_LANE (lane, source->tainted)
-        request_taint(target, lane, offset, source->size, request_mark(source, lane, 0, source->size));
+        for (uint32_t i = 0; i < source->size; i++)
+            request_taint(target, lane, offset + i, 1, source->carried[lane][i]);
 }

@@ -59,6 +59,10 @@ INLINED void copy_value(void *to, const void *from, size_t size) {
 /* Takes the addresses from an input of the op. */
 void request_aim(Machine *machine, Request *request, size_t input, int64_t offset, PtxSpace space);
 
+/* The same for one lane. */
+uint64_t request_address(Machine *machine, const Op *op, uint32_t lane, size_t input, int64_t offset,
+                         PtxSpace space);
+
 /* Overwrites the addresses of the lanes that are not the request's. */
 void request_locate(Machine *machine, Request *request);
 
@@ -88,22 +92,21 @@ void request_taint(Request *request, uint32_t lane, uint32_t offset, uint32_t si
  * since the rest is most likely padding. */
 Mark request_mark(const Request *request, uint32_t lane, uint32_t offset, uint32_t size);
 
-/* The mark of a lane's read of a byte that nothing wrote. */
-Mark request_unwritten(Machine *machine, const Request *request, uint32_t lane);
+/* For an update: the mark that a byte of the value that it replaces carries. */
+Mark request_old_mark(Machine *machine, const Request *request, uint32_t lane, uint32_t offset);
 
-/* Shared variables of the running block (shared.c). */
+/* Shared variables of blocks (shared.c). */
 
 uint32_t shared_slot_size(const Machine *machine, size_t slot);
-void shared_area_renew(Machine *machine, size_t slot);
+void shared_area_renew(Machine *machine, const Block *block, size_t slot);
 
 /* NULL when no variable has the slot. */
-INLINED SharedArea *shared_area(Machine *machine, size_t slot) {
+INLINED SharedArea *shared_area(Machine *machine, const Block *block, size_t slot) {
     if (slot >= machine->program->shared_slot_count)
         return NULL;
-    const Block *block = machine->block;
     SharedArea *area = &block->shared[slot];
     if (area->block != block->serial)
-        shared_area_renew(machine, slot);
+        shared_area_renew(machine, block, slot);
     if (area->epoch != block->barrier_time) {
         area->epoch = block->barrier_time;
         area->written_chunks = area->logged_chunks = 0;

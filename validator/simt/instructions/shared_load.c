@@ -155,7 +155,7 @@ INLINED bool load_quickly(Machine *machine, const Op *op, uint32_t elements, uin
     size_t slot = (shape->lowest + (uint32_t)op->offset) >> SHARED_SLOT_BITS;
     uint32_t bias = (uint32_t)op->offset - shared_slot_address(slot), first = shape->lowest + bias;
     uint64_t last = (uint64_t)first + (shape->highest - shape->lowest);
-    SharedArea *area = shared_area(machine, slot);
+    SharedArea *area = shared_area(machine, machine->block, slot);
     if (area == NULL || last + size > area->size || !shape->is_aligned || (first & (size - 1)) != 0)
         return false;
     uint64_t chunks = shared_chunks(area, first, (uint32_t)last);

@@ -17,6 +17,21 @@ typedef enum {
     BLOCKS_X,
     BLOCKS_Y,
     BLOCKS_Z,
+    CLUSTER_X,
+    CLUSTER_Y,
+    CLUSTER_Z,
+    CLUSTERS_X,
+    CLUSTERS_Y,
+    CLUSTERS_Z,
+    MEMBER_X, /* A block's place in its cluster. */
+    MEMBER_Y,
+    MEMBER_Z,
+    MEMBERS_X,
+    MEMBERS_Y,
+    MEMBERS_Z,
+    RANK,
+    RANKS,
+    HAS_CLUSTERS,
     LANE,
     LANES_EQUAL,
     LANES_BELOW,
@@ -52,6 +67,21 @@ static const struct {
     {"%nctaid.x", BLOCKS_X, 32},
     {"%nctaid.y", BLOCKS_Y, 32},
     {"%nctaid.z", BLOCKS_Z, 32},
+    {"%clusterid.x", CLUSTER_X, 32},
+    {"%clusterid.y", CLUSTER_Y, 32},
+    {"%clusterid.z", CLUSTER_Z, 32},
+    {"%nclusterid.x", CLUSTERS_X, 32},
+    {"%nclusterid.y", CLUSTERS_Y, 32},
+    {"%nclusterid.z", CLUSTERS_Z, 32},
+    {"%cluster_ctaid.x", MEMBER_X, 32},
+    {"%cluster_ctaid.y", MEMBER_Y, 32},
+    {"%cluster_ctaid.z", MEMBER_Z, 32},
+    {"%cluster_nctaid.x", MEMBERS_X, 32},
+    {"%cluster_nctaid.y", MEMBERS_Y, 32},
+    {"%cluster_nctaid.z", MEMBERS_Z, 32},
+    {"%cluster_ctarank", RANK, 32},
+    {"%cluster_nctarank", RANKS, 32},
+    {"%is_explicit_cluster", HAS_CLUSTERS, 1},
     {"%laneid", LANE, 32},
     {"%lanemask_eq", LANES_EQUAL, 32},
     {"%lanemask_lt", LANES_BELOW, 32},
@@ -105,6 +135,18 @@ static uint64_t uniform_value(Machine *machine, Special special) {
         return machine->block->id[special - BLOCK_X];
     case BLOCKS_X ... BLOCKS_Z:
         return launch->grid[special - BLOCKS_X];
+    case CLUSTER_X ... CLUSTER_Z:
+        return machine->block->id[special - CLUSTER_X] / machine->cluster[special - CLUSTER_X];
+    case CLUSTERS_X ... CLUSTERS_Z:
+        return launch->grid[special - CLUSTERS_X] / machine->cluster[special - CLUSTERS_X];
+    case MEMBER_X ... MEMBER_Z:
+        return machine->block->id[special - MEMBER_X] % machine->cluster[special - MEMBER_X];
+    case MEMBERS_X ... MEMBERS_Z:
+        return machine->cluster[special - MEMBERS_X];
+    case RANK:
+        return machine->block->rank;
+    case RANKS:
+        return machine->cluster_blocks;
     case WARP:
         return machine->warp->index;
     case WARPS:
@@ -136,6 +178,9 @@ void special_fill(Machine *machine, Slot slot, Row *row) {
         fail_unsupported(machine, GAP_FEATURE, 0, "Host code reads a register that only kernels have.");
     } else if (special <= THREAD_Z) {
         memcpy(row->u32, machine->workspace->thread_ids[special][machine->warp->index].u32, sizeof row->u32);
+    } else if (special == HAS_CLUSTERS) {
+        row->predicate =
+            machine->launch->cluster[0] || machine->launch->kernel->required_cluster[0] ? ALL_LANES : 0;
     } else if (special >= LANE && special <= LANES_ABOVE) {
         for (uint32_t lane = 0; lane < WARP_LANES; lane++)
             row->u32[lane] = lane_value(special, lane);

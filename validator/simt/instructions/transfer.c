@@ -190,6 +190,8 @@ bool decode_load(Decoder *decoder, Op *op) {
 
 bool decode_store(Decoder *decoder, Op *op) {
     const PtxOperand *operands = decoder->instruction->operands;
+    if (has_modifier(decoder, "async"))
+        return decode_async_store(decoder, op);
     if (!decode_access(decoder, op, &operands[0]) || !add_input(decoder, op, &operands[1], op->type))
         return false;
     op->run = decoder->program->is_host ? run_host_store : run_store;

@@ -1,11 +1,8 @@
-/* What atomics and fences have in common with loads and stores. */
+/* What atomics have in common with loads and stores. */
 #pragma once
 
 #include "validator/simt/decode/decoder.h"
 #include "validator/simt/instructions/request.h"
-
-/* Whether it releases or acquires, and its scope. */
-void decode_ordering(const Decoder *decoder, Op *op, Scope usual);
 
 /* The space, vector length and ordering, and the address as the op's first input. */
 bool decode_access(Decoder *decoder, Op *op, const PtxOperand *address);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "validator/simt/instructions/instructions.h"
+#include "validator/simt/run/cluster.h"
 #include "validator/simt/watch/order.h"
 
 static Block *take_block(Machine *machine) {
@@ -28,12 +29,23 @@ static Warp *take_warp(Machine *machine) {
     return warp;
 }
 
-void block_start(Machine *machine, uint64_t index, Block **place) {
+static void place_in_grid(const Machine *machine, Block *block, uint64_t cluster_index) {
+    uint32_t rank = block->rank;
+    for (size_t axis = 0; axis < 3; axis++) {
+        uint32_t side = machine->cluster[axis], clusters = machine->launch->grid[axis] / side;
+        block->id[axis] = (uint32_t)(cluster_index % clusters) * side + rank % side;
+        cluster_index /= clusters;
+        rank /= side;
+    }
+}
+
+void block_start(Machine *machine, uint64_t cluster_index, uint32_t rank, Block *leader, Block **place) {
     const SimtLaunch *launch = machine->launch;
     Block *block = machine->block = *place = take_block(machine);
-    block->id[0] = (uint32_t)(index % launch->grid[0]);
-    block->id[1] = (uint32_t)(index / launch->grid[0] % launch->grid[1]);
-    block->id[2] = (uint32_t)(index / launch->grid[0] / launch->grid[1]);
+    block->rank = rank;
+    block->leader = leader ? leader : block;
+    block->leader->members[rank] = block;
+    place_in_grid(machine, block, cluster_index);
     order_start_block(machine, block);
     uint32_t threads = launch->block[0] * launch->block[1] * launch->block[2];
     for (uint32_t i = 0; i * WARP_LANES < threads; i++) {
@@ -53,6 +65,7 @@ static void end_warp(Machine *machine, Block *block, const Warp *warp) {
     block->live_warps &= ~(UINT32_C(1) << warp->index);
     block->counters.idle_threads -= lane_count(warp->busy);
     bulk_notice_exit(machine);
+    cluster_notice_exit(machine);
     barrier_notice_exit(machine);
 }
 

@@ -1,9 +1,10 @@
-/* Runs a launch. One block is resident at a time, in order, which is fastest and is all that most kernels
- * need. When blocks wait for others, more become resident, up to what the GPU would hold. */
+/* Runs a launch. One cluster, which is mostly one block, is resident at a time, in order, which is fastest
+ * and is all that most kernels need. When blocks wait for others, more become resident, up to what the GPU
+ * would hold. */
 #include <assert.h>
 #include <string.h>
 
-#include "validator/simt/run/machine.h"
+#include "validator/simt/run/cluster.h"
 #include "validator/simt/watch/counters.h"
 #include "validator/simt/watch/footprints.h"
 #include "validator/simt/watch/order.h"
@@ -19,18 +20,18 @@ enum {
 typedef struct {
     Machine machine;
     SimtCounters *counters;
-    uint64_t size, wanted, started; /* Blocks: of the grid, to run, and begun. */
+    uint64_t size, wanted, started; /* Clusters: of the grid, to run, and begun. */
     Block *resident;
     uint64_t resident_count;
     Block **current; /* The link to the block whose turn it is. */
     Stall stall;
 } Grid;
 
-/* A sample holds the first and the last block. The others are spread evenly, and then shifted so that they do
- * not all fall in one column. */
-static uint64_t block_index(const Grid *grid, uint64_t number) {
+/* A sample holds the first and the last cluster. The others are spread evenly, and then shifted so that they
+ * do not all fall in one column. */
+static uint64_t cluster_index(const Grid *grid, uint64_t number) {
     if (grid->wanted == 1)
-        return grid->machine.launch->only_block;
+        return grid->size == 1 ? 0 : grid->machine.launch->only_block / grid->machine.cluster_blocks;
     if (grid->wanted == grid->size || number == 0)
         return number;
     if (number == grid->wanted - 1)
@@ -43,28 +44,41 @@ static void admit(Grid *grid, uint64_t count) {
     Block **end = &grid->resident;
     while (*end)
         end = &(*end)->next;
-    for (; count > 0 && grid->started < grid->wanted; count--, end = &(*end)->next) {
+    for (; count > 0 && grid->started < grid->wanted; count--) {
+        uint64_t index = cluster_index(grid, grid->started++);
+        Block *const *leader = end;
         grid->resident_count++;
-        block_start(&grid->machine, block_index(grid, grid->started++), end);
+        for (uint32_t rank = 0; rank < grid->machine.cluster_blocks; rank++, end = &(*end)->next)
+            block_start(&grid->machine, index, rank, rank == 0 ? NULL : *leader, end);
     }
     grid->stall = (Stall){0};
 }
 
+/* Takes out the cluster whose first block is at the link. */
 static void retire(Grid *grid, Block **link) {
-    Block *block = *link;
-    *link = block->next;
+    for (const Block *leader = *link; *link && (*link)->leader == leader;) {
+        Block *block = *link;
+        *link = block->next;
+        block_release(&grid->machine, block);
+    }
     grid->resident_count--;
     grid->machine.changes++;
-    block_release(&grid->machine, block);
 }
 
-/* How many more blocks should become resident, when all that are have waited through a pass. */
+static void retire_current(Grid *grid) {
+    const Block *leader = (*grid->current)->leader;
+    if (*grid->current != leader)
+        for (grid->current = &grid->resident; *grid->current != leader;)
+            grid->current = &(*grid->current)->next;
+    retire(grid, grid->current);
+}
+
+/* How many more clusters should become resident, when all that are have waited through a pass. */
 static uint64_t room_for_more(const Grid *grid) {
     const Machine *machine = &grid->machine;
     const SimtLaunch *launch = machine->launch;
     uint64_t limit = launch->resident_blocks ? launch->resident_blocks : USUAL_RESIDENT_BLOCKS;
-    if (launch->cooperative)
-        limit = grid->wanted;
+    limit = launch->cooperative ? grid->wanted : limit / machine->cluster_blocks;
     uint64_t room = limit > grid->resident_count ? limit - grid->resident_count : 0;
     uint64_t step = grid->resident_count / 2 + 1;
     return grid->started == grid->wanted ? 0 : (room < step ? room : step);
@@ -95,21 +109,25 @@ static bool has_shown_enough(const Grid *grid) {
     return grid->resident_count < grid->started || memory->used > memory->limit / 4;
 }
 
+static void take_turn(Grid *grid, Block *block) {
+    grid->machine.counters = grid->counters ? &block->counters : NULL;
+    block_take_turn(&grid->machine, block);
+    if (block->live_warps == 0 && grid->counters)
+        counters_add(grid->counters, &block->counters);
+}
+
 /* Goes on from `grid->current`, so it can resume after a block is dropped. */
 static void run_blocks(Grid *grid) {
     Machine *machine = &grid->machine;
     for (;; grid->current = &grid->resident) {
         while (*grid->current) {
             Block *block = *grid->current;
-            machine->counters = grid->counters ? &block->counters : NULL;
-            block_take_turn(machine, block);
-            if (block->live_warps != 0) {
+            if (block->live_warps != 0)
+                take_turn(grid, block);
+            if (cluster_has_ended(block))
+                retire_current(grid);
+            else
                 grid->current = &block->next;
-                continue;
-            }
-            if (grid->counters)
-                counters_add(grid->counters, &block->counters);
-            retire(grid, grid->current);
         }
         if (machine->memory->is_rehearsing && has_shown_enough(grid))
             return;
@@ -119,7 +137,7 @@ static void run_blocks(Grid *grid) {
             admit(grid, 1);
         else
             return;
-        machine->awaits_others = false;
+        machine->awaits_others = machine->awaits_mbarrier = false;
     }
 }
 
@@ -140,7 +158,7 @@ static void prepare(Grid *grid) {
     uint64_t threads = (uint64_t)launch->block[0] * launch->block[1];
     threads *= threads <= MOST_THREADS ? launch->block[2] : 1;
     if (threads == 0 || threads > MOST_THREADS || launch->shared_bytes > LARGEST_SHARED_VARIABLE ||
-        !launch->kernel->is_defined)
+        !launch->kernel->is_defined || machine->cluster_blocks == 0)
         fail_unsupported(machine, GAP_LIMIT, 0, "The CPU engine cannot hold this launch.");
     number_threads(machine->workspace, launch->block);
     if (!launch->cooperative)
@@ -157,22 +175,52 @@ __attribute__((noinline)) static void run_grid(Grid *grid) {
     if (setjmp(grid->machine.halt) == 0)
         prepare(grid);
     else if (grid->machine.status == SIMT_FINISHED)
-        retire(grid, grid->current);
+        retire_current(grid);
     else
         return;
     run_blocks(grid);
+}
+
+/* Gives how many clusters the grid has. A shape that cannot be run leaves no blocks in a cluster. */
+static uint64_t divide_into_clusters(Machine *machine) {
+    const SimtLaunch *launch = machine->launch;
+    const uint32_t *asked = launch->cluster[0] ? launch->cluster : launch->kernel->required_cluster;
+    uint64_t count = 1, blocks = 1;
+    for (size_t axis = 0; axis < 3; axis++) {
+        uint32_t side = machine->cluster[axis] = asked[axis] ? asked[axis] : 1;
+        count *= launch->grid[axis] / side;
+        blocks *= side <= MOST_CLUSTER_BLOCKS && launch->grid[axis] % side == 0 ? side : 0;
+    }
+    machine->cluster_blocks = blocks <= MOST_CLUSTER_BLOCKS ? (uint32_t)blocks : 0;
+    return count;
+}
+
+/* Two clusters at the least show the races between clusters. */
+static uint64_t clusters_to_run(const Machine *machine, uint64_t count) {
+    uint64_t sample = machine->launch->sampled_blocks;
+    if (sample > 2 && machine->cluster_blocks > 1)
+        sample = sample / machine->cluster_blocks > 2 ? sample / machine->cluster_blocks : 2;
+    return sample != 0 && sample < count ? sample : count;
+}
+
+/* What unfinished blocks did counts too. Their threads may yet have had work to do. */
+static void count_unfinished(const Grid *grid) {
+    for (Block *block = grid->resident; block; block = block->next) {
+        block->counters.idle_threads = 0;
+        if (block->live_warps != 0)
+            counters_add(grid->counters, &block->counters);
+    }
 }
 
 SimtStatus simt_launch(SimtProgram *program, const SimtLaunch *launch, uint64_t *steps,
                        SimtCounters *counters, Findings *findings) {
     assert(!program->is_host);
     Grid grid = {.counters = launch->trusted ? NULL : counters, .current = &grid.resident};
-    grid.size = (uint64_t)launch->grid[0] * launch->grid[1] * launch->grid[2];
-    grid.wanted =
-        launch->sampled_blocks && launch->sampled_blocks < grid.size ? launch->sampled_blocks : grid.size;
     Machine *machine = &grid.machine;
     machine_begin(machine, program, *steps, findings);
     machine->launch = launch;
+    grid.size = divide_into_clusters(machine);
+    grid.wanted = clusters_to_run(machine, grid.size);
     machine->watches = !launch->trusted;
     machine->is_sampled = grid.wanted < grid.size;
     program->memory->launches++;
@@ -181,12 +229,10 @@ SimtStatus simt_launch(SimtProgram *program, const SimtLaunch *launch, uint64_t 
     order_begin_launch(machine);
     run_grid(&grid);
     report_warnings(machine);
-    while (grid.resident) {
-        grid.resident->counters.idle_threads = 0; /* Its threads may yet have had work to do. */
-        if (grid.counters && machine->status == SIMT_OUT_OF_STEPS)
-            counters_add(grid.counters, &grid.resident->counters);
+    if (grid.counters && machine->status == SIMT_OUT_OF_STEPS)
+        count_unfinished(&grid);
+    while (grid.resident)
         retire(&grid, &grid.resident);
-    }
     simt_release(program->memory, machine->grid_workspace);
     order_end_launch(machine);
     memory_end_launch(program->memory);

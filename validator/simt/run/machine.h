@@ -16,6 +16,7 @@ enum {
     MOST_WARPS = 32,
     MOST_THREADS = MOST_WARPS * WARP_LANES,
     BARRIER_COUNT = 16,
+    MOST_CLUSTER_BLOCKS = 16,
     SHARED_CHUNKS = 64,
     REMEMBERED_PATTERNS = 1024,
     REMEMBERED_SHAPES = 64,
@@ -77,7 +78,8 @@ typedef struct {
 typedef struct Warp {
     uint32_t index;
     Lanes live;
-    Lanes busy; /* Those that have touched global or shared memory. */
+    Lanes busy;               /* Those that have touched global or shared memory. */
+    Lanes at_cluster_barrier; /* Those that have arrived in its current phase. */
     bool is_tainted, is_at_barrier;
     size_t path_count;
     Path paths[WARP_LANES];
@@ -115,6 +117,12 @@ typedef struct {
     uint32_t first_thread;
 } Barrier;
 
+/* One block's latest access to another's shared memory. */
+typedef struct {
+    Event event;
+    int line;
+} Visit;
+
 typedef struct Block {
     uint64_t serial;
     uint32_t id[3];
@@ -129,7 +137,12 @@ typedef struct Block {
     Table flags;
     uint32_t copier_record, copier_count; /* For the bulk copies that report to its mbarriers. */
     Barrier barriers[BARRIER_COUNT];
-    SharedArea *shared; /* By slot. */
+    uint32_t rank;        /* In its cluster. */
+    struct Block *leader; /* That of rank 0, which has the next two for all. */
+    struct Block *members[MOST_CLUSTER_BLOCKS];
+    uint32_t cluster_phase;
+    Visit visits[MOST_CLUSTER_BLOCKS]; /* By rank. */
+    SharedArea *shared;                /* By slot. */
     bool
         is_guessing; /* It took a branch on a value that a sample cannot know, so its faults prove nothing. */
     SimtCounters counters;
@@ -219,6 +232,7 @@ struct Machine {
     Findings *findings;
     uint64_t stack_address;
     uint64_t grid_workspace;
+    uint32_t cluster[3], cluster_blocks; /* Ones in a launch without clusters. */
     uint64_t steps, first_steps;
     bool watches; /* For races and undefined values. */
     bool is_sampled;
@@ -233,7 +247,7 @@ struct Machine {
     /* Signs of progress and of waiting, for the scheduler. */
     uint64_t changes; /* Stores that changed memory, and calls of the outside. */
     uint64_t skipped_cycles;
-    bool turn_is_over, awaits_others, read_clock;
+    bool turn_is_over, awaits_others, awaits_mbarrier, read_clock;
     int lap_line;
 
     SimtStatus status; /* SIMT_FINISHED with a halt drops the block. */
@@ -283,8 +297,9 @@ void warp_abandon(Warp *warp);
 
 /* block.c */
 
-/* Makes it the running one. It is linked into `*place` before anything can halt. */
-void block_start(Machine *machine, uint64_t index, Block **place);
+/* Makes it the running one. It is linked into `*place` before anything can halt. `leader` is NULL for
+ * the first of a cluster. */
+void block_start(Machine *machine, uint64_t cluster_index, uint32_t rank, Block *leader, Block **place);
 void block_take_turn(Machine *machine, Block *block);
 void block_release(Machine *machine, Block *block);
 

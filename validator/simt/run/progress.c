@@ -40,7 +40,7 @@ LapVerdict end_lap(Machine *machine) {
         return LAP_GO_ON;
     const Segment *segment = machine->segment;
     machine->lap_line = segment->last ? segment->last->line : segment->ops->line;
-    machine->turn_is_over |= ends_slice || spin->polled_global;
+    machine->turn_is_over |= ends_slice || spin->polled_global || machine->cluster_blocks > 1;
     machine->awaits_others |= spin->polled_global;
     LapVerdict verdict = spin->polled_in_slice ? LAP_DEFER : LAP_END_TURN;
     spin->polled_global = spin->polled_in_slice = false;
@@ -124,6 +124,11 @@ void fail_endless(Machine *machine, const Stall *stall) {
                "them "
                "are resident at once; a second kernel launch is the safe way to synchronise a grid.";
         what = "waits in a loop for a value that no running thread will write";
+    } else if (machine->awaits_mbarrier) {
+        hint = "Check the mbarrier's count against its arrivals, expect_tx against the bytes that are "
+               "copied, and the "
+               "parity of each wait.";
+        what = "waits on an mbarrier for a phase that will never complete";
     } else if (stall->skipped_cycles > LONGEST_WAIT_CYCLES) {
         what = "spins on the clock for more than five seconds";
     }

@@ -26,6 +26,9 @@ static const Advice no_grid_order = {
     "with no synchronisation between the blocks",
     "Blocks run in no fixed order. Give each element one writer, use atomics, or split the work into two "
     "launches. To hand data over, call __threadfence() between writing it and raising a flag."};
+static const Advice no_cluster_barrier = {
+    "with no barrier of the cluster in between",
+    "Put a cluster.sync() between the two accesses. A __syncthreads() orders only one block."};
 static const Advice narrow_fence = {"and the only fence after that is for its own block",
                                     "__threadfence_block() orders nothing for other blocks. Call "
                                     "__threadfence() between writing the data and "
@@ -74,6 +77,8 @@ static Advice advise_on_order(const Machine *machine, const WordAccess *access, 
         Event done = order_copy(machine, conflict->earlier.time)->done;
         return done.lanes != 0 && done.record != event.record ? unfinished_load : unfinished_store;
     }
+    if (event.record != machine->block->record && has_lane(access->request->shared, access->lane))
+        return no_cluster_barrier;
     if (event.record != machine->block->record) {
         const uint32_t *fenced_at = machine->workspace->records[event.record].fenced_at;
         if (fenced_at[SCOPE_DEVICE] > event.time)

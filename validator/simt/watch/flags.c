@@ -1,5 +1,6 @@
 #include "validator/simt/watch/flags.h"
 
+#include "validator/simt/run/cluster.h"
 #include "validator/simt/watch/order.h"
 #include "validator/simt/watch/report.h"
 
@@ -45,6 +46,11 @@ static Flag *flag_at(Machine *machine, Table *flags, uint64_t word) {
     return entry_at(machine, flags, word, sizeof(Flag));
 }
 
+/* The flags of shared words are with the block that has the word, by its own name for it. */
+static Table *near_flags(const Machine *machine, uint64_t *word) {
+    return &(window_of(*word) == SHARED_WINDOW ? cluster_owner(machine, word) : machine->block)->flags;
+}
+
 static bool is_empty(View view) {
     return (view.strict | view.loose | view.proxied) == 0;
 }
@@ -60,7 +66,8 @@ static View near_view(const Flag *near, const Flag *far) {
 
 static void observe_word(Machine *machine, const Op *op, Lanes lanes, uint64_t word) {
     const Flag *far = window_of(word) == DEVICE_WINDOW ? find_entry(&machine->order.flags, word) : NULL;
-    View seen[SCOPE_COUNT] = {near_view(find_entry(&machine->block->flags, word), far)};
+    const Table *flags = near_flags(machine, &word);
+    View seen[SCOPE_COUNT] = {near_view(find_entry(flags, word), far)};
     if (far)
         seen[SCOPE_DEVICE] = far->released;
     if (!is_empty(seen[SCOPE_BLOCK]) || !is_empty(seen[SCOPE_DEVICE]))
@@ -81,12 +88,13 @@ void flags_observe(Machine *machine, const Request *request, Lanes lanes) {
 static void publish_word(Machine *machine, uint64_t word, const View released[SCOPE_COUNT], bool replaces) {
     LaunchOrder *order = &machine->order;
     bool is_global = window_of(word) == DEVICE_WINDOW;
+    Table *flags = near_flags(machine, &word);
     if (is_empty(released[SCOPE_BLOCK]) &&
-        (!replaces || find_entry(is_global ? &order->flags : &machine->block->flags, word) == NULL))
+        (!replaces || find_entry(is_global ? &order->flags : flags, word) == NULL))
         return;
-    Flag *near = flag_at(machine, &machine->block->flags, word);
+    Flag *near = flag_at(machine, flags, word);
     Flag *far = is_global ? flag_at(machine, &order->flags, word) : NULL;
-    replaces &= order->flags.count < MOST_FLAGS && machine->block->flags.count < MOST_FLAGS;
+    replaces &= order->flags.count < MOST_FLAGS && flags->count < MOST_FLAGS;
     near->released = view_join(machine, replaces ? (View){0} : near_view(near, far), released[SCOPE_BLOCK]);
     near->time = order->time;
     if (far == NULL)
@@ -189,11 +197,12 @@ bool flags_is_unlock(const Machine *machine, const Request *request, uint32_t la
 /* An mbarrier has two words, and a flag at each. */
 
 static Flag *arrivals_at(Machine *machine, uint64_t address) {
-    return flag_at(machine, &machine->block->flags, address);
+    Table *flags = near_flags(machine, &address);
+    return flag_at(machine, flags, address);
 }
 
 static Flag *completed_at(Machine *machine, uint64_t address) {
-    return flag_at(machine, &machine->block->flags, address + WORD_BYTES);
+    return arrivals_at(machine, address + WORD_BYTES);
 }
 
 void mbarrier_order_reset(Machine *machine, uint64_t address) {
@@ -213,7 +222,7 @@ void mbarrier_order_arrive(Machine *machine, const Op *op, uint64_t address, Lan
 
 /* The copies that report to one mbarrier act as one thread, in the order of their issue. */
 void mbarrier_order_copy(Machine *machine, uint64_t address, uint32_t copy) {
-    Block *block = machine->block;
+    Block *block = machine->block->leader;
     Flag *arrivals = arrivals_at(machine, address);
     if (block->copier_count == 0)
         block->copier_record = order_new_record(machine, block);

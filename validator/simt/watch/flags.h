@@ -10,7 +10,7 @@ typedef struct {
     View released;
     uint32_t time; /* A block's: when it last grew. The device's: when a store last replaced the others. */
     uint32_t
-        copier; /* Of an mbarrier: its number among the block's, from 1, once a bulk copy reports to it. */
+        copier; /* Of an mbarrier: its number among the cluster's, from 1, once a bulk copy reports to it. */
 } Flag;
 
 /* Each takes lanes of a located request that has been read or written, and does nothing unless the machine

@@ -42,8 +42,9 @@ uint32_t order_record_at(const Machine *machine, uint32_t time);
 
 /* A cluster counts as the device, or as the block in a launch that has none. */
 INLINED Scope scope_of(const Machine *machine, const Op *op) {
-    (void)machine;
-    return op->scope == SCOPE_CLUSTER ? SCOPE_BLOCK : op->scope;
+    if (op->scope == SCOPE_CLUSTER)
+        return machine->cluster_blocks > 1 ? SCOPE_DEVICE : SCOPE_BLOCK;
+    return op->scope;
 }
 
 /* The course of a launch. */

@@ -32,6 +32,11 @@ static bool is_shared(const WordAccess *access) {
     return has_lane(access->request->shared, access->lane);
 }
 
+/* No other block can reach it. */
+static bool is_private(const Machine *machine, const WordAccess *access) {
+    return is_shared(access) && machine->cluster_blocks == 1;
+}
+
 /* A bulk copy's lanes only carry its pieces: it acts for the lane that issued it. */
 static uint32_t acting_lane(const WordAccess *access) {
     return stamp_thread(access->stamp) % WARP_LANES;
@@ -54,11 +59,12 @@ static Order order_before(const Machine *machine, const WordAccess *access, cons
         Event done = copy->done;
         *event = copy->issue;
         if (earlier.time == access->stamp.time ||
-            (is_shared(access) && event->time < machine->block->start_time))
+            (is_private(machine, access) && event->time < machine->block->start_time))
             return ORDER_FULL;
         return done.lanes ? order_of(machine, &done, acting_lane(access)) : ORDER_NONE;
     }
-    uint32_t record = is_shared(access) ? machine->block->record : order_record_at(machine, earlier.time);
+    uint32_t record =
+        is_private(machine, access) ? machine->block->record : order_record_at(machine, earlier.time);
     *event = (Event){record, stamp_thread(earlier) / WARP_LANES, member->lanes, earlier.time};
     if (stamp_kind(earlier) == ACCESS_WARP_READ)
         return order_of_collective(machine, *event, acting_lane(access));

@@ -43,7 +43,8 @@ INLINED Stamp stamp_as_repeat(Stamp stamp) {
 
 INLINED Horizon horizon_of(const Machine *machine, bool is_shared) {
     if (is_shared)
-        return (Horizon){.barrier_time = machine->block->barrier_time};
+        return (Horizon){machine->cluster_blocks > 1 ? machine->order.turn_start : 0,
+                         machine->block->barrier_time, 0};
     return (Horizon){machine->order.turn_start, machine->block->barrier_time, machine->order.settled_time};
 }
 

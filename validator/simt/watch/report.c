@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "validator/simt/instructions/request.h"
+#include "validator/simt/run/cluster.h"
 
 /* What an address is in, or next to. */
 typedef struct {
@@ -56,9 +57,11 @@ const char *name_lane(Machine *machine, uint32_t lane) {
     return name_thread(machine, machine->block->id, thread_of(machine, lane));
 }
 
-static bool find_shared(Machine *machine, Arena *arena, uint32_t address, Neighbour *found) {
+static bool find_shared(Machine *machine, Arena *arena, uint64_t generic, Neighbour *found) {
+    const Block *owner = machine->host ? NULL : cluster_owner(machine, &generic);
+    uint32_t address = (uint32_t)generic;
     size_t slot = address >> SHARED_SLOT_BITS;
-    if (machine->host || slot == NULL_SHARED_SLOT || slot >= machine->program->shared_slot_count)
+    if (owner == NULL || slot == NULL_SHARED_SLOT)
         return false;
     const PtxVariable *variable = machine->program->shared_variables[slot];
     *found = (Neighbour){
@@ -67,6 +70,8 @@ static bool find_shared(Machine *machine, Arena *arena, uint32_t address, Neighb
         .offset = (int64_t)address - shared_slot_address(slot),
         .size = shared_slot_size(machine, slot),
     };
+    if (owner != machine->block)
+        found->name = arena_format(arena, "%s in the block of rank %u", found->name, owner->rank);
     return true;
 }
 
@@ -77,7 +82,7 @@ static bool find_neighbour(Machine *machine, Arena *arena, uint64_t address, Nei
     if (region)
         *found = (Neighbour){"", region->name, (int64_t)(address - region->address), region->size};
     else if (address - SHARED_WINDOW <= UINT32_MAX)
-        return find_shared(machine, arena, (uint32_t)address, found);
+        return find_shared(machine, arena, address, found);
     else if (find_local_range(machine, address, &local))
         *found = (Neighbour){"", local.start == LOCAL_WINDOW ? "its local memory" : "a local array",
                              (int64_t)(address - local.start), local.size};
