@@ -16,8 +16,9 @@ enum {
 static const struct {
     const char *name;
     uint32_t blocks;
-} kernels[] = {{"vector_add", 1024}, {"naive_matmul", 16}, {"tiled_matmul", 16}, {"register_matmul", 8},
-               {"wmma_matmul", 8},   {"tree_sum", 256},    {"warp_softmax", 64}, {"histogram", 64}};
+} kernels[] = {{"vector_add", 1024},   {"naive_matmul", 16}, {"tiled_matmul", 16},
+               {"register_matmul", 8}, {"wmma_matmul", 8},   {"mma_matmul", 4},
+               {"tree_sum", 256},      {"warp_softmax", 64}, {"histogram", 64}};
 
 static void fill_fractions(void *context, uint64_t offset, void *bytes, size_t size) {
     (void)context;

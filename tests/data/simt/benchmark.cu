@@ -102,3 +102,27 @@ KERNEL(histogram) {
     __syncthreads();
     c[BLOCK * 256 + T] = counts[T];
 }
+
+// A tile that stays in shared memory, so that nearly all the work is ldmatrix and mma.
+KERNEL(mma_matmul) {
+    __shared__ alignas(16) half tile[64][72];
+    for (int i = T; i < 64 * 64; i += 256)
+        tile[i / 64][i % 64] = a[i];
+    __syncthreads();
+    float sums[4][4][4] = {};
+    for (int k = 0; k < N; k += 16) {
+        unsigned parts[6][4];
+        for (int i = 0; i < 6; i++)
+            asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
+                         : "=r"(parts[i][0]), "=r"(parts[i][1]), "=r"(parts[i][2]), "=r"(parts[i][3])
+                         : "r"((unsigned)__cvta_generic_to_shared(&tile[i % 4 * 16 + T % 16][k % 64 + T / 16 % 2 * 8])));
+        for (int i = 0; i < 4; i++)
+            for (int j = 0; j < 4; j++)
+                asm("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
+                    : "+f"(sums[i][j][0]), "+f"(sums[i][j][1]), "+f"(sums[i][j][2]), "+f"(sums[i][j][3])
+                    : "r"(parts[i][0]), "r"(parts[i][1]), "r"(parts[i][2]), "r"(parts[i][3]),
+                      "r"(parts[4 + j / 2][j % 2]), "r"(parts[4 + j / 2][j % 2 + 2]));
+    }
+    for (int i = 0; i < 64; i++)
+        c[(BLOCK * 64 + i) * 256 + T] = sums[i / 16][i / 4 % 4][i % 4];
+}

@@ -106,6 +106,7 @@ struct AluForm {
     /* Either functions of a whole warp, for any processor and for one with AVX2, or a function of one lane.
      * The former round to nearest and ignore ftz and sat: those are applied around them. */
     AluFunction *portable, *avx2;
+    AluFunction *avx512; /* Only where it pays. */
     AluLaneFunction *lane;
     bool rounds_itself; /* A function of a warp that has its one rounding mode built in. */
     /* For an f32 result that can round up to the least normal number: the power of two by which to scale each

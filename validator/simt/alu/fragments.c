@@ -7,11 +7,6 @@
 #include <assert.h>
 #include <stdio.h>
 
-enum {
-    TILE_LINES = 8,
-    LINE_LANES = 4
-};
-
 bool matrix_shape_of(const PtxInstruction *instruction, MatrixShape *shape) {
     for (size_t i = 0; i < instruction->modifier_count; i++)
         if (sscanf(instruction->modifiers[i], "m%3dn%3dk%3d", &shape->m, &shape->n, &shape->k) == 3)
@@ -26,8 +21,7 @@ typedef struct {
 } Tiling;
 
 static Tiling tiling_of(MatrixShape shape, MatrixRole role, const Fragment *fragment) {
-    /* A card computes m8n32 as the transposed m32n8 product. */
-    bool is_transposed = shape.m == 8 && shape.n == 32;
+    bool is_transposed = matrix_is_transposed(shape);
     Tiling tiling = {.lines_are_rows = role == MATRIX_C ? !is_transposed : role == MATRIX_A};
     tiling.lines = tiling.lines_are_rows ? fragment->rows : fragment->columns;
     tiling.line_size = tiling.lines_are_rows ? fragment->columns : fragment->rows;
@@ -44,8 +38,7 @@ static int place_of(const Tiling *tiling, int lane, int element) {
     return tiling->lines_are_rows ? line * tiling->line_size + along : along * tiling->lines + line;
 }
 
-Fragment fragment_new(Arena *arena, MatrixShape shape, MatrixRole role, const AluType *type,
-                      int element_bits) {
+Fragment fragment_new(MatrixShape shape, MatrixRole role, const AluType *type, int element_bits) {
     Fragment fragment = {
         .type = type,
         .element_bits = element_bits,
@@ -54,11 +47,6 @@ Fragment fragment_new(Arena *arena, MatrixShape shape, MatrixRole role, const Al
     };
     int count = fragment.rows * fragment.columns;
     fragment.registers = count / WARP_LANES / fragment_register_elements(&fragment);
-    Tiling tiling = tiling_of(shape, role, &fragment);
-    uint16_t *places = ARENA_ARRAY(arena, uint16_t, (size_t)count);
-    for (int i = 0; i < count; i++)
-        places[i] = (uint16_t)place_of(&tiling, i % WARP_LANES, i / WARP_LANES);
-    fragment.places = places;
     return fragment;
 }
 
@@ -93,15 +81,16 @@ bool alu_wmma_layout(Arena *arena, const PtxInstruction *instruction, WmmaLayout
     MatrixRole role = ptx_has_modifier(instruction, "a")   ? MATRIX_A
                       : ptx_has_modifier(instruction, "b") ? MATRIX_B
                                                            : MATRIX_C;
-    Fragment fragment = fragment_new(arena, shape, role, type, type->bits);
+    Fragment fragment = fragment_new(shape, role, type, type->bits);
     /* An f16 factor always takes eight registers, and repeats itself to fill them. */
     int registers = type->format == &FLOAT_F16 && role != MATRIX_C ? 8 : fragment.registers;
     int elements = registers * fragment_register_elements(&fragment);
     int distinct = fragment.registers * fragment_register_elements(&fragment);
     assert(distinct > 0);
     uint16_t *places = ARENA_ARRAY(arena, uint16_t, (size_t)(WARP_LANES * elements));
+    Tiling tiling = tiling_of(shape, role, &fragment);
     for (int i = 0; i < WARP_LANES * elements; i++)
-        places[i] = fragment.places[i % elements % distinct * WARP_LANES + i / elements];
+        places[i] = (uint16_t)place_of(&tiling, i / elements, i % elements % distinct);
     *layout = (WmmaLayout){
         fragment.rows, fragment.columns, type->bits, registers, ptx_has_modifier(instruction, "row"), places};
     return true;

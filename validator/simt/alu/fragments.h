@@ -3,6 +3,11 @@
 
 #include "validator/simt/alu/forms.h"
 
+enum {
+    TILE_LINES = 8,
+    LINE_LANES = 4
+};
+
 typedef struct {
     int m, n, k; /* A is m by k, B is k by n, and C and D are m by n. */
 } MatrixShape;
@@ -17,15 +22,18 @@ typedef struct {
     const AluType *type;
     int element_bits; /* More than the type's when each element has a byte to itself. */
     int rows, columns;
-    int registers;          /* That hold distinct elements. */
-    const uint16_t *places; /* [(register * elements of a register + element) * WARP_LANES + lane] */
+    int registers; /* That hold distinct elements. */
 } Fragment;
 
 /* From a modifier such as "m16n8k16". False when there is none. */
 bool matrix_shape_of(const PtxInstruction *instruction, MatrixShape *shape);
 
-Fragment fragment_new(Arena *arena, MatrixShape shape, MatrixRole role, const AluType *type,
-                      int element_bits);
+/* A card computes m8n32 as the transposed m32n8 product. */
+static inline bool matrix_is_transposed(MatrixShape shape) {
+    return shape.m == 8 && shape.n == 32;
+}
+
+Fragment fragment_new(MatrixShape shape, MatrixRole role, const AluType *type, int element_bits);
 
 static inline int fragment_register_elements(const Fragment *fragment) {
     return fragment->element_bits >= 32 ? 1 : 32 / fragment->element_bits;

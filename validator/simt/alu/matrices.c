@@ -1,27 +1,40 @@
-/* Matrix products: mma and wmma.mma. The fragments are gathered into matrices of doubles, in which products
- * of the narrow types and all integer sums are exact. Like a card's, an f32 sum is then truncated. */
+/* Matrix products: mma and wmma.mma. Elements become doubles, in which products of the narrow types and all
+ * integer sums are exact. Like a card's, an f32 sum is then truncated.
+ *
+ * No matrix is ever put together. Every fragment is made of tiles of eight lines (fragments.c), and one
+ * element of one register is a slice of a tile: lane 4l + t has the t-th of four values of line l. So the
+ * product of a slice of A and the same slice of B adds four terms to each sum of an 8 by 8 tile of C. */
 #include "validator/simt/alu/lanes.h"
 
 #include "validator/simt/alu/fragments.h"
 
 enum {
-    MOST_A_ELEMENTS = 16 * 256,
-    MOST_B_ELEMENTS = 256 * 8,
-    MOST_C_ELEMENTS = 16 * 16,
-    BLOCK_ROWS = 4, /* A block of sums stays in the processor's registers. These divide every m and n. */
-    BLOCK_COLUMNS = 8,
+    MOST_FACTOR_SLICES = 16 * 256 / WARP_LANES,
+    MOST_SUM_SLICES = 16 * 16 / WARP_LANES,
 };
 
+typedef double Slice[WARP_LANES];
+
+typedef struct {
+    Fragment fragment;
+    size_t first_input, first_scale; /* Its scales are followed by their byte and their thread. */
+    int tiles;                       /* Across its lines. */
+    const float *values;             /* By their bits, for a float of a byte or less. */
+} Factor;
+
 typedef struct AluProduct {
-    MatrixShape shape;
-    Fragment a, b, c, d;
-    size_t first_b, first_c; /* Among the inputs. */
-    size_t first_scale;      /* A's scales, byte and thread follow, then B's. */
-    int scales;              /* Of each row of A and column of B. 0 without block scaling. */
+    Factor tall, wide; /* Those whose lines are, and are not, the lines of C. Mostly A and B. */
+    Fragment c, d;
+    size_t first_c;
+    int depth; /* Registers along k. */
+    int k;
+    int scales; /* Of each line. 0 without block scaling. */
+    const float *scale_values;
 } AluProduct;
 
 /* One element of a register, for all lanes. */
-LANE_INLINE void decode_elements(const Fragment *fragment, const Row *row, int element, double *values) {
+LANE_INLINE void decode_slice(const Fragment *fragment, const float *table, const Row *row, int element,
+                              double *restrict values) {
     const AluType *type = fragment->type;
     /* A 4-bit element lies in the middle of a byte of its own. */
     int shift = element * fragment->element_bits + (fragment->element_bits - type->bits) / 2;
@@ -34,8 +47,8 @@ LANE_INLINE void decode_elements(const Fragment *fragment, const Row *row, int e
         EACH_LANE values[lane] = float_of_bits(row->u32[lane] & kept);
     } else if (type->format == &FLOAT_F64) {
         memcpy(values, row->f64, sizeof row->f64);
-    } else if (type->format) {
-        EACH_LANE values[lane] = float_decode(type->format, row->u32[lane] >> shift);
+    } else if (table) {
+        EACH_LANE values[lane] = table[row->u32[lane] >> shift & 0xFF];
     } else if (type->kind == ALU_TYPE_SIGNED) {
         EACH_LANE values[lane] = (int32_t)(row->u32[lane] << (32 - type->bits - shift)) >> (32 - type->bits);
     } else {
@@ -43,14 +56,64 @@ LANE_INLINE void decode_elements(const Fragment *fragment, const Row *row, int e
     }
 }
 
-LANE_INLINE void gather(const Fragment *fragment, const Row *const *rows, double *matrix) {
-    const uint16_t *places = fragment->places;
-    for (int i = 0; i < fragment->registers; i++) {
-        for (int element = 0; element < fragment_register_elements(fragment); element++) {
-            double values[WARP_LANES];
-            decode_elements(fragment, rows[i], element, values);
-            EACH_LANE matrix[places[lane]] = values[lane];
-            places += WARP_LANES;
+/* The order in which the lanes of the wide factor are used: for each of its four values, the even lines and
+ * then the odd ones, as the two slices of a tile of C have them. */
+LANE_INLINE int crossed_lane(int place) {
+    return (place % LINE_LANES * 2 + place / LINE_LANES % 2) * LINE_LANES + place / TILE_LINES;
+}
+
+LANE_INLINE void cross_lanes(const Row *restrict row, bool is_wide, Row *restrict crossed) {
+    if (is_wide) {
+#pragma GCC unroll 32
+        EACH_LANE crossed->u64[lane] = row->u64[crossed_lane(lane)];
+    } else {
+#pragma GCC unroll 32
+        EACH_LANE crossed->u32[lane] = row->u32[crossed_lane(lane)];
+    }
+}
+
+/* The scales of one line are bytes of one lane's register, from the byte that the second input names on. Of
+ * the four lanes that hold the line, the third input picks one for B, and for A a pair: one for each tile. */
+LANE_INLINE void apply_scales(const AluProduct *product, const Factor *factor, const Row *const *scaling,
+                              int tile, int step, Slice *slices) {
+    bool is_tall = factor == &product->tall;
+    uint32_t thread = (is_tall ? 2 * scaling[2]->u32[0] + (uint32_t)tile : scaling[2]->u32[0]) % LINE_LANES;
+    Slice scales;
+    EACH_LANE {
+        int holder = is_tall ? lane : crossed_lane(lane), part = step * LINE_LANES + holder % LINE_LANES;
+        uint32_t byte = (scaling[1]->u32[0] + (uint32_t)(part * product->scales / (2 * LINE_LANES))) % 4;
+        scales[lane] =
+            product
+                ->scale_values[scaling[0]->u32[holder / LINE_LANES * LINE_LANES + thread] >> 8 * byte & 0xFF];
+    }
+    for (int element = 0; element < fragment_register_elements(&factor->fragment); element++)
+        EACH_LANE slices[element][lane] *= scales[lane];
+}
+
+/* The tall factor and C have their tiles in pairs, one under the other. */
+LANE_INLINE int stacked_index(int tiles, int tile, int steps, int step) {
+    int stack = tiles > 1 ? 2 : 1;
+    return (tile / 2 * steps + step) * stack + tile % 2;
+}
+
+/* Gives the slices of each tile in turn, along k. */
+LANE_INLINE void decode_factor(const AluProduct *product, const Factor *factor, const Row *const *inputs,
+                               Slice *slices) {
+    const Fragment *fragment = &factor->fragment;
+    bool is_tall = factor == &product->tall;
+    int elements = fragment_register_elements(fragment);
+    for (int tile = 0; tile < factor->tiles; tile++) {
+        for (int step = 0; step < product->depth; step++, slices += elements) {
+            int index = is_tall ? stacked_index(factor->tiles, tile, product->depth, step)
+                                : tile * product->depth + step;
+            const Row *row = inputs[factor->first_input + (size_t)index];
+            Row crossed;
+            if (!is_tall)
+                cross_lanes(row, fragment->element_bits == 64, &crossed);
+            for (int element = 0; element < elements; element++)
+                decode_slice(fragment, factor->values, is_tall ? row : &crossed, element, slices[element]);
+            if (product->scales)
+                apply_scales(product, factor, inputs + factor->first_scale, tile, step, slices);
         }
     }
 }
@@ -59,107 +122,102 @@ LANE_INLINE float truncated_to_float(double value) {
     return (float)double_of_bits(bits_of_double(value) >> 29 << 29);
 }
 
-LANE_INLINE void scatter(const AluMode *mode, const double *matrix, Row *const *rows) {
-    const Fragment *fragment = &mode->product->d;
-    const FloatFormat *format = fragment->type->format;
-    for (int i = 0; i < fragment->registers; i++) {
-        const uint16_t *places = fragment->places + i * fragment_register_elements(fragment) * WARP_LANES;
-        Row *row = rows[i];
-        double values[WARP_LANES];
-        EACH_LANE values[lane] = matrix[places[lane]];
-        if (format == &FLOAT_F32) {
-            EACH_LANE row->u32[lane] = f32_from_float(truncated_to_float(values[lane]));
-        } else if (format == &FLOAT_F16) {
-            EACH_LANE row->u32[lane] = f16_from_float(float_rounded_to_odd(values[lane]));
-            EACH_LANE values[lane] = matrix[places[WARP_LANES + lane]];
-            EACH_LANE row->u32[lane] |= f16_from_float(float_rounded_to_odd(values[lane])) << 16;
-        } else if (format == &FLOAT_F64) {
-            memcpy(row->f64, values, sizeof values);
-        } else if (mode->flags & ALU_SATFINITE) {
-            EACH_LANE row->i32[lane] = (int32_t)clamp((int64_t)values[lane], INT32_MIN, INT32_MAX);
-        } else {
-            EACH_LANE row->u32[lane] = (uint32_t)(int64_t)values[lane];
-        }
+/* A register of halves takes two slices. */
+LANE_INLINE void encode_register(const AluMode *mode, const Slice *slices, Row *restrict row) {
+    const FloatFormat *format = mode->product->d.type->format;
+    const double *values = slices[0];
+    if (format == &FLOAT_F32) {
+        EACH_LANE row->u32[lane] = f32_from_float(truncated_to_float(values[lane]));
+    } else if (format == &FLOAT_F16) {
+        EACH_LANE row->u32[lane] = f16_from_float(float_rounded_to_odd(values[lane]));
+        EACH_LANE row->u32[lane] |= f16_from_float(float_rounded_to_odd(slices[1][lane])) << 16;
+    } else if (format == &FLOAT_F64) {
+        memcpy(row->f64, values, sizeof(Slice));
+    } else if (mode->flags & ALU_SATFINITE) {
+        EACH_LANE row->i32[lane] = (int32_t)clamp((int64_t)values[lane], INT32_MIN, INT32_MAX);
+    } else {
+        EACH_LANE row->u32[lane] = (uint32_t)(int64_t)values[lane];
     }
 }
 
-/* The scales of one row or column are bytes of one lane's register, from byte `selectors[0]` on. Of the four
- * lanes that hold the line, `selectors[1]` picks one for B, and for A a pair: one lane for each half of A. */
-static double scale_of(const AluMode *mode, const Row *const *scaling, bool is_a, int line, int k) {
+// NOLINTBEGIN(clang-analyzer-core.*): every slice that is used has been decoded.
+
+/* Adds to `lines` lines of a tile, whose sums stay in the processor's registers. Products of doubles are
+ * fused in the order of k. */
+LANE_INLINE void add_to_lines(const Slice *tall, const Slice *wide, int slices, Slice *tile, int first,
+                              int lines) {
+    double sums[TILE_LINES][TILE_LINES];
+    for (int line = 0; line < lines; line++)
+        for (int half = 0; half < 2; half++)
+            memcpy(&sums[line][half * LINE_LANES], &tile[half][(first + line) * LINE_LANES],
+                   LINE_LANES * sizeof(double));
+    for (int slice = 0; slice < slices; slice++) {
+#pragma GCC unroll 4
+        for (int part = 0; part < LINE_LANES; part++)
+#pragma GCC unroll 8
+            for (int line = 0; line < lines; line++)
+#pragma GCC unroll 1
+                for (int column = 0; column < TILE_LINES; column++)
+                    sums[line][column] = fma(tall[slice][(first + line) * LINE_LANES + part],
+                                             wide[slice][part * TILE_LINES + column], sums[line][column]);
+    }
+    for (int line = 0; line < lines; line++)
+        for (int half = 0; half < 2; half++)
+            memcpy(&tile[half][(first + line) * LINE_LANES], &sums[line][half * LINE_LANES],
+                   LINE_LANES * sizeof(double));
+}
+
+/* Bits differ as often as (a - 1/2)(1 - 2b) + 1/2 says. */
+static void count_differences(const AluProduct *product, Slice *tall, Slice *wide, Slice *sums) {
+    int slices = product->k / LINE_LANES;
+    for (int i = 0; i < product->tall.tiles * slices; i++)
+        EACH_LANE tall[i][lane] -= 0.5;
+    for (int i = 0; i < product->wide.tiles * slices; i++)
+        EACH_LANE wide[i][lane] = 1 - 2 * wide[i][lane];
+    for (int i = 0; i < 2 * product->tall.tiles * product->wide.tiles; i++)
+        EACH_LANE sums[i][lane] += 0.5 * product->k;
+}
+
+LANE_INLINE void multiply_by_lines(const AluOp *op, Row *const *outputs, const Row *const *inputs,
+                                   int lines) {
+    const AluMode *mode = mode_of(op);
     const AluProduct *product = mode->product;
-    uint32_t first_byte = scaling[1]->u32[0], thread = scaling[2]->u32[0];
-    uint32_t lane = (uint32_t)line % 8 * 4 + (is_a ? 2 * thread + (uint32_t)line / 8 : thread) % 4;
-    uint32_t byte = (first_byte + (uint32_t)(k * product->scales / product->shape.k)) % 4;
-    return fabs(float_decode(mode->types[4]->format, scaling[0]->u32[lane] >> 8 * byte));
-}
-
-// NOLINTBEGIN(clang-analyzer-core.*): gather() fills every element of its matrix.
-static void apply_scales(const AluMode *mode, const Row *const *inputs, double *a, double *b) {
-    MatrixShape shape = mode->product->shape;
-    const Row *const *scaling = inputs + mode->product->first_scale;
-    for (int k = 0; k < shape.k; k++) {
-        for (int row = 0; row < shape.m; row++)
-            a[row * shape.k + k] *= scale_of(mode, scaling, true, row, k);
-        for (int column = 0; column < shape.n; column++)
-            b[k * shape.n + column] *= scale_of(mode, scaling + 3, false, column, k);
-    }
-}
-
-typedef double Quad __attribute__((vector_size(4 * sizeof(double)), may_alias));
-
-LANE_INLINE void add_block(MatrixShape shape, const double *a, const double *b, double *sums) {
-    Quad left[BLOCK_ROWS], right[BLOCK_ROWS];
-    for (int row = 0; row < BLOCK_ROWS; row++) {
-        left[row] = ((const Quad *)&sums[row * shape.n])[0];
-        right[row] = ((const Quad *)&sums[row * shape.n])[1];
-    }
-    for (int k = 0; k < shape.k; k++) {
-        const Quad *factors = (const Quad *)&b[k * shape.n];
-        for (int row = 0; row < BLOCK_ROWS; row++) {
-            left[row] += a[row * shape.k + k] * factors[0];
-            right[row] += a[row * shape.k + k] * factors[1];
+    _Alignas(Row) Slice tall[MOST_FACTOR_SLICES], wide[MOST_FACTOR_SLICES], sums[MOST_SUM_SLICES];
+    decode_factor(product, &product->tall, inputs, tall);
+    decode_factor(product, &product->wide, inputs, wide);
+    int slices = product->k / LINE_LANES, each = fragment_register_elements(&product->c);
+    for (int i = 0; i < product->c.registers; i++)
+        for (int element = 0; element < each; element++)
+            decode_slice(&product->c, NULL, inputs[product->first_c + (size_t)i], element,
+                         sums[i * each + element]);
+    if (mode->flags & ALU_XOR)
+        count_differences(product, tall, wide, sums);
+    for (int down = 0; down < product->tall.tiles; down++) {
+        for (int across = 0; across < product->wide.tiles; across++) {
+            Slice *tile = &sums[2 * stacked_index(product->tall.tiles, down, product->wide.tiles, across)];
+            for (int first = 0; first < TILE_LINES; first += lines)
+                add_to_lines(&tall[down * slices], &wide[across * slices], slices, tile, first, lines);
         }
     }
-    for (int row = 0; row < BLOCK_ROWS; row++) {
-        ((Quad *)&sums[row * shape.n])[0] = left[row];
-        ((Quad *)&sums[row * shape.n])[1] = right[row];
-    }
-}
-
-LANE_INLINE void add_exact_products(MatrixShape shape, const double *a, const double *b, double *sums) {
-    for (int row = 0; row < shape.m; row += BLOCK_ROWS)
-        for (int column = 0; column < shape.n; column += BLOCK_COLUMNS)
-            add_block(shape, &a[row * shape.k], &b[column], &sums[row * shape.n + column]);
-}
-
-/* Products of doubles, which are fused in the order of k, or counts of the bits that differ. */
-LANE_INLINE void add_other_terms(const AluMode *mode, const double *a, const double *b, double *sums) {
-    MatrixShape shape = mode->product->shape;
-    for (int i = 0; i < shape.m * shape.n; i++) {
-        for (int k = 0; k < shape.k; k++) {
-            double left = a[i / shape.n * shape.k + k], right = b[k * shape.n + i % shape.n];
-            sums[i] = mode->flags & ALU_XOR ? sums[i] + (left != right) : fma(left, right, sums[i]);
-        }
-    }
+    for (int i = 0; i < product->d.registers; i++)
+        encode_register(mode, &sums[i * fragment_register_elements(&product->d)], outputs[i]);
 }
 
 // NOLINTEND(clang-analyzer-core.*)
 
 WARP_FUNCTION(multiply) {
-    const AluMode *mode = mode_of(op);
-    const AluProduct *product = mode->product;
-    _Alignas(Row) double a[MOST_A_ELEMENTS], b[MOST_B_ELEMENTS], sums[MOST_C_ELEMENTS];
-    gather(&product->a, inputs, a);
-    gather(&product->b, inputs + product->first_b, b);
-    gather(&product->c, inputs + product->first_c, sums);
-    if (product->scales)
-        apply_scales(mode, inputs, a, b);
-    if (mode->flags & ALU_XOR || product->a.type->format == &FLOAT_F64)
-        add_other_terms(mode, a, b, sums);
-    else
-        add_exact_products(product->shape, a, b, sums);
-    scatter(mode, sums, outputs);
+    multiply_by_lines(op, outputs, inputs, TILE_LINES / 2);
 }
+
+#ifdef __x86_64__
+__attribute__((target("avx512f,avx512vl,avx512bw,avx512dq,fma,prefer-vector-width=512"))) static void
+multiply_avx512(WARP_PARAMETERS) {
+    multiply_by_lines(op, outputs, inputs, TILE_LINES);
+}
+#define PRODUCT WARP(multiply), .avx512 = multiply_avx512
+#else
+#define PRODUCT WARP(multiply)
+#endif
 
 /* Lane 4r + t holds columns 2t and 2t + 1 of row r. */
 LANE_INLINE uint32_t matrix_element(const Row *matrix, int row, int column) {
@@ -174,6 +232,24 @@ static size_t register_count(const PtxOperand *operand) {
     return operand->kind == PTX_VECTOR ? operand->item_count : 1;
 }
 
+static const float *values_of(Arena *arena, const AluType *type, bool has_sign) {
+    if (type->format == NULL || type->bits > 8)
+        return NULL;
+    float *values = ARENA_ARRAY(arena, float, UINT8_MAX + 1);
+    for (uint32_t bits = 0; bits <= UINT8_MAX; bits++) {
+        double value = float_decode(type->format, bits);
+        values[bits] = (float)(has_sign ? value : fabs(value));
+    }
+    return values;
+}
+
+static Factor factor_new(Arena *arena, MatrixShape shape, MatrixRole role, const AluType *type,
+                         bool has_bytes) {
+    return (Factor){.fragment = fragment_new(shape, role, type, has_bytes ? 8 : type->bits),
+                    .tiles = (role == MATRIX_A ? shape.m : shape.n) / TILE_LINES,
+                    .values = values_of(arena, type, true)};
+}
+
 void alu_plan_product(Arena *arena, const PtxInstruction *instruction, AluOp *op, AluMode *mode) {
     AluProduct *product = ARENA_NEW(arena, AluProduct);
     MatrixShape shape;
@@ -185,24 +261,30 @@ void alu_plan_product(Arena *arena, const PtxInstruction *instruction, AluOp *op
     const AluType *a = names_factors ? mode->types[1] : half, *b = names_factors ? mode->types[2] : half;
     bool has_bytes =
         ptx_has_modifier(instruction, "kind::f8f6f4") || ptx_has_modifier(instruction, "kind::mxf8f6f4");
-    product->shape = shape;
-    product->a = fragment_new(arena, shape, MATRIX_A, a, has_bytes ? 8 : a->bits);
-    product->b = fragment_new(arena, shape, MATRIX_B, b, has_bytes ? 8 : b->bits);
-    product->c = fragment_new(arena, shape, MATRIX_C, c, c->bits);
-    product->d = fragment_new(arena, shape, MATRIX_C, d, d->bits);
-    product->first_b = register_count(&instruction->operands[1]);
-    product->first_c = product->first_b + register_count(&instruction->operands[2]);
-    product->first_scale = product->first_c + register_count(&instruction->operands[3]);
-    if (ptx_has_modifier(instruction, "block_scale"))
+    Factor left = factor_new(arena, shape, MATRIX_A, a, has_bytes),
+           right = factor_new(arena, shape, MATRIX_B, b, has_bytes);
+    right.first_input = register_count(&instruction->operands[1]);
+    product->first_c = right.first_input + register_count(&instruction->operands[2]);
+    left.first_scale = product->first_c + register_count(&instruction->operands[3]);
+    right.first_scale = left.first_scale + 3;
+    product->tall = matrix_is_transposed(shape) ? right : left;
+    product->wide = matrix_is_transposed(shape) ? left : right;
+    product->c = fragment_new(shape, MATRIX_C, c, c->bits);
+    product->d = fragment_new(shape, MATRIX_C, d, d->bits);
+    product->depth = left.fragment.registers / left.tiles;
+    product->k = shape.k;
+    if (ptx_has_modifier(instruction, "block_scale")) {
         product->scales = ptx_has_modifier(instruction, "scale_vec::4X") ? 4 : shape.k / 32;
+        product->scale_values = values_of(arena, mode->types[4], false);
+    }
     mode->product = product;
     op->flops = (uint32_t)(2 * shape.m * shape.n * shape.k / WARP_LANES);
 }
 
 // clang-format off
-#define MMA(shape, types, operands) {"mma", "sync aligned " shape " row col " types, operands, COST_TENSOR, WARP(multiply)}
-#define SM120_MMA(shape, types, operands) {"mma", "sync aligned " shape " row col " types, operands, COST_TENSOR, WARP(multiply), .target = "sm_120a"}
-#define WMMA(shape, types, operands) {"wmma", "mma sync aligned " shape " " types, operands, COST_TENSOR, WARP(multiply)}
+#define MMA(shape, types, operands) {"mma", "sync aligned " shape " row col " types, operands, COST_TENSOR, PRODUCT}
+#define SM120_MMA(shape, types, operands) {"mma", "sync aligned " shape " row col " types, operands, COST_TENSOR, PRODUCT, .target = "sm_120a"}
+#define WMMA(shape, types, operands) {"wmma", "mma sync aligned " shape " " types, operands, COST_TENSOR, PRODUCT}
 // clang-format on
 
 #define BYTES "satfinite? s32 s8|u8 s8|u8 s32"

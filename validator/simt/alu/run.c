@@ -162,6 +162,9 @@ WARP_FUNCTION(run_adjusted) {
 
 static AluFunction *fastest_version(const AluForm *form) {
 #ifdef __x86_64__
+    if (form->avx512 && __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw") &&
+        __builtin_cpu_supports("avx512dq"))
+        return form->avx512;
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
         return form->avx2;
 #endif

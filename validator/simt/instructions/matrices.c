@@ -28,6 +28,7 @@ typedef struct {
     uint32_t registers, register_bytes;
     uint16_t *places; /* Of each unit of each lane of each register, in the tile. */
     bool needs_wide_rows;
+    bool is_in_order;     /* The registers, one after the other, are the tile. */
     uint32_t packed_bits; /* When not 0, a row starts with 16 such elements, and each gets a byte. */
 } TileLayout;
 
@@ -78,7 +79,9 @@ static void tile_to_registers(Machine *machine, const Op *op, const Tile *tile) 
     for (uint32_t i = 0; i < layout->registers; i++) {
         const uint16_t *places = layout->places + i * count;
         Row *row = output_row(machine, op, i);
-        if (layout->unit == 4)
+        if (layout->is_in_order)
+            memcpy(row->u32, tile->bytes + i * sizeof row->u32, sizeof row->u32);
+        else if (layout->unit == 4)
             fill_register(row, tile, places, count, 4);
         else if (layout->unit == 2)
             fill_register(row, tile, places, count, 2);
@@ -253,6 +256,7 @@ static bool decode_rows(Decoder *decoder, Op *op, bool is_store) {
                                                  .unit = units[shape],
                                                  .registers = count,
                                                  .register_bytes = 4,
+                                                 .is_in_order = shape == BY_ROWS,
                                                  .packed_bits = packing < 0 ? 0 : 4 + 2 * (uint32_t)packing});
     uint32_t each = units_in_register(layout);
     for (uint32_t i = 0; i < count * WARP_LANES * each; i++)

@@ -140,9 +140,12 @@ INLINED void watch_read(Machine *machine, Request *request, uint32_t lane, uint3
     Stamp stamp = stamp_for(request, moment, lane, size);
     Horizon horizon = horizon_for(moment, lane);
     History *history = request->histories[lane];
+    uint32_t first = history->stores.time;
+    bool follows_copy = first >= FIRST_COPY_TIME && first != CROWD_TIME && moment.is_plain &&
+                        races_follows_copy(machine, first, lane);
     for (uint32_t word = 0; word * WORD_BYTES < size; word++, history++) {
         bool is_clear =
-            history->stores.time == 0 ||
+            history->stores.time == 0 || (follows_copy && history->stores.time == first) ||
             (moment.is_plain && is_plainly_ordered(history->stores, stamp_thread(stamp), horizon));
         if (is_clear && (history_kinds(&machine->workspace->crowds, history->others) & UPDATES) == 0)
             history_add(machine, &history->others, stamp, horizon);

@@ -45,7 +45,7 @@ void cluster_note_visit(Machine *machine, Block *owner, int line, uint32_t lane,
             {machine->block->record, machine->warp->index, lane_bit(lane), machine->order.time}, line};
 }
 
-static bool has_learnt_of(const Machine *machine, Event event) {
+static bool has_learnt_of(Machine *machine, Event event) {
     for (uint32_t lane = 0; lane < WARP_LANES; lane++)
         if (order_of(machine, &(Event){event.record, event.warp, event.lanes, event.time}, lane) !=
             ORDER_NONE)

@@ -68,6 +68,16 @@ typedef struct {
     Event issue, done;
 } BulkCopy;
 
+/* An event that a thread was found to come after, as it then always will. */
+typedef struct {
+    Event event;
+    uint32_t record, thread;
+} KnownEvent;
+
+enum {
+    REMEMBERED_EVENTS = 64
+};
+
 typedef struct {
     uint32_t time; /* It advances whenever threads synchronise. */
     uint32_t turn_start, settled_time;
@@ -76,4 +86,5 @@ typedef struct {
     Arena arena;        /* For flags and locks. It ends with the launch. */
     uint64_t charged;
     Table flags, locks;
+    KnownEvent known[REMEMBERED_EVENTS];
 } LaunchOrder;

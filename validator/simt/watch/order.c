@@ -48,7 +48,20 @@ static Lanes ordered_lanes(const Machine *machine, Event event, uint32_t lane, O
     return lanes;
 }
 
-Order order_of(const Machine *machine, Event *event, uint32_t lane) {
+/* The words of a tile ask the same question thousands of times. Lanes that know the same ask as one. */
+static KnownEvent question_of(const Machine *machine, Event event, uint32_t lane) {
+    const Warp *warp = machine->warp;
+    bool is_own = event.record == machine->block->record && event.warp == warp->index;
+    uint32_t asker =
+        is_own || warp->order.lanes_differ ? thread_of(machine, lane) : MOST_THREADS + warp->index;
+    return (KnownEvent){event, machine->block->record, asker};
+}
+
+static KnownEvent *place_of_answer(Machine *machine, Event event) {
+    return &machine->order.known[(5 * event.time + event.warp) % REMEMBERED_EVENTS];
+}
+
+static Order order_of_each_lane(const Machine *machine, Event *event, uint32_t lane) {
     for (Order order = ORDER_FULL; order > ORDER_NONE; order--) {
         Lanes rest = event->lanes & ~ordered_lanes(machine, *event, lane, order);
         if (rest == 0)
@@ -58,12 +71,33 @@ Order order_of(const Machine *machine, Event *event, uint32_t lane) {
     return ORDER_NONE;
 }
 
-Order order_of_collective(const Machine *machine, Event event, uint32_t lane) {
+static Order order_of_any_lane(const Machine *machine, Event event, uint32_t lane) {
     event.lanes = ALL_LANES;
     Order order = ORDER_FULL;
     while (order > ORDER_NONE && ordered_lanes(machine, event, lane, order) == 0)
         order--;
     return order;
+}
+
+/* An event with no lanes is a whole warp's. */
+INLINED Order ask(Machine *machine, Event *event, uint32_t lane) {
+    KnownEvent question = question_of(machine, *event, lane), *known = place_of_answer(machine, *event);
+    if (memcmp(known, &question, sizeof question) == 0)
+        return ORDER_FULL;
+    Order order =
+        event->lanes ? order_of_each_lane(machine, event, lane) : order_of_any_lane(machine, *event, lane);
+    if (order == ORDER_FULL)
+        *known = question;
+    return order;
+}
+
+Order order_of(Machine *machine, Event *event, uint32_t lane) {
+    return ask(machine, event, lane);
+}
+
+Order order_of_collective(Machine *machine, Event event, uint32_t lane) {
+    event.lanes = 0;
+    return ask(machine, &event, lane);
 }
 
 bool order_is_proxied(const Machine *machine, Event event, uint32_t lane) {
@@ -500,7 +534,7 @@ void order_await_primary(Machine *machine) {
         orders->of_lane[lane].known.strict = clock_join(machine, orders->of_lane[lane].known.strict, clock);
 }
 
-bool order_follows_primary(const Machine *machine, uint32_t lane) {
+bool order_follows_primary(Machine *machine, uint32_t lane) {
     Event launch = primary_launch;
     return order_of(machine, &launch, lane) != ORDER_NONE;
 }

@@ -29,10 +29,10 @@ typedef enum {
 
 /* How an event stands to the next access of a running lane. Leaves in it the lanes for which it is no
  * better. */
-Order order_of(const Machine *machine, Event *event, uint32_t lane);
+Order order_of(Machine *machine, Event *event, uint32_t lane);
 
 /* The same for what a whole warp did at once, so that any of its lanes can vouch for it. */
-Order order_of_collective(const Machine *machine, Event event, uint32_t lane);
+Order order_of_collective(Machine *machine, Event event, uint32_t lane);
 
 /* Whether a fence.proxy.async lies between the two. */
 bool order_is_proxied(const Machine *machine, Event event, uint32_t lane);
@@ -76,7 +76,7 @@ void order_complete_barrier(Machine *machine, uint32_t id, uint32_t waited, bool
 
 /* griddepcontrol.wait, and whether a lane comes after one. */
 void order_await_primary(Machine *machine);
-bool order_follows_primary(const Machine *machine, uint32_t lane);
+bool order_follows_primary(Machine *machine, uint32_t lane);
 
 /* Bulk copies. Beginning one gives the time of its stamps. */
 

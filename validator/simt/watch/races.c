@@ -51,8 +51,7 @@ static bool overlaps(Stamp left, Stamp right) {
 }
 
 /* Also says through `event` who made the earlier access. */
-static Order order_before(const Machine *machine, const WordAccess *access, const Member *member,
-                          Event *event) {
+static Order order_before(Machine *machine, const WordAccess *access, const Member *member, Event *event) {
     Stamp earlier = member->stamp;
     if (is_copy(earlier)) {
         const BulkCopy *copy = order_copy(machine, earlier.time);
@@ -114,7 +113,7 @@ static Cause cause_when_ordered(const Machine *machine, const WordAccess *access
     return order == ORDER_SEEN && is_cached_read && !is_copy(access->stamp) ? CAUSE_NO_ACQUIRE : CAUSE_NONE;
 }
 
-static Conflict conflict_with(const Machine *machine, const WordAccess *access, const Member *member) {
+static Conflict conflict_with(Machine *machine, const WordAccess *access, const Member *member) {
     AccessKind earlier = stamp_kind(member->stamp), later = stamp_kind(access->stamp);
     Conflict conflict = {CAUSE_NONE, member->stamp, {0}};
     bool is_rival = kind_is(earlier, rivals[later]);
@@ -145,7 +144,7 @@ static Kinds rival_kinds(const WordAccess *access, Kinds kinds) {
 }
 
 /* The worst conflict with a set. */
-static Conflict conflict_in(const Machine *machine, const WordAccess *access, Stamp set) {
+static Conflict conflict_in(Machine *machine, const WordAccess *access, Stamp set) {
     const CrowdPool *pool = crowds_of(machine);
     Conflict worst = {.cause = CAUSE_NONE};
     Member single;
@@ -162,7 +161,7 @@ static Conflict conflict_in(const Machine *machine, const WordAccess *access, St
 }
 
 /* Whether a store that agrees with the others comes before the read. */
-static bool follows_repeat(const Machine *machine, const WordAccess *access, Stamp stores) {
+static bool follows_repeat(Machine *machine, const WordAccess *access, Stamp stores) {
     const CrowdPool *pool = crowds_of(machine);
     if ((history_kinds(pool, stores) & KIND(REPEAT)) && history_may_forget(pool, stores))
         return true;
@@ -224,7 +223,7 @@ static bool is_unknown(const WordAccess *access) {
            request_mark(request, access->lane, offset, bytes_in_word(request)) == MARK_UNKNOWN;
 }
 
-static bool is_repeat(const Machine *machine, const WordAccess *access) {
+static bool is_repeat(Machine *machine, const WordAccess *access) {
     const Request *request = access->request;
     uint32_t offset = access->word * WORD_BYTES;
     if (request->marks[access->lane][offset] == MARK_UNWRITTEN ||
@@ -271,6 +270,11 @@ void races_check_write(Machine *machine, Request *request, uint32_t lane, uint32
         history_drop(crowds_of(machine), &history->others, EVERY_KIND, stamp.tag & TAG_BYTES);
     }
     history_add(machine, is_store ? &history->stores : &history->others, access.stamp, horizon);
+}
+
+bool races_follows_copy(Machine *machine, uint32_t copy, uint32_t lane) {
+    Event done = order_copy(machine, copy)->done;
+    return done.lanes != 0 && order_of(machine, &done, lane) == ORDER_FULL;
 }
 
 static void report_other_work(Machine *machine, Request *request, uint32_t lane, const Footprint *rival) {

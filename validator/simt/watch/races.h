@@ -53,5 +53,8 @@ INLINED Horizon horizon_of(const Machine *machine, bool is_shared) {
 void races_check_read(Machine *machine, Request *request, uint32_t lane, uint32_t word, Stamp stamp);
 void races_check_write(Machine *machine, Request *request, uint32_t lane, uint32_t word, Stamp stamp);
 
+/* Whether a lane knows that a bulk copy is complete, by the time of its stamps. */
+bool races_follows_copy(Machine *machine, uint32_t copy, uint32_t lane);
+
 /* For a request of a launch that may overlap with other work. */
 void races_check_other_work(Machine *machine, Request *request);
