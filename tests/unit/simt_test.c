@@ -108,7 +108,8 @@ static bool check_case(Arena *arena, const PtxModule *module, Text text, int fir
     bool holds = strcmp(run.outcome, wanted) == 0 && (wanted_line == 0 || run.line == wanted_line);
     holds &= strcmp(wanted, "out_of_steps") != 0 || run.counters.instructions > STEPS / 2;
     if (holds && strcmp(wanted, "none") == 0 && launch.sampled_blocks == 0) {
-        holds = run.counters.threads == (uint64_t)blocks * threads;
+        uint64_t all = (uint64_t)blocks * threads;
+        holds = strstr(flags, "stealing") ? run.counters.threads < all : run.counters.threads == all;
         launch.trusted = true;
         run = run_kernel(arena, module, launch);
         holds &= strcmp(run.outcome, wanted) == 0;

@@ -110,7 +110,8 @@ static bool check_cluster(Launcher *launcher, const LaunchRequest *request) {
         return stop_with_error(launcher, "arch_unsupported", "Launch it without clusters.",
                                "%s is launched in clusters, which %s lacks", kernel->name,
                                launcher->program.target->name);
-    int most = kernel->allows_large_clusters ? MOST_CLUSTER_BLOCKS : PORTABLE_CLUSTER_BLOCKS;
+    bool has_large = kernel->allows_large_clusters && target_has(launcher->program.target, "large_clusters");
+    int most = has_large ? MOST_CLUSTER_BLOCKS : PORTABLE_CLUSTER_BLOCKS;
     if (volume(cluster) > most)
         return stop_with_error(launcher, "invalid_launch", "Use clusters of at most 8 blocks.",
                                "%s is launched in clusters of %s blocks, and at most %d are allowed",

@@ -1,6 +1,11 @@
 /* The PTX interpreter. It runs a launcher as one thread whose external calls the caller serves, and a kernel
  * as warps whose every access is watched. No PTX can make it touch other memory, or run past its budget. Its
- * results do not depend on time or load. */
+ * results do not depend on time or load.
+ *
+ * decode/ turns each function's PTX into segments of ops, once. run/ schedules blocks, warps and lanes over
+ * them. instructions/ has each family's decoding and execution, and the requests that all accesses go
+ * through. alu/ has the arithmetic. watch/ has happens-before (order.h), races (races.h), untrusted values
+ * and counters. */
 #pragma once
 
 #include "validator/ptx/ptx.h"

@@ -294,6 +294,14 @@ static void refused_launches(const float *x, float *y, int n, int which) {
     case __LINE__: // invalid_launch: only 3 on each of 4 SMs
         cudaLaunchCooperativeKernel((void *)twice, 13, 512, arguments);
         break;
+    case __LINE__: { // invalid_launch: at most 8 are allowed
+        cudaFuncSetAttribute(twice, cudaFuncAttributeNonPortableClusterSizeAllowed, 1);
+        cudaLaunchAttribute cluster = {cudaLaunchAttributeClusterDimension};
+        cluster.val.clusterDim = {16, 1, 1};
+        cudaLaunchConfig_t config = {16, 32, 0, 0, &cluster, 1};
+        cudaLaunchKernelEx(&config, twice, x, y, n);
+        break;
+    }
     case __LINE__: { // invalid_launch: clusters of 2 x 1 x 1 do not divide
         cudaLaunchAttribute cluster = {cudaLaunchAttributeClusterDimension};
         cluster.val.clusterDim = {2, 1, 1};

@@ -2,6 +2,8 @@
 #include <assert.h>
 #include <cooperative_groups.h>
 
+#include <cuda/ptx>
+
 #define KERNEL(name) extern "C" __global__ void __cluster_dims__(4, 1, 1) name(const int *in, int *out, int *zeros)
 #define T ((int)threadIdx.x)
 #define SHARED(pointer) (unsigned)__cvta_generic_to_shared(pointer)
@@ -142,5 +144,35 @@ KERNEL(blocks_send_to_the_next) {
             "r"(SHARED(own)), "r"(in_rank(&barrier, next)));
     wait_at(&barrier, 0);
     assert(copied[T] == 32 * previous + T && stored[31 - T] == 32 * previous + 31 - T);
+    cg::this_cluster().sync();
+}
+
+// No tile may be done twice, and fewer blocks run than were launched.
+//// none 28 32 stealing
+KERNEL(clusters_take_over_the_work_of_others) {
+    namespace ptx = cuda::ptx;
+    __shared__ uint4 answer;
+    __shared__ uint64_t barrier;
+    int rank = blockIdx.x % 4, tile = blockIdx.x;
+    if (T == 0)
+        ptx::mbarrier_init(&barrier, 1);
+    for (int parity = 0;; parity ^= 1) {
+        assert(atomicAdd(zeros + 32 * tile + T, 1) == 0);
+        if (T == 0)
+            ptx::mbarrier_arrive_expect_tx(ptx::sem_release, ptx::scope_cta, ptx::space_shared, &barrier, sizeof answer);
+        cg::this_cluster().sync();
+        if (rank == 0 && T == 0)
+            ASM("clusterlaunchcontrol.try_cancel.async.shared::cta.mbarrier::complete_tx::bytes.multicast::cluster::all.b128 [%0], [%1];"
+                ::"r"(SHARED(&answer)), "r"(SHARED(&barrier)));
+        while (!ptx::mbarrier_try_wait_parity(ptx::sem_acquire, ptx::scope_cluster, &barrier, parity)) {
+        }
+        int first;
+        ASM("{ .reg .b128 whole; ld.shared.b128 whole, [%1]; clusterlaunchcontrol.query_cancel.get_first_ctaid.v4.b32.b128 {%0, _, _, _}, whole; }"
+            : "=r"(first) : "r"(SHARED(&answer)));
+        if (!ptx::clusterlaunchcontrol_query_cancel_is_canceled(answer))
+            break;
+        assert(first == ptx::clusterlaunchcontrol_query_cancel_get_first_ctaid_x<int>(answer));
+        tile = first + rank;
+    }
     cg::this_cluster().sync();
 }

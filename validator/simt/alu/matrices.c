@@ -122,6 +122,8 @@ LANE_INLINE float truncated_to_float(double value) {
     return (float)double_of_bits(bits_of_double(value) >> 29 << 29);
 }
 
+// NOLINTBEGIN(clang-analyzer-core.*): every slice that is used has been decoded.
+
 /* A register of halves takes two slices. */
 LANE_INLINE void encode_register(const AluMode *mode, const Slice *slices, Row *restrict row) {
     const FloatFormat *format = mode->product->d.type->format;
@@ -139,8 +141,6 @@ LANE_INLINE void encode_register(const AluMode *mode, const Slice *slices, Row *
         EACH_LANE row->u32[lane] = (uint32_t)(int64_t)values[lane];
     }
 }
-
-// NOLINTBEGIN(clang-analyzer-core.*): every slice that is used has been decoded.
 
 /* Adds to `lines` lines of a tile, whose sums stay in the processor's registers. Products of doubles are
  * fused in the order of k. */

@@ -129,6 +129,16 @@ static bool register_slot(const Decoder *decoder, const PtxOperand *operand, Slo
     return bits <= 64;
 }
 
+static bool is_pair(const Decoder *decoder, const PtxOperand *operand) {
+    return operand && operand->kind == PTX_REGISTER &&
+           decoder->function->registers[operand->index].bits == 128 && has_modifier(decoder, "b128");
+}
+
+static Slot half_of_pair(const Decoder *decoder, const PtxOperand *operand, size_t half) {
+    size_t index = operand->index + half * (decoder->function->register_count + 1);
+    return (Slot){.index = (uint32_t)index, .bank = BANK_FRAME, .bits = 64};
+}
+
 static bool add_variable(Decoder *decoder, Op *op, const PtxOperand *operand, int bits) {
     const PtxVariable *variable = operand->variable;
     uint64_t place = simt_variable_address(decoder->program, variable) + (uint64_t)operand->offset;
@@ -161,6 +171,9 @@ static bool add_scalar_input(Decoder *decoder, Op *op, const PtxOperand *operand
 }
 
 bool add_input(Decoder *decoder, Op *op, const PtxOperand *operand, Type type) {
+    if (is_pair(decoder, operand))
+        return append_input(decoder, op, half_of_pair(decoder, operand, 0)) &&
+               append_input(decoder, op, half_of_pair(decoder, operand, 1));
     if (operand == NULL || operand->kind != PTX_VECTOR)
         return add_scalar_input(decoder, op, operand, type);
     for (size_t i = 0; i < operand->item_count; i++)
@@ -180,6 +193,11 @@ static bool add_scalar_output(Decoder *decoder, Op *op, const PtxOperand *operan
 }
 
 bool add_output(Decoder *decoder, Op *op, const PtxOperand *operand) {
+    if (is_pair(decoder, operand) && op->output_count == 0) {
+        for (; op->output_count < 2; op->output_count++)
+            decoder->outputs[op->output_count] = half_of_pair(decoder, operand, op->output_count);
+        return true;
+    }
     if (operand == NULL || (operand->kind != PTX_VECTOR && operand->kind != PTX_PAIR))
         return add_scalar_output(decoder, op, operand);
     for (size_t i = 0; i < operand->item_count; i++)

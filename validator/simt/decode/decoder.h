@@ -38,6 +38,12 @@ const InstructionKind *instruction_kind(const char *opcode);
 /* An instruction that the machine lacks becomes an op that says so, if it is ever reached. */
 Code *decode_function(SimtProgram *program, const PtxFunction *function);
 
+/* Slots name this many before they get rows: the function's registers, the carry flag, and then the upper
+ * half of each register. One of 128 bits is two operands of an instruction that has `.b128`. */
+static inline size_t register_numbers(const Decoder *decoder) {
+    return 2 * decoder->function->register_count + 1;
+}
+
 bool has_modifier(const Decoder *decoder, const char *modifier);
 
 /* The index of the first of `names` that the instruction has, or -1. */

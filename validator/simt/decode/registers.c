@@ -83,8 +83,7 @@ static void assign_op(Allocator *allocator, Op *op) {
 
 void find_repeated_bases(Decoder *decoder, const Code *code, Op *ops) {
     /* For each register, the segment in which a load has used it since it was last written. */
-    const Segment **used_in =
-        ARENA_ARRAY(decoder->scratch, const Segment *, decoder->function->register_count + 1);
+    const Segment **used_in = ARENA_ARRAY(decoder->scratch, const Segment *, register_numbers(decoder));
     for (const Segment *segment = code->segments; segment < code->segments + code->segment_count; segment++) {
         for (Op *op = &ops[segment->ops - ops], *end = op + segment->op_count; op < end; op++) {
             bool has_shape = op->run == run_shared_load || op->run == run_shared_word_load;
@@ -101,8 +100,7 @@ void find_repeated_bases(Decoder *decoder, const Code *code, Op *ops) {
 
 void allocate_registers(Decoder *decoder, Code *code, Op *ops) {
     const PtxFunction *function = decoder->function;
-    Allocator allocator = {
-        code, ARENA_ARRAY(decoder->scratch, Register, function->register_count + 1), {0}, 0};
+    Allocator allocator = {code, ARENA_ARRAY(decoder->scratch, Register, register_numbers(decoder)), {0}, 0};
     for (uint32_t row = SCRATCH_ROWS - 1; row > SINK_ROW; row--)
         allocator.free_rows[allocator.free_count++] = row;
     for (const Segment *segment = code->segments; segment < code->segments + code->segment_count; segment++)

@@ -76,7 +76,7 @@ static void spread_uses(const Op *ops, size_t count, uint8_t *uses) {
 
 void classify_reads(Decoder *decoder, Code *code, Op *ops) {
     size_t count = decoder->function->instruction_count + 1;
-    uint8_t *uses = ARENA_ARRAY(decoder->scratch, uint8_t, decoder->function->register_count + 1);
+    uint8_t *uses = ARENA_ARRAY(decoder->scratch, uint8_t, register_numbers(decoder));
     find_final_uses(decoder, ops, count, uses);
     spread_uses(ops, count, uses);
     for (Op *op = ops; op < ops + count; op++) {

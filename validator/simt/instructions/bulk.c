@@ -184,10 +184,7 @@ static void run_async_store(Machine *machine, const Op *op) {
     FOR_EACH_LANE (lane, machine->lanes) {
         Request request;
         request_open(&request, op, lane_bit(lane), op->elements * size, true);
-        request.copy = machine->watches ? order_begin_copy(machine, lane) : 0;
-        request.issuer = lane;
         request_aim(machine, &request, 0, op->offset, PTX_SHARED);
-        request_locate(machine, &request);
         for (uint32_t i = 0; i < op->elements; i++) {
             uint64_t value = input_value(machine, op, 2 + i, lane);
             Taint taint = taint_of(machine, op->inputs[2 + i]);
@@ -195,9 +192,8 @@ static void run_async_store(Machine *machine, const Op *op) {
             if (has_lane(taint.lanes, lane))
                 request_taint(&request, lane, i * size, size, taint.mark);
         }
-        request_write(machine, &request);
         uint64_t barrier = request_address(machine, op, lane, 1, *(const int64_t *)op->detail, PTX_SHARED);
-        mbarrier_complete_copy(machine, op, lane, barrier, request.copy, request.size);
+        copy_from_registers(machine, &request, barrier);
     }
 }
 

@@ -85,7 +85,31 @@ static bool add_alu_input(Decoder *decoder, Op *op, const AluOperand *input) {
     return add_input(decoder, op, input->operand, (Type){(uint8_t)input->bits, 'b'});
 }
 
+static void run_pair_move(Machine *machine, const Op *op) {
+    Row halves[] = {*input_row(machine, op, 0), *input_row(machine, op, 1)};
+    Taint taints[] = {taint_of(machine, op->inputs[0]), taint_of(machine, op->inputs[1])};
+    for (size_t i = 0; i < COUNT_OF(halves); i++) {
+        output_finish(machine, op, i, &halves[i]);
+        taint_set(machine, op->outputs[i], taints[i]);
+    }
+}
+
+/* mov.b128, between such a register and two of 64 bits. */
+static bool decode_pair_move(Decoder *decoder, Op *op) {
+    const PtxInstruction *instruction = decoder->instruction;
+    op->run = run_pair_move;
+    op->is_private = true;
+    if (instruction->operand_count != 2 || !add_output(decoder, op, &instruction->operands[0]) ||
+        !add_input(decoder, op, &instruction->operands[1], TYPE_U64) || op->output_count != 2 ||
+        op->input_count != 2)
+        return false;
+    return (decoder->outputs[0].bits & decoder->outputs[1].bits & decoder->inputs[0].bits &
+            decoder->inputs[1].bits) == 64;
+}
+
 bool decode_compute(Decoder *decoder, Op *op) {
+    if (strcmp(decoder->instruction->mnemonic, "mov.b128") == 0)
+        return decode_pair_move(decoder, op);
     AluOp *alu = ARENA_NEW(decoder->arena, AluOp);
     if (!alu_decode(decoder->arena, decoder->function, decoder->instruction, alu))
         return false;

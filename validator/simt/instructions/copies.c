@@ -1,6 +1,7 @@
 #include "validator/simt/instructions/copies.h"
 
 #include "validator/simt/instructions/instructions.h"
+#include "validator/simt/instructions/mbarrier.h"
 #include "validator/simt/run/cluster.h"
 #include "validator/simt/watch/counters.h"
 #include "validator/simt/watch/order.h"
@@ -143,6 +144,14 @@ void copy_piece(Copy *copy, uint64_t target, uint64_t source, uint32_t size) {
     copy->sizes[copy->count] = (uint8_t)size;
     if (++copy->count == WARP_LANES)
         copy_end(copy);
+}
+
+void copy_from_registers(Machine *machine, Request *request, uint64_t barrier) {
+    uint32_t lane = request->issuer = lowest_lane(request->lanes);
+    request->copy = machine->watches ? order_begin_copy(machine, lane) : 0;
+    request_locate(machine, request);
+    request_write(machine, request);
+    mbarrier_complete_copy(machine, request->op, lane, barrier, request->copy, request->size);
 }
 
 size_t copy_destinations(Machine *machine, const Op *op, uint32_t lane, Destination first, size_t multicast,

@@ -35,6 +35,9 @@ void copy_piece(Copy *copy, uint64_t target, uint64_t source, uint32_t size);
 
 void copy_end(Copy *copy);
 
+/* For a request that one lane has aimed and filled: writes it as a copy, and reports that to the mbarrier. */
+void copy_from_registers(Machine *machine, Request *request, uint64_t barrier);
+
 /* Where one lane's copy into shared memory goes: to one block, or by multicast to several. */
 typedef struct {
     uint64_t target, barrier;

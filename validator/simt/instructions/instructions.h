@@ -75,7 +75,7 @@ void bulk_notice_exit(Machine *machine);
 DecodeFunction decode_tensor_copy, decode_tensor_map;
 
 /* clusters.c */
-DecodeFunction decode_cluster_barrier, decode_cluster_address;
+DecodeFunction decode_cluster_barrier, decode_cluster_address, decode_launch_control;
 
 /* matrices.c */
 DecodeFunction decode_load_matrix, decode_store_matrix, decode_wmma;

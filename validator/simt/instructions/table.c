@@ -24,6 +24,9 @@ static const InstructionKind kinds[] = {
     {"brkpt", decode_trap, 0, ""},
     {"brx", decode_indexed_branch, 2, "idx uni"},
     {"call", decode_call, 1, "uni"},
+    {"clusterlaunchcontrol", decode_launch_control, 2,
+     SPACES
+     "try_cancel async mbarrier* multicast::cluster::all b128 query_cancel is_canceled get_first_ctaid* v4"},
     {"cp", decode_async_copy, 0,
      SPACES HINTS UPDATES
      "async commit_group wait_group wait_all mbarrier* arrive noinc bulk bulk_group read prefetch "
@@ -38,7 +41,7 @@ static const InstructionKind kinds[] = {
     {"getctarank", decode_cluster_address, 2, SPACES},
     {"griddepcontrol", decode_grid_dependency, 0, "launch_dependents wait"},
     {"isspacep", decode_test_space, 2, SPACES},
-    {"ld", decode_load, 2, SPACES ORDERS HINTS VECTORS},
+    {"ld", decode_load, 2, SPACES ORDERS HINTS VECTORS "b128"},
     {"ldmatrix", decode_load_matrix, 2,
      SPACES "sync aligned m8n8 m8n16 m16n16 x1 x2 x4 trans b8x16 b4x16_p64 b6x16_p32"},
     {"ldu", decode_load, 2, SPACES VECTORS},
@@ -57,7 +60,7 @@ static const InstructionKind kinds[] = {
     {"ret", decode_return, 0, "uni"},
     {"setmaxnreg", decode_nothing, 0, "inc dec sync aligned"},
     {"shfl", decode_shuffle, 5, "sync up down bfly idx"},
-    {"st", decode_store, 2, SPACES ORDERS HINTS VECTORS "async mbarrier*"},
+    {"st", decode_store, 2, SPACES ORDERS HINTS VECTORS "b128 async mbarrier*"},
     {"stackrestore", decode_stack_restore, 1, ""},
     {"stacksave", decode_stack_save, 1, ""},
     {"stmatrix", decode_store_matrix, 2, SPACES "sync aligned m8n8 m16n8 x1 x2 x4 trans"},

@@ -154,6 +154,10 @@ bool decode_access(Decoder *decoder, Op *op, const PtxOperand *address) {
     static const char *const strong_orders[] = {"volatile", "cv", "relaxed", "acquire", "release", "mmio"};
     op->space = instruction_space(decoder->instruction);
     op->elements = (uint8_t)instruction_elements(decoder->instruction);
+    if (has_modifier(decoder, "b128")) {
+        op->type = TYPE_U64;
+        op->elements = 2;
+    }
     op->touches_memory = true;
     op->is_strong = find_modifier(decoder, strong_orders, COUNT_OF(strong_orders)) >= 0;
     decode_ordering(decoder, op, SCOPE_DEVICE);

@@ -29,11 +29,10 @@ static Warp *take_warp(Machine *machine) {
     return warp;
 }
 
-static void place_in_grid(const Machine *machine, Block *block, uint64_t cluster_index) {
-    uint32_t rank = block->rank;
+void block_place(const Machine *machine, uint64_t cluster_index, uint32_t rank, uint32_t id[3]) {
     for (size_t axis = 0; axis < 3; axis++) {
         uint32_t side = machine->cluster[axis], clusters = machine->launch->grid[axis] / side;
-        block->id[axis] = (uint32_t)(cluster_index % clusters) * side + rank % side;
+        id[axis] = (uint32_t)(cluster_index % clusters) * side + rank % side;
         cluster_index /= clusters;
         rank /= side;
     }
@@ -45,7 +44,7 @@ void block_start(Machine *machine, uint64_t cluster_index, uint32_t rank, Block 
     block->rank = rank;
     block->leader = leader ? leader : block;
     block->leader->members[rank] = block;
-    place_in_grid(machine, block, cluster_index);
+    block_place(machine, cluster_index, rank, block->id);
     order_start_block(machine, block);
     uint32_t threads = launch->block[0] * launch->block[1] * launch->block[2];
     for (uint32_t i = 0; i * WARP_LANES < threads; i++) {

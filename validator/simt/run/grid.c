@@ -15,10 +15,12 @@ enum {
     GRID_WORKSPACE_BYTES = 16,
     /* A sampled block that waits this long waits for a block that did not run. */
     SAMPLE_PATIENCE = 64,
+    /* By each cluster. Were the first to take all the work, no race between clusters could show. */
+    MOST_CANCELLATIONS = 2,
 };
 
 typedef struct {
-    Machine machine;
+    Machine machine; /* First, so that it leads back to its grid. */
     SimtCounters *counters;
     uint64_t size, wanted, started; /* Clusters: of the grid, to run, and begun. */
     Block *resident;
@@ -52,6 +54,18 @@ static void admit(Grid *grid, uint64_t count) {
             block_start(&grid->machine, index, rank, rank == 0 ? NULL : *leader, end);
     }
     grid->stall = (Stall){0};
+}
+
+/* In a sample each cluster does only its own work, which its counters then stand for. */
+bool grid_cancel_cluster(Machine *machine, uint32_t id[3]) {
+    Grid *grid = (Grid *)machine;
+    Block *leader = machine->block->leader;
+    if (machine->is_sampled || grid->started == grid->wanted ||
+        leader->cancelled_clusters == MOST_CANCELLATIONS)
+        return false;
+    leader->cancelled_clusters++;
+    block_place(machine, grid->started++, 0, id);
+    return true;
 }
 
 /* Takes out the cluster whose first block is at the link. */

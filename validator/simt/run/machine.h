@@ -138,9 +138,9 @@ typedef struct Block {
     uint32_t copier_record, copier_count; /* For the bulk copies that report to its mbarriers. */
     Barrier barriers[BARRIER_COUNT];
     uint32_t rank;        /* In its cluster. */
-    struct Block *leader; /* That of rank 0, which has the next two for all. */
+    struct Block *leader; /* That of rank 0, which has the next three for all. */
     struct Block *members[MOST_CLUSTER_BLOCKS];
-    uint32_t cluster_phase;
+    uint32_t cluster_phase, cancelled_clusters;
     Visit visits[MOST_CLUSTER_BLOCKS]; /* By rank. */
     SharedArea *shared;                /* By slot. */
     bool
@@ -295,7 +295,15 @@ void machine_enter(Machine *machine, const Path *path);
 /* Ends every call of an unfinished warp. */
 void warp_abandon(Warp *warp);
 
+/* grid.c */
+
+/* Takes a cluster that has not started out of the launch, for the running one to do its work. Gives its first
+ * block's place in the grid, or false. */
+bool grid_cancel_cluster(Machine *machine, uint32_t id[3]);
+
 /* block.c */
+
+void block_place(const Machine *machine, uint64_t cluster_index, uint32_t rank, uint32_t id[3]);
 
 /* Makes it the running one. It is linked into `*place` before anything can halt. `leader` is NULL for
  * the first of a cluster. */
