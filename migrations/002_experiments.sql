@@ -119,10 +119,24 @@ INSERT OR IGNORE INTO candidate_fields SELECT field, number FROM record_fields C
 DROP TABLE named;
 DROP TABLE labelled;
 
--- A posted task keeps the order of its sizes and its default pattern, which only the order of its keys held.
-UPDATE tasks SET definition = json_set(
-    definition, '$.size_order', json((SELECT json_group_array(key) FROM json_each(tasks.definition, '$.sizes')))
-) WHERE json_valid(definition) AND json_type(definition, '$.sizes') = 'object';
-UPDATE tasks SET definition = json_set(
-    definition, '$.default_pattern', (SELECT key FROM json_each(tasks.definition, '$.patterns') LIMIT 1)
-) WHERE json_valid(definition) AND json_extract(definition, '$.patterns') <> '{}';
+-- A task is stored when it is posted, and within each record that brings its own. It loses `torch`, and keeps the
+-- order of its sizes and its default pattern, which only the order of its keys held.
+CREATE TEMP TABLE own_tasks (name TEXT UNIQUE, number INTEGER UNIQUE, definition TEXT NOT NULL);
+INSERT INTO own_tasks
+SELECT name, NULL, definition FROM tasks WHERE json_valid(definition)
+UNION ALL
+SELECT NULL, number, json_extract(record, '$.task') FROM records
+WHERE iif(json_valid(record), json_type(record, '$.task'), NULL) = 'object';
+
+UPDATE own_tasks SET definition = json_remove(definition, '$.torch');
+UPDATE own_tasks SET definition = json_set(
+    definition, '$.size_order', json((SELECT json_group_array(key) FROM json_each(own_tasks.definition, '$.sizes')))
+) WHERE json_type(definition, '$.sizes') = 'object';
+UPDATE own_tasks SET definition = json_set(
+    definition, '$.default_pattern', (SELECT key FROM json_each(own_tasks.definition, '$.patterns') LIMIT 1)
+) WHERE json_extract(definition, '$.patterns') <> '{}';
+
+UPDATE tasks SET definition = own_tasks.definition FROM own_tasks WHERE own_tasks.name = tasks.name;
+UPDATE records SET received = coalesce(received, CAST(record AS BLOB)), record = json_set(record, '$.task', json(definition))
+FROM own_tasks WHERE own_tasks.number = records.number;
+DROP TABLE own_tasks;

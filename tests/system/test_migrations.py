@@ -97,6 +97,25 @@ def test_a_posted_task_keeps_what_the_order_of_its_keys_meant(start_server, data
     assert server.get("/v1/tasks/turned").json()["benchmark_sizes"] == {"cols": 3, "rows": 5}
 
 
+def test_a_task_that_named_a_pytorch_function_still_judges(start_server, database):
+    with closing(sqlite3.connect(database)) as connection, connection:
+        connection.execute(
+            "UPDATE tasks SET definition = json_set(definition, '$.torch', json_array('relu'))"
+        )
+        [(received,)] = connection.execute(
+            "UPDATE records SET received = NULL, record = json_set(record, '$.task', "
+            "json((SELECT definition FROM tasks))) WHERE record_id = 'own-task' RETURNING record"
+        )
+    server = start_server("--db", database)
+    assert server.validate({"task": "clamp", "response": RELU})["correct"]
+
+    [inline] = server.get("/v1/candidates?record_id=own-task").json()["items"]
+    server.post("/v1/rerun?record_id=own-task")
+    again = server.get(f"/v1/candidates/{inline['id']}?wait=100").json()
+    assert again["correct"] and again["finished_at"] > inline["finished_at"]
+    assert server.get(f"/v1/candidates/{inline['id']}/received").body.decode() == received
+
+
 def test_a_migration_that_fails_leaves_the_old_schema(kassay, database, tmp_path):
     with closing(sqlite3.connect(path := shutil.copy(database, tmp_path / "blocked.db"))) as connection:
         connection.execute("CREATE TABLE candidates_by_problem (x)")  # A late step makes this name.
