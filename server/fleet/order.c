@@ -34,20 +34,27 @@ json_t *answer_make(const char *worker, const Verdict *verdict, const Error *fau
                      json_from_text(buffer_text(&verdict->ptx)));
 }
 
+static bool is_share_or_null(const json_t *value) {
+    return json_is_null(value) ||
+           (json_is_number(value) && json_number_value(value) >= 0 && json_number_value(value) <= 1);
+}
+
 static bool has_types(const json_t *result, Error *error) {
     static const struct {
         const char *name;
         json_type type;
         bool may_be_null;
     } members[] = {
-        {"task", JSON_STRING, true},      {"unverified_reason", JSON_STRING, true},
-        {"lane", JSON_STRING, false},     {"engine", JSON_STRING, true},
-        {"ran_on", JSON_OBJECT, true},    {"stages", JSON_OBJECT, false},
-        {"findings", JSON_ARRAY, false},  {"coverage", JSON_OBJECT, true},
-        {"cases", JSON_ARRAY, false},     {"kernels", JSON_ARRAY, false},
-        {"launches", JSON_ARRAY, false},  {"scores", JSON_OBJECT, false},
-        {"benchmark", JSON_OBJECT, true}, {"provenance", JSON_OBJECT, false},
-        {"sha256", JSON_OBJECT, false},
+        {"task", JSON_STRING, true},          {"unverified_reason", JSON_STRING, true},
+        {"lane", JSON_STRING, false},         {"engine", JSON_STRING, true},
+        {"ran_on", JSON_OBJECT, true},        {"stages", JSON_OBJECT, false},
+        {"findings", JSON_ARRAY, false},      {"coverage", JSON_OBJECT, true},
+        {"cases", JSON_ARRAY, false},         {"kernels", JSON_ARRAY, false},
+        {"launches", JSON_ARRAY, false},      {"scores", JSON_OBJECT, false},
+        {"benchmark", JSON_OBJECT, true},     {"provenance", JSON_OBJECT, false},
+        {"sha256", JSON_OBJECT, false},       {"problem", JSON_STRING, true},
+        {"evidence", JSON_OBJECT, false},     {"provisional", JSON_OBJECT, true},
+        {"reduced_sizes", JSON_OBJECT, true},
     };
     for (size_t i = 0; i < COUNT_OF(members); i++) {
         const json_t *value = json_object_get(result, members[i].name);
@@ -58,11 +65,11 @@ static bool has_types(const json_t *result, Error *error) {
     const char *name;
     json_t *score;
     json_object_foreach(json_object_get(result, "scores"), name, score) {
-        if (!json_is_null(score) &&
-            !(json_is_number(score) && json_number_value(score) >= 0 && json_number_value(score) <= 1))
+        if (!is_share_or_null(score))
             return error_set(error, "a score is not between 0 and 1");
     }
-    return true;
+    return is_share_or_null(json_object_get(result, "replaced_share")) ||
+           error_set(error, "its `replaced_share` is not between 0 and 1");
 }
 
 /* Also replaces the findings with those of them that are well formed. */
@@ -71,7 +78,8 @@ static bool follows_from_findings(json_t *result, Error *error) {
     Findings findings = {.arena = &arena};
     findings_add_json(&findings, json_object_get(result, "findings"));
     json_object_set_new(result, "findings", findings_to_json(&findings));
-    const json_t *correct = json_object_get(result, "correct");
+    const json_t *provisional = json_object_get(result, "provisional");
+    const json_t *correct = json_object_get(json_is_object(provisional) ? provisional : result, "correct");
     bool follows = findings_first_error(&findings) ? json_is_false(correct)
                    : findings_first_gap(&findings)
                        ? json_is_null(correct)
@@ -86,8 +94,7 @@ static bool is_for_order(const Order *order, const json_t *answer, Error *error)
     if (!text_is(json_get_text(hashes, "response"), sha256_of(response).hex) ||
         !text_is(json_get_text(result, "target"), order->target->name))
         return error_set(error, "it is for another response or target");
-    if (order->task.hex[0] && text_is(json_get_text(result, "lane"), "cuda") &&
-        !text_is(json_get_text(hashes, "task"), order->task.hex))
+    if (order->task.hex[0] && !text_is(json_get_text(hashes, "task"), order->task.hex))
         return error_set(error, "its task differs from the server's: both must be of one release");
     return source.size == 0 || text_is(json_get_text(hashes, "source"), sha256_of(source).hex) ||
            error_set(error, "its source does not match its hash");

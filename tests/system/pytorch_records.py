@@ -1,4 +1,4 @@
-"""Records for the PyTorch lane, from tests/data/pytorch."""
+"""PyTorch problems and Python responses, from tests/data/pytorch."""
 
 import string
 import sys
@@ -19,6 +19,8 @@ def text_of(name):
 VARIATIONS = tomllib.loads(text_of("responses.toml"))
 USUAL = VARIATIONS.pop("usual")
 PROBLEM = text_of("problem.py")
+LARGE_PROBLEM = text_of("rows_problem.py")
+SMALL_PROBLEM = LARGE_PROBLEM.replace("4096", "16").replace("393216", "1000")
 
 
 def response_with(**changes):

@@ -12,8 +12,10 @@ from pathlib import Path
 
 import pytest
 from fleets import Broker, Client, Worker
+from pytorch_records import LARGE_PROBLEM
 from serving import query, wait_until
 from small_records import NO_CODE, RELU, RIGHT, WRONG, refusals
+from verdicts import source_of
 
 pytestmark = pytest.mark.skipif(not shutil.which("nats-server"), reason="nats-server is not installed")
 
@@ -191,6 +193,14 @@ def test_own_tasks_large_records_and_the_policy_are_the_servers(fleet, tmp_path)
     wait_until(lambda: fleet.broker.messages("KASSAY_PARTS") == 0)
 
 
+@pytest.mark.release
+def test_a_provisional_verdict_is_taken_from_a_worker(fleet):
+    server = fleet.serve()
+    fleet.add_workers(1, "--python", "auto")
+    result = server.validate({"reference": LARGE_PROBLEM, "response": source_of("pytorch/rows.cu")})
+    assert (result["unverified_reason"], result["provisional"]["tier"]) == ("reduced_sizes", "gold")
+
+
 def test_a_record_is_set_aside_after_three_workers_died_on_it(fleet):
     server = fleet.serve()
     with impostor(fleet) as client:
@@ -216,7 +226,7 @@ def test_the_server_distrusts_answers(fleet, kassay):
 
     with impostor(fleet) as client:
         posted = server.post("/v1/candidates", NO_CODE)
-        answer(client, {**honest, "correct": True})
+        answer(client, {**honest, "correct": True}, {**honest, "provisional": {"correct": True}})
         answer(client, {**honest, "scores": {"correctness": 7}}, {**honest, "target": "sm_90a"})
         assert "was refused" in result_of(server, posted)["error"]
 
