@@ -85,7 +85,7 @@ def main() -> None:
         start = functools.partial(import_worker().serve, nursery)
     except Exception as cause:
         start = functools.partial(refuse, cause)
-    nursery.serve(folder, [toolkit, *readable_paths()], start)
+    nursery.serve(folder, readable_paths(toolkit), start)
     os._exit(0)
 
 
