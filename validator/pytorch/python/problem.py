@@ -7,7 +7,7 @@ import os
 import random
 import sys
 import types
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 from unittest import mock
 
@@ -44,6 +44,16 @@ def seed_everything(seed: int) -> None:
     random.seed(seed)
     if numpy := sys.modules.get("numpy"):
         numpy.random.seed(seed % 2**32)
+
+
+@contextlib.contextmanager
+def empties_filled() -> Iterator[None]:
+    """KernelBot's inputs hold empty buffers for the result. In this mode PyTorch fills those with NaN."""
+    torch._C._set_deterministic_algorithms(True, warn_only=True)
+    try:
+        yield
+    finally:
+        torch._C._set_deterministic_algorithms(False)
 
 
 class Problem:
@@ -99,7 +109,8 @@ class Problem:
         if not self.is_kernelbot:
             return list(self.module.get_inputs())
         seeded = {"seed": seed % 2**31} if "seed" in self.keywords else {}
-        return [self.module.generate_input(**{**self.keywords, **self.reduced, **seeded})]
+        with empties_filled():
+            return [self.module.generate_input(**{**self.keywords, **self.reduced, **seeded})]
 
     def _placed(self, tensor: torch.Tensor) -> torch.Tensor:
         return tensor.detach().to(self.place, self.dtype if tensor.is_floating_point() else None)
