@@ -198,7 +198,10 @@ static bool is_prose_in_python(Text line) {
     Text after = text_trim(rest);
     bool is_next_word = rest.size > after.size && leading_word(after).size > 0;
     bool is_label = text_starts_with(after, ":") && !has(line, "=");
-    return is_next_word || is_label || (!has(line, "=") && !has(line, "(") && !ends_in(after, "\\[{"));
+    bool is_sentence =
+        text_starts_with(rest, "'") || (ends_in(after, ".!?") && !has(line, "=") && !has(line, "#"));
+    return is_next_word || is_label || is_sentence ||
+           (!has(line, "=") && !has(line, "(") && !ends_in(after, "\\[{"));
 }
 
 /* Follows strings and brackets through a line of Python. `quote` is the one that is open, or NULL. */
