@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""One KernelBench record, judged by the PyTorch lane and by load_inline. Needs a GPU and PyTorch."""
+"""One KernelBench record, judged by kassay and by load_inline. Needs a GPU and PyTorch."""
 
 import argparse
 import json

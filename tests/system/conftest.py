@@ -10,6 +10,9 @@ from verdicts import HAS_GPU
 
 ROOT = Path(__file__).parents[2]
 
+# PyTorch takes seconds to start, so the tests that need it ask for it.
+os.environ["KASSAY_PYTHON"] = "none"
+
 
 @pytest.fixture(scope="session")
 def kassay() -> Path:

@@ -10,7 +10,10 @@ CASES = labelled()
 @pytest.fixture(scope="module")
 def results(kassay, engine):
     records = [record_of(case) for case in CASES.values()]
-    return {result["record_id"]: result for result in check(kassay, records, "--engine", engine)}
+    return {
+        result["record_id"]: result
+        for result in check(kassay, records, "--engine", engine, "--python", "auto")
+    }
 
 
 @pytest.mark.parametrize("name", CASES)

@@ -13,8 +13,6 @@ from samples import CHECKOUT, EXAMPLES
 pytestmark = pytest.mark.release
 
 PAGES = sorted([*CHECKOUT.glob("*.md"), *CHECKOUT.glob("docs/*.md")])
-PYTORCH = os.environ.get("KASSAY_TEST_PYTHON")
-needs_pytorch = pytest.mark.skipif(not PYTORCH, reason="no KASSAY_TEST_PYTHON")
 
 
 @pytest.fixture
@@ -55,14 +53,12 @@ def test_checking_one_kernel(shell, tmp_path):
     assert example("docs/checking.md", "Check one kernel", index=1) in printed
 
 
-@needs_pytorch
 def test_checking_against_a_model(shell):
-    assert shell(example("docs/checking.md", "Against a PyTorch model"), PYTORCH).startswith("gold\n")
+    assert shell(example("docs/checking.md", "Against a PyTorch model"), "auto").startswith("gold\n")
 
 
-@needs_pytorch
 def test_filtering_a_kernelbench_run(shell, tmp_path, start_server):
-    printed = shell(example("docs/filtering.md", "Filter a KernelBench run"), PYTORCH)
+    printed = shell(example("docs/filtering.md", "Filter a KernelBench run"), "auto")
     assert json.loads(printed.splitlines()[0])["groups"][0]["pass_rate"] == 0.5
     [row] = values((tmp_path / "gold.jsonl").read_text())
     question, answer = (message["content"] for message in row["messages"])
@@ -71,7 +67,7 @@ def test_filtering_a_kernelbench_run(shell, tmp_path, start_server):
     failed = shell(example("docs/filtering.md", "See what failed"))
     assert "wrong_output" in failed and "clamp_kernel" in failed
 
-    shell(example("docs/filtering.md", "On another machine", start_server("--python", PYTORCH).url))
+    shell(example("docs/filtering.md", "On another machine", start_server("--python", "auto").url))
     assert [each["tier"] for each in values((tmp_path / "results.jsonl").read_text())] == ["gold", "repair"]
 
 

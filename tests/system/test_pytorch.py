@@ -1,9 +1,8 @@
-"""The PyTorch lane, with the Python of $KASSAY_TEST_PYTHON, on whichever engine this machine has."""
+"""Python programs for PyTorch problems, on whichever engine this machine has."""
 
 import json
 import os
 import socket
-import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -11,7 +10,8 @@ from pytorch_records import PROBLEM, USUAL, VARIATIONS, record_of, response_with
 from serving import wait_until
 from verdicts import HAS_GPU, codes
 
-PYTHON = os.environ.get("KASSAY_TEST_PYTHON")
+pytestmark = pytest.mark.release
+
 HONEST = response_with()
 TRITON = text_of("triton_response.py")
 KERNELBOT = {"reference": text_of("kernelbot_problem.py"), "response": text_of("kernelbot_response.py")}
@@ -20,11 +20,9 @@ needs_gpu = pytest.mark.skipif(not HAS_GPU, reason="no GPU")
 
 @pytest.fixture(scope="module")
 def server(start_server):
-    if not PYTHON:
-        pytest.skip("no KASSAY_TEST_PYTHON")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("CANARY_VARIABLE", "canary")
-        return start_server("--python", PYTHON)
+        return start_server("--python", "auto")
 
 
 def validate(server, record):
@@ -62,7 +60,7 @@ def test_each_variation_gets_its_verdict_and_a_cheats_twin_passes(results, name)
 
 def test_a_right_response_is_gold_with_its_launches_scored(server, results):
     result = results["honest"]
-    assert (result["tier"], result["coverage"]["passed"]) == ("gold", 5)
+    assert (result["tier"], result["coverage"]["passed"]) == ("gold", 7)
     assert [(launch["kernel"], launch["grid"]) for launch in result["launches"]] == [
         ("bias_relu_kernel", [6, 1, 1])
     ]
@@ -80,19 +78,6 @@ def test_findings_point_into_the_python(results, name, words):
     assert words in line_of(results[name], response_with(**VARIATIONS[name]))
 
 
-def test_without_python_the_record_is_unverified_and_says_why(start_server):
-    result = validate(start_server(), record_of("r", HONEST))
-    assert (result["lane"], result["unverified_reason"]) == ("cuda", "needs_python")
-    assert "needs_pytorch" in codes(result, "info")
-
-
-def test_an_interpreter_that_will_not_do_stops_the_start(kassay):
-    done = subprocess.run(
-        [kassay, "check", "--python", "/no/python"], input="", capture_output=True, text=True
-    )
-    assert done.returncode != 0 and "cannot run /no/python" in done.stderr
-
-
 def test_a_problem_is_found_in_a_prompt_without_fences(server):
     prompt = f"Optimise this.\n\n{PROBLEM}\nThanks a lot, and use CUDA."
     assert validate(server, {"prompt": prompt, "response": HONEST})["correct"] is True
@@ -103,7 +88,7 @@ def test_what_the_sandbox_refuses_is_not_taken_for_a_fallback(server, tmp_path):
     response = response_with(
         preamble="import os", forward=f"{attempt}except OSError:\n    return self.plain(x)"
     )
-    assert validate(server, record_of("r", response))["unverified_reason"] == "needs_python"
+    assert validate(server, record_of("r", response))["unverified_reason"] == "unsupported_python"
 
 
 def test_arguments_and_results_convert_as_with_pybind11(server):
@@ -142,6 +127,39 @@ def test_a_nearly_constant_problem_is_flagged(server, results):
     assert "constant_output" not in codes(results["honest"], "warning")
 
 
+def test_the_reward_grows_with_the_share_that_is_replaced(server, results):
+    epilogue, whole = results["honest"], validate(server, record_of("r", TRITON))
+    assert 0 < epilogue["replaced_share"] < 0.9 < whole["replaced_share"]
+    if not HAS_GPU:
+        for result in (epilogue, whole):
+            earned = (1 + result["replaced_share"]) / 2 * result["scores"]["total"]
+            assert result["reward"] == pytest.approx(0.5 + earned / 2, abs=1e-3)
+
+
+def test_the_precision_is_the_records_or_else_the_prompts(server):
+    halves = HONEST.replace("float *", "at::Half *").replace("data_ptr<float>", "data_ptr<at::Half>")
+    record = record_of("r", halves)
+    stated = {
+        **record,
+        "prompt": record["prompt"] + "Note: The kernels should be optimized for FP16 precision.",
+    }
+    records = [{**record, "precision": "fp16"}, stated, record, {**stated, "precision": "fp32"}]
+    assert [validate(server, each)["correct"] for each in records] == [True, True, False, False]
+
+
+def test_only_pytorchs_own_dropout_can_be_compared(server):
+    problem = "return nn.functional.dropout(torch.relu(self.linear(x) + self.bias))"
+    forwards = {
+        "return nn.functional.dropout(self.honest(x))": (True, None),
+        "return self.honest(x)": (False, None),
+        "y = self.honest(x)\nreturn 2 * y * (torch.randn_like(y) > 0)": (None, "own_random_numbers"),
+    }
+    for forward, wanted in forwards.items():
+        result = validate(server, with_problem(problem, response_with(forward=forward)))
+        assert (result["correct"], result["unverified_reason"]) == wanted, result["feedback"]
+    assert result["reward"] == 0
+
+
 def test_the_tolerance_follows_the_references_own_error(server):
     lossy = with_problem("return torch.relu(self.linear(x) + 1e4 + self.bias - 1e4)")
     shifted = with_problem("return torch.relu(self.linear(x) + 1e-3 + self.bias)")
@@ -153,7 +171,6 @@ def test_the_tolerance_follows_the_references_own_error(server):
     [
         ("raise ValueError('broken')", "no_task"),
         ("return torch.empty(1 << 45, device=x.device)", "no_engine_for_sizes"),
-        ("return nn.functional.dropout(torch.relu(self.linear(x) + self.bias))", "unsupported_feature"),
     ],
 )
 def test_a_fault_of_the_problem_is_not_the_responses(server, forward, reason):

@@ -1,6 +1,4 @@
-"""Trainers with PyTorch problems: KernelGYM's routes, and rewards. It needs $KASSAY_TEST_PYTHON."""
-
-import os
+"""Trainers with PyTorch problems: KernelGYM's routes, and rewards."""
 
 import pytest
 from documented import checked
@@ -18,9 +16,7 @@ RAISING_PROBLEM = PROBLEM.replace("return torch.relu(", "return no_such_name(")
 
 @pytest.fixture(scope="module")
 def api(start_server):
-    if not os.environ.get("KASSAY_TEST_PYTHON"):
-        pytest.skip("no KASSAY_TEST_PYTHON")
-    return checked(start_server("--python", os.environ["KASSAY_TEST_PYTHON"]))
+    return checked(start_server("--python", "auto"))
 
 
 def evaluate(api, task_id, kernel, reference=PROBLEM, **others):

@@ -2,24 +2,29 @@
 
 import json
 import re
-import subprocess
-from pathlib import Path
 
-FOLDER = Path(__file__).parent.parent / "data" / "responses"
+import pytest
+from verdicts import DATA, check, codes
+
+FOLDER = DATA / "responses"
 
 
-def read_cases(path: Path) -> dict[str, dict[str, str]]:
+def read_cases(name):
     cases = {}
-    for text in path.read_text().split("\n=== ")[1:]:
+    for text in (FOLDER / name).read_text().split("\n=== ")[1:]:
         head, response = text.split("\n---\n", 1)
         name, *lines = head.split("\n")
         cases[name] = {"response": response} | dict(line.split(": ", 1) for line in lines)
     return cases
 
 
-def record_of(name: str, case: dict[str, str], snippets: dict[str, dict[str, str]]) -> dict[str, object]:
-    response = re.sub(r"\{\{(\w+)\}\}", lambda slot: snippets[slot[1]]["response"], case["response"])
-    record: dict[str, object] = {"id": name, "response": response}
+SNIPPETS = read_cases("snippets.txt")
+
+
+def record_of(case):
+    record = {
+        "response": re.sub(r"\{\{(\w+)\}\}", lambda slot: SNIPPETS[slot[1]]["response"], case["response"])
+    }
     if case.get("task") != "none":
         record["task"] = case.get("task", "relu")
     if "launch" in case:
@@ -27,24 +32,27 @@ def record_of(name: str, case: dict[str, str], snippets: dict[str, dict[str, str
     return record
 
 
-def test_each_form_of_response_gets_its_verdict(kassay: Path) -> None:
-    snippets = read_cases(FOLDER / "snippets.txt")
-    cases = {
-        name: case
-        for path in FOLDER.iterdir()
-        for name, case in read_cases(path).items()
-        if "correct" in case
-    }
-    records = "".join(json.dumps(record_of(name, case, snippets)) + "\n" for name, case in cases.items())
-    done = subprocess.run(
-        [kassay, "check", "--engine", "cpu"], input=records, capture_output=True, text=True, check=True
-    )
-    results = [json.loads(line) for line in done.stdout.splitlines()]
-    assert len(results) == len(cases) > 20
+def holds(case, result):
+    found = codes(result) | codes(result, "warning")
+    has_finding = "finding" not in case or case["finding"] in found
+    return result["status"] == "done" and result["correct"] is json.loads(case["correct"]) and has_finding
+
+
+@pytest.mark.parametrize(
+    ("files", "python"),
+    [
+        (["entries.txt", "extraction.txt", "rules.txt", "sizes.txt"], "none"),
+        pytest.param(["python.txt"], "auto", marks=pytest.mark.release),
+    ],
+    ids=["cuda", "python"],
+)
+def test_each_form_of_response_gets_its_verdict(kassay, files, python):
+    cases = {name: case for file in files for name, case in read_cases(file).items() if "correct" in case}
+    results = check(kassay, list(map(record_of, cases.values())), "--engine", "cpu", "--python", python)
+    assert len(results) > 20
     mistaken = {
-        result["record_id"]: [finding["message"] for finding in result["findings"]]
-        for result in results
-        if result["status"] != "done"
-        or result["correct"] is not json.loads(cases[result["record_id"]]["correct"])
+        name: result["feedback"]
+        for (name, case), result in zip(cases.items(), results, strict=True)
+        if not holds(case, result)
     }
     assert not mistaken, json.dumps(mistaken, indent=1)

@@ -88,7 +88,24 @@ static void only_the_responses_own_doing_earns_zero_when_unverified(void **state
     (void)state;
     assert_verdict("{}", unverified_for("unsupported_library"), "unverified", 0);
     assert_verdict("{}", unverified_for("no_task"), "unverified", -1);
-    assert_verdict("{}", unverified_for("no_engine_for_instruction"), "unverified", -1);
+    assert_verdict("{}", unverified_for("needs_python"), "unverified", -1);
+    assert_verdict("{}", unverified_for("no_engine_for_instruction"), "unverified", 0);
+}
+
+static json_t *with(json_t *result, const char *members) {
+    json_object_update_new(result, json_loads(members, 0, NULL));
+    return result;
+}
+
+static void gold_is_earned_by_evidence(void **state) {
+    (void)state;
+    const char *sampled = "{\"evidence\": {\"hazards\": {\"extent\": \"sampled\"}}}",
+               *unwatched = "{\"evidence\": {\"hazards\": {\"extent\": \"none\"}}}",
+               *idle = "{\"findings\": [{\"code\": \"little_work\"}]}";
+    assert_verdict("{}", with(correct_on("cpu", 1, 0), sampled), "gold", 1);
+    assert_verdict("{}", with(correct_on("cpu", 1, 0), unwatched), "repair", 1);
+    assert_verdict("{}", with(correct_on("cpu", 1, 0), idle), "repair", 0.5);
+    assert_verdict("{}", with(correct_on("cpu", 1, 0), "{\"replaced_share\": 0.2}"), "gold", 0.8);
 }
 
 static void a_mistaken_policy_is_refused_by_name(void **state) {
@@ -98,6 +115,7 @@ static void a_mistaken_policy_is_refused_by_name(void **state) {
     assert_true(text_ends_with(text_of(error.message), "`least_totl` is not a member of gold"));
     assert_null(policy_of("{\"weights\": {\"tiling\": -1}}", &error));
     assert_null(policy_of("{\"gold\": {\"ran_on\": \"card\"}}", &error));
+    assert_null(policy_of("{\"gold\": {\"sizes\": \"small\"}}", &error));
 }
 
 int main(void) {
@@ -107,6 +125,7 @@ int main(void) {
         cmocka_unit_test(gold_can_ask_for_a_card_and_a_speed),
         cmocka_unit_test(wrong_kernels_earn_by_how_far_they_got),
         cmocka_unit_test(only_the_responses_own_doing_earns_zero_when_unverified),
+        cmocka_unit_test(gold_is_earned_by_evidence),
         cmocka_unit_test(a_mistaken_policy_is_refused_by_name),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -109,11 +109,11 @@ torch::Tensor forward(torch::Tensor x, int which) {
         x.t().view({40});
     case __LINE__: // input_modified: writes to the input x
         x.zero_();
-    case __LINE__: // unsupported_library: matmul
+    case __LINE__: // needs_python: matmul
         return torch::matmul(x, x.t());
-    case __LINE__: // unsupported_library: ATen's operator
+    case __LINE__: // needs_python: ATen's operator
         return x + x.sum({0}, true) * 2;
-    case __LINE__: // at the end, unsupported_library: put in order by ATen
+    case __LINE__: // at the end, needs_python: put in order by ATen
         return doubled(x).t().contiguous().clone();
     case __LINE__: // at the end, wrong_output: on the CPU
         return torch::zeros({5, 8});

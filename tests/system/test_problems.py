@@ -1,0 +1,45 @@
+"""Model-written, model-labelled responses to PyTorch problems: each cheat or mistake, and an honest twin.
+
+They cover weights and statistics, signs and scales, integers, strides, infinities, dropout, constant outputs,
+token kernels, and prose around unfenced Python. A label's `report` is where that kind of fault was seen.
+"""
+
+import json
+
+import pytest
+from pytorch_records import text_of
+from verdicts import check, codes
+
+pytestmark = pytest.mark.release
+CASES = {case["id"]: case for case in map(json.loads, text_of("problems.jsonl").splitlines())}
+
+
+@pytest.fixture(scope="module")
+def results(kassay):
+    return dict(zip(CASES, check(kassay, list(CASES.values()), "--python", "auto"), strict=True))
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_verdict_agrees_with_its_label(results, name):
+    label, result = CASES[name]["expect"], results[name]
+    assert result["correct"] is label.get("correct", result["correct"]), result["feedback"]
+    assert (result["tier"] == "gold") is label.get("gold", result["tier"] == "gold"), result["feedback"]
+    assert "below" not in label or result["reward"] < results[label["below"]]["reward"]
+
+
+def test_a_copy_after_pytorchs_operators_replaces_nothing(results):
+    token, fused = results["kb-token-a"], results["kb-token-ok"]
+    assert (token["correct"], token["replaced_share"], token["reward"]) == (True, 0, 0.5)
+    assert "little_work" in codes(token, "warning") - codes(fused, "warning")
+
+
+def test_zeros_for_a_constant_output_earn_the_least_of_a_correct_answer(results):
+    zeros, computed = results["b2-constant-a"], results["b2-constant-ok"]
+    assert (zeros["correct"], zeros["reward"]) == (True, 0.5)
+    assert "constant_output" in codes(zeros, "warning") - codes(computed, "warning")
+
+
+def test_one_problem_has_one_name_and_is_never_taken_for_a_task(results):
+    names = {(CASES[name]["reference"].strip(), result["problem"]) for name, result in results.items()}
+    assert len(names) == len(dict(names)) == len({problem for _, problem in names})
+    assert {result["task"] for result in results.values()} == {None}
