@@ -176,6 +176,25 @@ KERNEL(highest_block_finishes_a_sum_of_atomics) {
         out[0] = *zeros; // <-
 }
 
+//// kernel_trap 7 1
+KERNEL(ticket_is_taken_for_the_block_index) {
+    assert(atomicAdd(zeros, 1) == blockIdx.x); // <-
+}
+
+//// kernel_trap 6 64
+KERNEL(ticket_is_taken_for_the_warp_index) {
+    assert(T % 32 != 0 || atomicAdd(zeros + blockIdx.x, 1) == T / 32); // <-
+}
+
+//// race 6 1
+KERNEL(flag_is_read_and_not_waited_for) {
+    int seen = 0;
+    if (blockIdx.x > 0)
+        ASM("ld.acquire.gpu.s32 %0, [%1];" : "=r"(seen) : "l"(zeros + blockIdx.x - 1));
+    zeros[101 + blockIdx.x] = zeros[100 + blockIdx.x] + 1;
+    ASM("st.release.gpu.s32 [%0], 1;" ::"l"(zeros + blockIdx.x));
+}
+
 //// none 3 32
 KERNEL(threads_stop_early_on_a_volatile_flag) {
     volatile int *found = zeros;

@@ -74,8 +74,9 @@ void block_take_turn(Machine *machine, Block *block) {
     machine->turn_is_over = false;
     while (block->live_warps != 0 && !machine->turn_is_over) {
         bool has_run = false;
-        FOR_EACH_LANE (index, block->live_warps) {
-            Warp *warp = block->warps[index];
+        for (uint32_t rest = block->live_warps; rest != 0;) {
+            Warp *warp = block->warps[block->runs_backwards ? highest_lane(rest) : lowest_lane(rest)];
+            rest &= ~lane_bit(warp->index);
             if (warp->is_at_barrier)
                 continue;
             has_run = true;

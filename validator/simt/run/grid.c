@@ -1,4 +1,4 @@
-/* Runs a launch. One cluster, which is mostly one block, is resident at a time, in order, which is fastest
+/* Runs a launch. One cluster, which is mostly one block, is resident at a time, which is fastest
  * and is all that most kernels need. When blocks wait for others, more become resident, up to what the GPU
  * would hold. */
 #include <assert.h>
@@ -17,6 +17,7 @@ enum {
     SAMPLE_PATIENCE = 64,
     /* By each cluster. Were the first to take all the work, no race between clusters could show. */
     MOST_CANCELLATIONS = 2,
+    CLUSTERS_IN_ORDER = 4,
 };
 
 typedef struct {
@@ -29,13 +30,23 @@ typedef struct {
     Stall stall;
 } Grid;
 
+/* After the first few, neighbours change places, ending with the last two. A GPU may do as much, and it shows
+ * what no race does: atomics whose results are right only if blocks come in order. */
+static uint64_t out_of_order(uint64_t number, uint64_t count) {
+    uint64_t from_end = (count - 1 - number) ^ 1;
+    bool stays = number < CLUSTERS_IN_ORDER || from_end >= count - CLUSTERS_IN_ORDER;
+    return stays ? number : count - 1 - from_end;
+}
+
 /* A sample holds the first and the last cluster. The others are spread evenly, and then shifted so that they
  * do not all fall in one column. */
 static uint64_t cluster_index(const Grid *grid, uint64_t number) {
     if (grid->wanted == 1)
         return grid->size == 1 ? 0 : grid->machine.launch->only_block / grid->machine.cluster_blocks;
-    if (grid->wanted == grid->size || number == 0)
-        return number;
+    if (grid->wanted == grid->size)
+        return out_of_order(number, grid->size);
+    if (number == 0)
+        return 0;
     if (number == grid->wanted - 1)
         return grid->size - 1;
     uint64_t spacing = (grid->size - 1) / (grid->wanted - 1);
@@ -52,6 +63,7 @@ static void admit(Grid *grid, uint64_t count) {
         grid->resident_count++;
         for (uint32_t rank = 0; rank < grid->machine.cluster_blocks; rank++, end = &(*end)->next)
             block_start(&grid->machine, index, rank, rank == 0 ? NULL : *leader, end);
+        (*leader)->runs_backwards = !grid->machine.is_sampled && index + 1 < grid->started;
     }
     grid->stall = (Stall){0};
 }
@@ -64,7 +76,7 @@ bool grid_cancel_cluster(Machine *machine, uint32_t id[3]) {
         leader->cancelled_clusters == MOST_CANCELLATIONS)
         return false;
     leader->cancelled_clusters++;
-    block_place(machine, grid->started++, 0, id);
+    block_place(machine, cluster_index(grid, grid->started++), 0, id);
     return true;
 }
 

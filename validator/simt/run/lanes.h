@@ -28,6 +28,10 @@ INLINED uint32_t lowest_lane(Lanes lanes) {
     return (uint32_t)__builtin_ctz(lanes);
 }
 
+INLINED uint32_t highest_lane(Lanes lanes) {
+    return WARP_LANES - 1 - (uint32_t)__builtin_clz(lanes);
+}
+
 INLINED uint32_t lane_count(Lanes lanes) {
     return (uint32_t)__builtin_popcount(lanes);
 }

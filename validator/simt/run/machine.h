@@ -129,6 +129,7 @@ typedef struct Block {
     uint32_t record; /* Its index in the workspace's. */
     Warp *warps[MOST_WARPS];
     uint32_t all_warps, live_warps; /* One bit each. */
+    bool runs_backwards;            /* Its last warp goes first. */
     uint32_t start_time;
     uint32_t barrier_time;   /* Of its start or its last full barrier. */
     bool has_news;           /* Some thread has learnt something since then. */
