@@ -27,6 +27,8 @@ def record_of(case):
     }
     if case.get("task") != "none":
         record["task"] = case.get("task", "relu")
+    if "prompt" in case:
+        record["prompt"] = case["prompt"]
     if "launch" in case:
         record["launch"] = json.loads(case["launch"])
     return record

@@ -28,6 +28,10 @@ static bool mentions(const Block *block, const char *word) {
     return text_find(block->text, 0, word) < block->text.size;
 }
 
+static bool has_model(const Block *block) {
+    return mentions(block, "class ModelNew") || mentions(block, "def custom_kernel");
+}
+
 static void survey_python(Survey *survey, const Block *block, size_t number) {
     if (survey->kernel_python > 0)
         return;
@@ -35,8 +39,7 @@ static void survey_python(Survey *survey, const Block *block, size_t number) {
         survey->kernel_python = number;
     if (survey->triton_python == 0 && mentions(block, "triton.jit"))
         survey->triton_python = number;
-    if (survey->model_python == 0 &&
-        (mentions(block, "class ModelNew") || mentions(block, "def custom_kernel")))
+    if (survey->model_python == 0 && has_model(block))
         survey->model_python = number;
 }
 
@@ -128,9 +131,28 @@ static const char *describe(Arena *arena, const Survey *survey, const Answer *an
                         answer->was_escaped ? ", unescaped" : "");
 }
 
-/* The block with the kernel, and those after it up to the model. */
-static Extraction take_python(Arena *arena, const Survey *survey, const Answer *answer, size_t first) {
-    size_t last = survey->model_python > first ? survey->model_python : first;
+/* A program may leave its imports, or the CUDA that it builds, to earlier blocks. A block with a model is
+ * another version, or the problem. */
+static size_t first_of_program(const Survey *survey, size_t kernel) {
+    bool has_imports = false, has_kernel_text = kernel != survey->kernel_python;
+    for (size_t number = kernel; number > 0; number--) {
+        const Block *block = &survey->blocks.items[number - 1];
+        if (family_of(block) != FAMILY_PYTHON)
+            continue;
+        if (number < kernel && (has_model(block) || mentions(block, "class Model(")))
+            break;
+        has_imports |= mentions(block, "import ");
+        has_kernel_text |= mentions(block, "__global__");
+        if (has_imports && has_kernel_text)
+            return number;
+    }
+    return kernel;
+}
+
+/* The block with the kernel, those before it that it needs, and those after it up to the model. */
+static Extraction take_python(Arena *arena, const Survey *survey, const Answer *answer, size_t kernel) {
+    size_t first = first_of_program(survey, kernel);
+    size_t last = survey->model_python > kernel ? survey->model_python : kernel;
     SCOPED_BUFFER(python);
     for (size_t number = first; number <= last; number++) {
         const Block *block = &survey->blocks.items[number - 1];
@@ -142,9 +164,9 @@ static Extraction take_python(Arena *arena, const Survey *survey, const Answer *
         numbers = arena_format(arena, "%s to %zu", numbers, last);
     return (Extraction){
         .python = arena_text(arena, buffer_text(&python)),
-        .language = first == survey->kernel_python ? "cuda" : "triton",
+        .language = kernel == survey->kernel_python ? "cuda" : "triton",
         .chosen = arena_format(arena, "%sthe Python of %s",
-                               first == survey->kernel_python ? "the CUDA strings in " : "",
+                               kernel == survey->kernel_python ? "the CUDA strings in " : "",
                                describe(arena, survey, answer, numbers, last > first)),
         .ends_response = survey->blocks.items[last - 1].ends_response,
     };
