@@ -7,6 +7,7 @@
 #include "base/json.h"
 #include "base/random.h"
 #include "validator/parsing/parsing.h"
+#include "validator/source/lexer.h"
 
 static Text unit_text(const Validation *validation, const char *part) {
     return json_get_text(json_object_get(validation->reading, "unit"), part);
@@ -164,6 +165,19 @@ static bool run_launcher(Validation *validation, bool afresh, Findings *findings
     return examined;
 }
 
+static bool may_follow_from_task(const Finding *finding) {
+    return !word_is_any(text_of(finding->code),
+                        "syntax_error truncated compile_error forbidden_api removed_api arch_unsupported");
+}
+
+static bool run_program(Validation *validation, Findings *findings, Error *error) {
+    Findings ran = {.arena = validation->arena, .stage = STAGE_COMPILE_EXECUTE};
+    bool examined = validation_run_program(validation, NULL, &ran, error);
+    add_excused(findings, &ran,
+                json_get_bool(validation->reading, "is_guess", false) ? may_follow_from_task : NULL);
+    return examined;
+}
+
 static bool examine_now(Validation *validation, bool afresh, Error *error) {
     double start_ms = clock_ms();
     Arena *arena = validation->arena;
@@ -173,9 +187,8 @@ static bool examine_now(Validation *validation, bool afresh, Error *error) {
     *validation->examination = examination_none();
     validation->examination->seed = arena_format(arena, "%016" PRIx64, validation->seed);
     Findings findings = {.arena = arena, .stage = STAGE_COMPILE_EXECUTE};
-    bool examined = validation_has_program(validation)
-                        ? validation_run_program(validation, NULL, &findings, error)
-                        : run_launcher(validation, afresh, &findings, error);
+    bool examined = validation_has_program(validation) ? run_program(validation, &findings, error)
+                                                       : run_launcher(validation, afresh, &findings, error);
     Examination *examination = validation->examination;
     examination->compile_execute_ms =
         fmax(0, clock_ms() - start_ms - fmax(examination->evidence.benchmark_ms, 0));

@@ -52,7 +52,6 @@ static void take_python(Reader *reader) {
     reading->ends_response = extraction->ends_response;
     reading->normalised = sha256_of(extraction->python);
     reading->entry_kind = "python";
-    reading->is_guess = false;
     if (memchr(extraction->python.data, '\0', extraction->python.size))
         findings_error(reader->findings, "syntax_error", 0, NULL, "the Python holds a NUL");
 }
