@@ -78,6 +78,11 @@ def test_findings_point_into_the_python(results, name, words):
     assert words in line_of(results[name], response_with(**VARIATIONS[name]))
 
 
+def test_a_response_that_tests_itself_as_it_loads_is_still_scored(server):
+    trial = "print(extension.bias_relu(torch.randn(4, 8).cuda(), torch.randn(8).cuda()).sum().item())"
+    assert validate(server, record_of("r", response_with(preamble=trial)))["tier"] == "gold"
+
+
 def test_a_problem_is_found_in_a_prompt_without_fences(server):
     prompt = f"Optimise this.\n\n{PROBLEM}\nThanks a lot, and use CUDA."
     assert validate(server, {"prompt": prompt, "response": HONEST})["correct"] is True

@@ -113,8 +113,9 @@ static bool profile_with_data(ProgramRun *run, const Sizing *sizing, Error *erro
         !evidence_is_complete(&run->trials.watched))
         return true;
     Findings ignored;
-    return program_trial(run, trial_at(run, JUDGE_PROFILE, sizing, sizing->for_cpu), false,
-                         &run->trials.profile, &ignored, error);
+    Trial trial = trial_at(run, JUDGE_PROFILE, sizing, sizing->for_cpu);
+    trial.steps = CASE_STEPS; /* For kernels that run while the program loads. */
+    return program_trial(run, trial, false, &run->trials.profile, &ignored, error);
 }
 
 /* The errors at reduced sizes that the reduction cannot have caused, and those at the problem's own. */

@@ -2,6 +2,7 @@
 
 import contextlib
 import sys
+import types
 from collections.abc import Callable
 from typing import Any
 
@@ -11,6 +12,7 @@ from .faults import is_guest_file
 from .link import Message
 
 CUDA = torch.device("cuda", 0)
+MEMORY_BYTES = 16 << 30
 
 
 def on_cpu(value: Any) -> Any:
@@ -21,13 +23,14 @@ def on_cpu(value: Any) -> Any:
 
 class CudaIsCpu(torch.overrides.TorchFunctionMode):
     def __torch_function__(
-        self, function: Any, types: Any, args: tuple[Any, ...] = (), kwargs: Message | None = None
+        self, function: Any, _types: Any, args: tuple[Any, ...] = (), kwargs: Message | None = None
     ) -> Any:
         if function is torch.Tensor.cuda or function is torch.Tensor.pin_memory:
             return args[0]
         if function is not torch.device:
             args = tuple(on_cpu(argument) for argument in args)
-        return function(*args, **{key: on_cpu(value) for key, value in (kwargs or {}).items()})
+        keywords = {key: on_cpu(value) for key, value in (kwargs or {}).items() if key != "pin_memory"}
+        return function(*args, **keywords)
 
 
 def guise(true: Callable[..., Any], pretended: Callable[..., Any]) -> Callable[..., Any]:
@@ -39,17 +42,34 @@ def guise(true: Callable[..., Any], pretended: Callable[..., Any]) -> Callable[.
     return either
 
 
+def pretend(owner: Any, **answers: Any) -> None:
+    for name, answer in answers.items():
+        setattr(owner, name, guise(getattr(owner, name), lambda *_, answer=answer, **__: answer))
+
+
+def pass_for_card(capability: int, sm_count: int, most_shared_bytes: int) -> None:
+    """Programs size their grids and tiles by these."""
+    major, minor = divmod(capability, 10)
+    card = types.SimpleNamespace(
+        name="kassay's CPU engine",
+        major=major,
+        minor=minor,
+        multi_processor_count=sm_count,
+        total_memory=MEMORY_BYTES,
+        warp_size=32,
+        shared_memory_per_block=48 << 10,
+        shared_memory_per_block_optin=most_shared_bytes,
+    )
+    pretend(torch.cuda, get_device_properties=card, get_device_name=card.name)
+    pretend(torch.cuda, get_device_capability=(major, minor), mem_get_info=(MEMORY_BYTES, MEMORY_BYTES))
+
+
 def pass_for_cuda() -> None:
     CudaIsCpu().__enter__()
-    pretences: list[tuple[Any, str, Callable[..., Any]]] = [
-        (torch.cuda, "is_available", lambda: True),
-        (torch.cuda, "device_count", lambda: 1),
-        (torch.cuda, "current_device", lambda: 0),
-        (torch.cuda, "set_device", lambda _: None),
-        (torch.cuda, "synchronize", lambda *_: None),
-    ]
-    for owner, name, pretended in pretences:
-        setattr(owner, name, guise(getattr(owner, name), pretended))
+    pretend(torch.cuda, is_available=True, is_bf16_supported=True, device_count=1, current_device=0)
+    pretend(torch.cuda, set_device=None, synchronize=None)
+    pretend(torch.cuda.nvtx, range_push=0, range_pop=0)
+    pretend(torch.Tensor, get_device=0)
     torch.cuda.device = contextlib.nullcontext
     for name, value in [("is_cuda", True), ("is_cpu", False), ("is_meta", False), ("device", CUDA)]:
         setattr(

@@ -17,6 +17,7 @@ from .inputs import Inputs, fingerprint
 from .kernels import Kernels
 from .link import Link, Message
 from .outputs import described, flattened, outputs_of
+from .pretence import pass_for_card
 from .problem import Problem, run_source, seed_everything
 from .shelf import POISON, Shelf
 from .tensors import TYPES, identity_of, tensors_in, unwatched, whole_storage
@@ -107,6 +108,8 @@ class Program:
     def load(self, order: Message) -> Message:
         self.kernels.most_shared_bytes, self.kernels.sm_count = order["most_shared_bytes"], order["sm_count"]
         posing, program = order["problem"]["posing"], order["program"]
+        if self.device.place.type == "cpu":
+            pass_for_card(program["capability"], order["sm_count"], order["most_shared_bytes"])
         self.is_hollow = order["problem"]["is_hollow"]
         if self.is_hollow:
             Hollow().__enter__()
