@@ -90,7 +90,7 @@ SELECT results.result, problem,
        json_extract(verdict, '$.reward')
 FROM results JOIN candidates USING (number) WHERE json_valid(verdict);
 
--- A response that failed before it reached the PyTorch lane has no hash of its problem. Without the name of
+-- A response that failed before it reached PyTorch has no hash of its problem. Without the name of
 -- another response to the same prompt, it would be missing from that problem's pass rate.
 UPDATE named SET name = siblings.name
 FROM (SELECT hash, min(name) AS name FROM named WHERE name LIKE 'pytorch:%' GROUP BY hash) AS siblings

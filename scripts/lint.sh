@@ -22,6 +22,7 @@ check() {
 
 check '*.c *.h *.cu *.cuh' clang-format --dry-run --Werror
 check '*.sh .ci/run deploy/debian/post* deploy/debian/pre*' shellcheck
+check '*.c *.h :!cmake :!kernels :!tests' "$venv/bin/python" scripts/check_layers.py docs/architecture.md
 check '*.py' "$venv/bin/ruff" check --quiet
 check '*.py' "$venv/bin/ruff" format --check
 check '*.py :!tests' "$venv/bin/mypy" --no-error-summary

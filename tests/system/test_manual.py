@@ -57,6 +57,11 @@ def test_checking_against_a_model(shell):
     assert shell(example("docs/checking.md", "Against a PyTorch model"), "auto").startswith("gold\n")
 
 
+def test_judging_pytorch_records(shell):
+    commands = example("docs/pytorch.md", "PyTorch problems and Python responses").replace("kassay setup", "")
+    assert [each["tier"] for each in values(shell(commands, "auto"))] == ["gold", "repair"]
+
+
 def test_filtering_a_kernelbench_run(shell, tmp_path, start_server):
     printed = shell(example("docs/filtering.md", "Filter a KernelBench run"), "auto")
     assert json.loads(printed.splitlines()[0])["groups"][0]["pass_rate"] == 0.5
