@@ -208,6 +208,7 @@ static void mutants_parse_or_fail_cleanly(void **state) {
 static void mutants_run_or_fail_cleanly(void **state) {
     (void)state;
     survive_mutants("ptx/busy.ptx", untrusted_ptx_run);
+    survive_mutants("ptx/copies.ptx", untrusted_ptx_run);
 }
 
 int main(void) {

@@ -157,6 +157,13 @@ static bool next_row(Box *box) {
     return false;
 }
 
+static uint64_t box_bytes(const TensorMap *map) {
+    uint64_t bytes = tensor_map_row_bytes(map);
+    for (size_t axis = 1; axis < map->rank; axis++)
+        bytes *= (map->box[axis] + map->steps[axis] - 1) / map->steps[axis];
+    return bytes;
+}
+
 static Box box_of_copy(Machine *machine, const Op *op, uint32_t lane, const TensorMap *map) {
     Box box = {.map = map, .shared = request_address(machine, op, lane, BOX, op->offset, PTX_SHARED)};
     if (box.shared % BOX_ALIGNMENT != 0)
@@ -164,6 +171,9 @@ static Box box_of_copy(Machine *machine, const Op *op, uint32_t lane, const Tens
              "Declare the tile with alignas(128), and keep each stage a multiple of that.",
              "%s gives a tensor's copy %s, which is not a multiple of 128.", name_lane(machine, lane),
              name_address(machine, box.shared));
+    if (box_bytes(map) > LARGEST_SHARED_VARIABLE)
+        fail(machine, "out_of_bounds", op->line, "Use a smaller box.",
+             "%s copies a box that is larger than any block's shared memory.", name_lane(machine, lane));
     for (size_t axis = 0; axis < map->rank; axis++) {
         taint_check(machine, op, op->inputs[COORDINATES + axis], "decides an address");
         box.corner[axis] = (int32_t)input_value(machine, op, COORDINATES + axis, lane);
