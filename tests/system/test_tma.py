@@ -1,11 +1,9 @@
 """A warp-specialised matmul whose tensor maps come from the host, whole and with one thing changed."""
 
-from pathlib import Path
-
 import pytest
-from verdicts import check, codes
+from verdicts import check, codes, source_of
 
-SOURCE = (Path(__file__).parents[2] / "kernels/tasks/matmul_f16/honest/tma_pipeline.cu").read_text()
+SOURCE = source_of("tma/pipeline.cu")
 SIZES = {"m": 80, "n": 48, "k": 208}
 
 # What is replaced, by what, and the finding that follows.
