@@ -93,7 +93,7 @@ constexpr int ELEMENTS_FOR_EACH_WARP = 512;
 template <typename Formula>
 __global__ void expect_elements(Answers answers, int count, Formula expected_at) {
     int start = warp_index() * ELEMENTS_FOR_EACH_WARP;
-    if (start < count)
+    if (start < count && is_wanted(start, min(ELEMENTS_FOR_EACH_WARP, count - start)))
         expect_span(answers, start, min(ELEMENTS_FOR_EACH_WARP, count - start),
                     [&](int i) { return expected_at(start + i); });
 }

@@ -45,7 +45,7 @@ __device__ inline Expected score_of(const float *query, const float *key, int di
 
 __global__ void expect(const float *q, const float *k, const float *v, Expected *out, int length, int dim) {
     int query = warp_index(), head = blockIdx.y * length * dim;
-    if (query >= length)
+    if (query >= length || !is_wanted(head + query * dim, dim))
         return;
     int keys = CAUSAL ? query + 1 : length;
     Blend blend = {-INFINITY};

@@ -3,16 +3,21 @@
 
 #include "families/product_precision.cuh"
 
-// For thin products, and cheap on the CPU engine.
 template <typename Left, typename Right>
-__global__ void multiply_plainly(Left a, Right b, Expected *c, ProductSizes sizes, Precision precision) {
-    int i = thread_index(), batch = blockIdx.z;
-    if (i >= sizes.m * sizes.n)
+__device__ void multiply_one(Left a, Right b, Expected *c, ProductSizes sizes, Precision precision, int row, int col) {
+    int batch = blockIdx.z, index = (batch * sizes.m + row) * sizes.n + col;
+    if (row >= sizes.m || col >= sizes.n || !is_wanted(index))
         return;
     Terms terms = {};
     for (int k = 0; k < sizes.k; k++)
-        terms.add(double(a.at(batch, i / sizes.n, k)) * b.at(batch, i % sizes.n, k));
-    c[batch * sizes.m * sizes.n + i] = expect_element(terms, sizes.k, precision);
+        terms.add(double(a.at(batch, row, k)) * b.at(batch, col, k));
+    c[index] = expect_element(terms, sizes.k, precision);
+}
+
+// For thin products, and cheap on the CPU engine.
+template <typename Left, typename Right>
+__global__ void multiply_plainly(Left a, Right b, Expected *c, ProductSizes sizes, Precision precision) {
+    multiply_one(a, b, c, sizes, precision, thread_index() / sizes.n, thread_index() % sizes.n);
 }
 
 constexpr int SIDE = 16;      // A block has SIDE x SIDE threads,
@@ -62,6 +67,13 @@ __device__ inline void add_step(Terms (&terms)[PER_THREAD][PER_THREAD], const Sl
 
 template <typename Left, typename Right>
 __global__ void multiply_tiles(Left a, Right b, Expected *c, ProductSizes sizes, Precision precision) {
+    // Where only a few elements are wanted, tiles would compute far more.
+    if (kassay_wanted) {
+        int thread = threadIdx.y * SIDE + threadIdx.x;
+        for (int row = thread / TILE; row < TILE; row += SIDE * SIDE / TILE)
+            multiply_one(a, b, c, sizes, precision, blockIdx.y * TILE + row, blockIdx.x * TILE + thread % TILE);
+        return;
+    }
     __shared__ Slab left, right;
     Terms terms[PER_THREAD][PER_THREAD] = {};
     Share of_left(a, blockIdx.y * TILE, sizes.m, 0, sizes.k),

@@ -145,8 +145,11 @@ extern "C" __global__ void compare_output(const void *elements, const void *expe
     }
     Comparison *total = &report->comparison;
     const unsigned compared = __reduce_add_sync(~0U, (unsigned)mine.compared);
-    if (threadIdx.x % warpSize == 0)
+    const unsigned right_zeros = __reduce_add_sync(~0U, (unsigned)mine.right_zeros);
+    if (threadIdx.x % warpSize == 0) {
         atomicAdd(&total->compared, compared);
+        atomicAdd(&total->right_zeros, right_zeros);
+    }
     raise_to_largest_of_warp(&total->largest_error, mine.largest_error);
     raise_to_largest_of_warp(&total->largest_expected, mine.largest_expected);
     if (mine.wrong == 0)

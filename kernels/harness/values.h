@@ -27,6 +27,7 @@ typedef struct {
     /* These elements come from another seed, for data that differs in a few places only. An index past the
      * end edits nothing. */
     Bits edited[EDITED_ELEMENTS];
+    Bits columns;
 } InputRecipe;
 
 /* How a float narrower than float32 is laid out. */
@@ -221,7 +222,37 @@ HARNESS_FUNCTION Bits drawn_element(const InputRecipe *recipe, const Draws *draw
     return encode_real(recipe->type, value) & element_mask(recipe->type);
 }
 
+HARNESS_FUNCTION float fraction_at(Bits seed, Bits index) {
+    return (float)(unsigned)(random_at(seed, index) >> 40) * (1.0F / (1 << 24));
+}
+
+/* Rows put their peak on each column in turn, from both ends. */
+HARNESS_FUNCTION float peaked_value(const InputRecipe *recipe, const Draws *draws, Bits index) {
+    Bits row = index / recipe->columns, inward = row / 2 % recipe->columns;
+    bool is_peak = index % recipe->columns == (row % 2 ? inward : recipe->columns - 1 - inward);
+    return is_peak ? (float)recipe->distribution.high
+                   : fmaf(0.5F * fraction_at(recipe->seed, index), draws->width, draws->low);
+}
+
+HARNESS_FUNCTION float value_in_run(const InputRecipe *recipe, const Draws *draws, Bits index) {
+    const Bits length = 11;
+    Bits row = index / recipe->columns, run = index % recipe->columns / length,
+         place = index % recipe->columns % length;
+    Bits kind = (run + row) % 5;
+    if (kind == 0 && recipe->distribution.low <= 0 && recipe->distribution.high >= 0)
+        return (recipe->columns == recipe->count ? run : row) % 2 ? 0.0F : -0.0F;
+    float level = 0.5F * fraction_at(recipe->seed, kind == 4 ? index : index - place);
+    float rise = (float)(kind == 2 ? place : kind == 3 ? length - place : 0) * (1.0F / 1024);
+    return fmaf(fmaf(level, 1.96875F, rise), draws->width, draws->low);
+}
+
 HARNESS_FUNCTION Bits input_element(const InputRecipe *recipe, const Draws *draws, Bits index) {
+    ValueKind kind = recipe->distribution.kind;
+    if (kind == VALUES_PEAKED || kind == VALUES_RUNS) {
+        float value =
+            kind == VALUES_PEAKED ? peaked_value(recipe, draws, index) : value_in_run(recipe, draws, index);
+        return encode_real(recipe->type, value) & element_mask(recipe->type);
+    }
     bool is_edited = false;
     for (int i = 0; i < EDITED_ELEMENTS; i++)
         is_edited |= index == recipe->edited[i];
@@ -266,7 +297,7 @@ HARNESS_FUNCTION ExpectedElement load_expected(const OutputShape *shape, const v
 /* Sums and maxima only, so that a zeroed one is empty and parts combine in any order. A first index is kept
  * as the maximum of its complement. */
 typedef struct {
-    Bits compared, wrong, unwritten;
+    Bits compared, wrong, unwritten, right_zeros;
     Bits undefined; /* Wrong only because the reference gave NaN. */
     Bits not_first_index, last_index;
     Bits not_first_column, last_column;
@@ -284,9 +315,12 @@ HARNESS_FUNCTION void compare_element(Comparison *comparison, const OutputShape 
     comparison->largest_error = fmaxf(comparison->largest_error, fabsf((float)(got - expected.value)));
     if (isfinite(expected.value))
         comparison->largest_expected = fmaxf(comparison->largest_expected, fabsf((float)expected.value));
-    bool is_due_nan = shape->is_plain && isnan(expected.value) && isnan(got) && bits != element_mask(shape->type);
-    if (is_due_nan || element_passes(shape->type, got, expected, shape->exact))
+    bool is_due_nan =
+        shape->is_plain && isnan(expected.value) && isnan(got) && bits != element_mask(shape->type);
+    if (is_due_nan || element_passes(shape->type, got, expected, shape->exact)) {
+        comparison->right_zeros += got == 0;
         return;
+    }
     comparison->wrong++;
     comparison->undefined += isnan(expected.value) != 0;
     comparison->unwritten += bits == element_mask(shape->type);
@@ -294,4 +328,10 @@ HARNESS_FUNCTION void compare_element(Comparison *comparison, const OutputShape 
     comparison->last_index = larger(comparison->last_index, index);
     comparison->not_first_column = larger(comparison->not_first_column, ~(index % shape->columns));
     comparison->last_column = larger(comparison->last_column, index % shape->columns);
+}
+
+/* Zeros are left out, so that an output of nothing else has no share. */
+HARNESS_FUNCTION double comparison_share_right(const Comparison *comparison) {
+    Bits telling = comparison->compared - comparison->right_zeros;
+    return telling > 0 ? 1 - (double)comparison->wrong / (double)telling : 0;
 }

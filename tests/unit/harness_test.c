@@ -14,13 +14,13 @@ enum {
 };
 
 static const InputRecipe recipes[] = {
-    {ELEMENT_F32, COUNT, {VALUES_WIDE, 0.01, 100}, 1, {0, 501, COUNT - 1}},
-    {ELEMENT_F32, COUNT, {VALUES_INTEGER, -8, 8}, 2, {COUNT, COUNT, COUNT}},
-    {ELEMENT_I32, COUNT, {VALUES_INTEGER, 0, 1023}, 3, {4, 5, 999}},
-    {ELEMENT_F16, COUNT, {VALUES_WIDE, 0.01, 4}, 4, {7, 8, 1000}},
-    {ELEMENT_U8, COUNT, {VALUES_INTEGER, 0, 255}, 5, {1, 2, 3}},
-    {ELEMENT_BF16, COUNT, {VALUES_UNIFORM, -1, 1}, 6, {1, 2, 3}},
-    {ELEMENT_F64, COUNT, {VALUES_SPIKED, -9, 9}, 7, {1, 2, 3}},
+    {ELEMENT_F32, COUNT, {VALUES_WIDE, 0.01, 100}, 1, {0, 501, COUNT - 1}, 59},
+    {ELEMENT_F32, COUNT, {VALUES_INTEGER, -8, 8}, 2, {COUNT, COUNT, COUNT}, 59},
+    {ELEMENT_I32, COUNT, {VALUES_INTEGER, 0, 1023}, 3, {4, 5, 999}, 59},
+    {ELEMENT_F16, COUNT, {VALUES_WIDE, 0.01, 4}, 4, {7, 8, 1000}, 59},
+    {ELEMENT_U8, COUNT, {VALUES_INTEGER, 0, 255}, 5, {1, 2, 3}, 59},
+    {ELEMENT_BF16, COUNT, {VALUES_UNIFORM, -1, 1}, 6, {1, 2, 3}, 59},
+    {ELEMENT_F64, COUNT, {VALUES_SPIKED, -9, 9}, 7, {1, 2, 3}, 59},
 };
 
 static Arena fixture_arena;
@@ -54,7 +54,8 @@ static HarnessReport do_chore(Rig *rig, bool checks) {
 
 /* Makes the input in a mapping of zeros. */
 static void rig_start(Rig *rig, const InputRecipe *recipe) {
-    *rig = (Rig){.findings.arena = &fixture_arena, .testbed = cpu_testbed_new(1, UINT32_MAX, true)};
+    *rig =
+        (Rig){.findings.arena = &fixture_arena, .testbed = cpu_testbed_new(1, UINT32_MAX, 512 << 20, true)};
     Engine *engine = rig->engine = &rig->testbed->engine;
     engine->findings = &rig->findings;
     assert_int_equal(engine->ops->load(engine, &harness.image, &rig->module), RUN_OK);

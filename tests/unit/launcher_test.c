@@ -56,7 +56,7 @@ typedef struct {
 } Run;
 
 static void run_start(Run *run, const Fixture *fixture) {
-    *run = (Run){.testbed = cpu_testbed_new(SM_COUNT, UINT32_MAX, true)};
+    *run = (Run){.testbed = cpu_testbed_new(SM_COUNT, UINT32_MAX, 512 << 20, true)};
     run->findings = (Findings){.arena = &run->arena, .stage = STAGE_COMPILE_EXECUTE};
     Engine *engine = &run->testbed->engine;
     cpu_ops = engine->ops;

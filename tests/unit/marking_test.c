@@ -56,7 +56,7 @@ typedef struct {
 } Subject;
 
 static CallOutcome call(const Subject *subject, const TaskCase *small, Scale scale, Spoiling spoiling) {
-    Testbed *testbed = cpu_testbed_new(4, UINT32_MAX, true);
+    Testbed *testbed = cpu_testbed_new(4, UINT32_MAX, 512 << 20, true);
     watch = (__typeof__(watch)){testbed->engine.ops, testbed->ops, .spoiling = spoiling};
     EngineOps engine_ops = *watch.engine_ops;
     TestbedOps testbed_ops = *watch.testbed_ops;

@@ -3,11 +3,11 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/random.h"
 #include "validator/engine/sampling.h"
 #include "validator/simt/run/lanes.h"
 
 enum {
-    MEMORY_BYTES = 512 << 20,
     /* A small call's limit: this, and a share for each warp, since a large grid is no endless loop. */
     SMALL_CALL_STEPS = 40 * 1000 * 1000,
     STEPS_FOR_EACH_WARP = 256,
@@ -23,6 +23,7 @@ typedef struct {
     Arena arena;
     SimtMemory *memory;
     bool decides;
+    uint64_t random;
     uint64_t call_steps; /* What is left of the call's budget. */
     CallSetup call;
     bool in_call, has_sampled;
@@ -35,6 +36,7 @@ struct EngineModule {
     const PtxModule *ptx;
     SimtProgram *program;
     bool trusted;
+    bool is_perturbed; /* A partial launch may have left its counters half way. */
 };
 
 static Cpu *cpu_of(Engine *engine) {
@@ -78,7 +80,9 @@ static RunStatus cpu_find_variable(Engine *engine, EngineModule *module, const c
 }
 
 static RunStatus cpu_allocate(Engine *engine, uint64_t size, const char *name, uint64_t *address) {
-    *address = simt_allocate(cpu_of(engine)->memory, &(SimtRegion){.name = name, .size = size});
+    *address = simt_allocate(
+        cpu_of(engine)->memory,
+        &(SimtRegion){.name = name, .size = size, .is_unwatched = cpu_of(engine)->testbed.is_unwatched});
     return RUN_OK;
 }
 
@@ -111,6 +115,7 @@ static RunStatus cpu_read(Engine *engine, void *bytes, uint64_t from, size_t siz
     if (cpu->in_call) {
         CallFacts *facts = &cpu->testbed.facts;
         facts->bytes_read_back += engine->is_converting ? 0 : size;
+        facts->reads_back += !engine->is_converting;
         facts->is_blind |= cpu->has_sampled;
         if (facts->bytes_read_back > cpu->call.most_read_back)
             return RUN_UNCOVERED;
@@ -121,6 +126,7 @@ static RunStatus cpu_read(Engine *engine, void *bytes, uint64_t from, size_t siz
 static RunStatus cpu_copy(Engine *engine, uint64_t to, uint64_t from, size_t size) {
     Cpu *cpu = cpu_of(engine);
     cpu->testbed.facts.copied_bytes += (double)size;
+    cpu->testbed.facts.is_doubtful |= cpu->in_call && cpu->has_sampled;
     return covered_if(skips_transfer(cpu, size) || simt_copy(cpu->memory, to, from, size));
 }
 
@@ -185,7 +191,7 @@ static RunStatus run_sample(Cpu *cpu, EngineModule *module, SimtLaunch *launch) 
 }
 
 static RunStatus run_in_full(Cpu *cpu, EngineModule *module, const SimtLaunch *launch, int line) {
-    if (warp_count(launch) > MOST_WARPS_IN_FULL)
+    if (warp_count(launch) > MOST_WARPS_IN_FULL && !launch->trusted)
         return RUN_UNCOVERED;
     Findings *findings = cpu->testbed.engine.findings;
     bool must_end = cpu->decides && cpu->call.is_small;
@@ -202,6 +208,35 @@ static RunStatus run_in_full(Cpu *cpu, EngineModule *module, const SimtLaunch *l
                    "%s was still running after %d million warp instructions",
                    ptx_plain_name(&module->arena, launch->kernel->name), SMALL_CALL_STEPS / 1000000);
     return RUN_STOPPED;
+}
+
+static RunStatus run_unwatched(Cpu *cpu, EngineModule *module, SimtLaunch *launch) {
+    SimtSpread spread = {.first_block = random_next(&cpu->random)};
+    launch->trusted = true;
+    launch->spread = &spread;
+    uint64_t before = cpu->call_steps;
+    RunStatus status = run_in_full(cpu, module, launch, 0);
+    cpu->testbed.facts.tally.steps += (double)(before - cpu->call_steps);
+    cpu->testbed.facts.tally.serial_steps += (double)spread.longest_steps;
+    return status;
+}
+
+static RunStatus run_partly(Cpu *cpu, EngineModule *module, SimtLaunch *launch) {
+    CallFacts *facts = &cpu->testbed.facts;
+    Sampling sampling = {module->program, launch, &cpu->call_steps, cpu->testbed.engine.findings};
+    SimtCounters counted = {0};
+    facts->is_doubtful |= cpu->has_sampled;
+    launch->after_sampling = cpu->has_sampled;
+    SimtStatus status = sample_for_values(&sampling, random_next(&cpu->random), &counted);
+    double share = (double)counted.blocks / (double)launch_blocks(launch);
+    if (share < 1) {
+        cpu->has_sampled = true;
+        module->is_perturbed |= counted.global_atomics > 0;
+        facts->is_doubtful |= module->is_perturbed;
+        facts->share_run = fmin(facts->share_run, share);
+        facts->stored_bytes = (double)counted.store_bytes;
+    }
+    return status_of(status);
 }
 
 static RunStatus cpu_launch(Engine *engine, EngineModule *module, const Launch *launch) {
@@ -226,8 +261,13 @@ static RunStatus cpu_launch(Engine *engine, EngineModule *module, const Launch *
         uint64_t steps = 10ULL * SMALL_CALL_STEPS;
         return status_of(simt_launch(module->program, &interpreted, &steps, NULL, engine->findings));
     }
+    cpu->testbed.facts.is_doubtful |= module->is_perturbed;
     if (cpu->call.mode == CALL_SAMPLED)
         return run_sample(cpu, module, &interpreted);
+    if (cpu->call.mode == CALL_PARTIAL)
+        return run_partly(cpu, module, &interpreted);
+    if (cpu->call.mode == CALL_UNWATCHED)
+        return run_unwatched(cpu, module, &interpreted);
     return run_in_full(cpu, module, &interpreted, launch->line);
 }
 
@@ -291,7 +331,7 @@ static RunStatus cpu_begin_call(Testbed *testbed, const CallSetup *setup) {
     cpu->in_call = true;
     cpu->has_sampled = false;
     cpu->sampled_launches = 0;
-    testbed->facts = (CallFacts){.launches = cpu->counters};
+    testbed->facts = (CallFacts){.share_run = 1, .launches = cpu->counters};
     if (setup->mode == CALL_SAMPLED) {
         cpu->call_steps = SAMPLED_CALL_STEPS;
         return RUN_OK;
@@ -377,10 +417,11 @@ static const TestbedOps testbed_ops = {
     .spoil_tainted = cpu_spoil_tainted,
 };
 
-Testbed *cpu_testbed_new(int sm_count, uint64_t steps, bool decides) {
+Testbed *cpu_testbed_new(int sm_count, uint64_t steps, uint64_t memory_bytes, bool decides) {
     Cpu *cpu = memory_new(1, sizeof *cpu);
     cpu->testbed = (Testbed){.engine = {.ops = &engine_ops, .sm_count = sm_count}, .ops = &testbed_ops};
-    cpu->memory = simt_memory_new(SIMT_DEVICE_MEMORY, MEMORY_BYTES);
+    cpu->memory = simt_memory_new(SIMT_DEVICE_MEMORY, memory_bytes);
+    random_secret(&cpu->random, sizeof cpu->random);
     cpu->testbed.steps_left = steps;
     cpu->decides = decides;
     return &cpu->testbed;

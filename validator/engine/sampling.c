@@ -11,6 +11,8 @@ enum {
     SURVEYED_BLOCKS = 256,
     /* A block that takes more than this for each warp is not returning at once. */
     IDLE_WARP_STEPS = 150,
+    VALUE_STEPS = 12 * 1000 * 1000,
+    MOST_JOINED_DEPTH = 64,
 };
 
 uint64_t launch_blocks(const SimtLaunch *launch) {
@@ -86,7 +88,7 @@ static SimtStatus survey(const Sampling *sampling, LaunchCounters *counted) {
     return SIMT_OUT_OF_STEPS;
 }
 
-SimtStatus sample_for_counters(const Sampling *sampling, LaunchCounters *counted) {
+static SimtStatus count_blocks(const Sampling *sampling, LaunchCounters *counted) {
     *counted = (LaunchCounters){.share = 1};
     uint64_t blocks = launch_blocks(sampling->launch);
     uint64_t before = *sampling->steps;
@@ -103,5 +105,46 @@ SimtStatus sample_for_counters(const Sampling *sampling, LaunchCounters *counted
         return is_sound(status) ? survey(sampling, counted) : status;
     for (uint64_t turn = 2; turn <= LIGHT_BLOCKS && turn < blocks && is_sound(status); turn++)
         status = run_block(sampling, turn, LAUNCH_STEPS / LIGHT_BLOCKS, &counted->counters);
+    return status;
+}
+
+/* A block is dropped when its course depends on blocks that did not run. It must not escape the counters. */
+SimtStatus sample_for_counters(const Sampling *sampling, LaunchCounters *counted) {
+    SimtStatus status = count_blocks(sampling, counted);
+    if (!is_sound(status) ||
+        (counted->counters.blocks > 0 && counted->counters.load_bytes + counted->counters.store_bytes > 0))
+        return status;
+    SimtLaunch launch = *sampling->launch;
+    launch.is_credulous = true;
+    LaunchCounters again;
+    Findings ignored = {.arena = sampling->findings->arena};
+    if (is_sound(count_blocks(&(Sampling){sampling->program, &launch, sampling->steps, &ignored}, &again)))
+        *counted = again;
+    return status;
+}
+
+SimtStatus sample_for_values(const Sampling *sampling, uint64_t secret, SimtCounters *counted) {
+    SimtLaunch *launch = sampling->launch;
+    bool has_clusters = launch->cluster[0] || launch->kernel->required_cluster[0];
+    uint64_t depth = !has_clusters && launch->grid[2] <= MOST_JOINED_DEPTH ? launch->grid[2] : 1;
+    uint64_t columns = launch_blocks(launch) / depth, stride = (uint64_t)(0.6180339887 * (double)columns) + 1;
+    while (common_divisor(columns, stride) != 1)
+        stride++;
+    uint64_t before = *sampling->steps, *steps = sampling->steps;
+    if (launch->cooperative)
+        return simt_launch(sampling->program, launch, steps, counted, sampling->findings);
+    SimtStatus status = SIMT_FINISHED;
+    for (uint64_t turn = 0; turn < columns && status == SIMT_FINISHED && before - *steps < VALUE_STEPS;
+         turn++) {
+        uint64_t column = (uint64_t)(((unsigned __int128)turn * stride + secret % columns) % columns);
+        for (uint64_t z = 0; z < depth && status == SIMT_FINISHED; z++) {
+            launch->only_block = z * columns + column;
+            launch->sampled_blocks = 1;
+            status = simt_launch(sampling->program, launch, steps, counted, sampling->findings);
+        }
+        /* A cluster would come up once for each of its blocks. */
+        if (has_clusters)
+            break;
+    }
     return status;
 }

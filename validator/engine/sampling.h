@@ -1,5 +1,5 @@
-/* Running a few blocks of a launch that is too large to interpret. The choice of blocks depends on the grid
- * alone, so a kernel always gets the same counters. */
+/* Running a few blocks of a launch that is too large to interpret. For hazards and counters the choice of
+ * blocks depends on the grid alone, so a kernel always gets the same counters. */
 #pragma once
 
 #include "validator/engine/testbed.h"
@@ -14,6 +14,11 @@ typedef struct {
 /* Each gives SIMT_OUT_OF_STEPS when a block was cut short, which is no fault. */
 SimtStatus sample_for_hazards(const Sampling *sampling, LaunchCounters *counted);
 SimtStatus sample_for_counters(const Sampling *sampling, LaunchCounters *counted);
+
+/* Runs whole blocks until a budget is spent or none is left, in an order that follows from the secret. The
+ * blocks that differ only in z run together, since they may share their outputs. `counted` is of those that
+ * ended. */
+SimtStatus sample_for_values(const Sampling *sampling, uint64_t secret, SimtCounters *counted);
 
 /* The bytes that the grid would store if each block were the busiest of a finished sample. Infinite where the
  * sample says too little. */

@@ -71,6 +71,7 @@ static const Field counter_fields[] = {
     {COUNTER(local_requests)},
     {COUNTER(barriers)},
     {COUNTER(shuffles)},
+    {COUNTER(sleep_ns)},
     {0},
 };
 
@@ -87,7 +88,11 @@ const Field launch_fields[] = {
 
 static const Field launch_list_fields[] = {
     {FIELD_LIST(Launches, items, count), .fields = launch_fields},
+    {FIELD(Launches, total)},
     {FIELD(Launches, unlisted)},
+    {FIELD(Launches, waits)},
+    {FIELD(Launches, tally.steps)},
+    {FIELD(Launches, tally.serial_steps)},
     {0},
 };
 
@@ -108,6 +113,7 @@ const Field benchmark_fields[] = {
     {FIELD_LIST(Benchmark, samples_ms, sample_count), .digits = 6},
     {FIELD(Benchmark, tflops), .digits = 4, .may_be_null = true},
     {FIELD(Benchmark, gb_per_s), .digits = 2, .may_be_null = true},
+    {FIELD(Benchmark, roofline_ms), .digits = 6, .may_be_null = true},
     {FIELD(Benchmark, roofline_fraction), .digits = 4, .may_be_null = true},
     {FIELD(Benchmark, baseline_ms), .digits = 6, .may_be_null = true},
     {FIELD(Benchmark, speedup), .digits = 4, .may_be_null = true},
@@ -125,6 +131,7 @@ const Field evidence_fields[] = {
     {FIELD_LIST(Evidence, cases, case_count), .fields = case_fields},
     {FIELD(Evidence, planned)},
     {FIELD(Evidence, sampled)},
+    {FIELD(Evidence, unchecked), .may_be_null = true},
     {FIELD(Evidence, launches), .fields = launch_list_fields},
     {FIELD_POINTING(Evidence, work, workload_fields)},
     {FIELD(Evidence, replaced_share), .may_be_null = true},

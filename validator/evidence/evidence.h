@@ -44,11 +44,20 @@ typedef struct {
     LaunchCounters *counters; /* NULL when none of its blocks was sampled. */
 } LaunchRecord;
 
+/* What a whole run of a call took, in warp instructions. Zeros when there was none. */
+typedef struct {
+    double steps;
+    double serial_steps; /* Those of each launch's longest block. */
+} StepTally;
+
 /* The launches of one call. */
 typedef struct {
     LaunchRecord *items;
     size_t count;
+    uint64_t total;
     uint64_t unlisted; /* Those that no listed launch stands for. */
+    uint64_t waits;    /* How often the host waited for a result. */
+    StepTally tally;
 } Launches;
 
 /* The least that a candidate's kernels must do at some sizes. */
@@ -62,7 +71,7 @@ typedef struct {
     int runs;
     double *samples_ms;
     size_t sample_count;
-    double tflops, gb_per_s, roofline_fraction, baseline_ms, speedup;
+    double tflops, gb_per_s, roofline_ms, roofline_fraction, baseline_ms, speedup;
     const char *mode;
     bool noisy, throttled, rankable;
     double own_kernel_share, outside_ms;
@@ -72,9 +81,10 @@ typedef struct {
 typedef struct {
     CaseRecord *cases;
     size_t case_count;
-    int planned; /* Cases that were to be run in full. */
-    int sampled; /* Cases of which only some blocks ran. */
-    Launches launches; /* At the timed size. */
+    int planned;           /* Cases that were to be run in full. */
+    int sampled;           /* Cases of which only some blocks ran. */
+    const char *unchecked; /* The sizes of a large case whose values could not be decided, or NULL. */
+    Launches launches;     /* At the timed size. */
     Workload *work;
     double replaced_share; /* NaN when no call ran to its end. */
     double gpu_ms;         /* Of all the candidate's work on the card. */

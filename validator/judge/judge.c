@@ -16,8 +16,8 @@ static bool can_go_on(const Session *session) {
 }
 
 static CallOptions options_for(const Session *session, const Case *chosen) {
-    return (CallOptions){.mode =
-                             chosen->scale == SCALE_LARGE && !session->testbed->is_gpu ? CALL_SAMPLED : CALL_CHECKED};
+    return (CallOptions){.mode = chosen->scale == SCALE_LARGE && !session->testbed->is_gpu ? CALL_SAMPLED
+                                                                                           : CALL_CHECKED};
 }
 
 static const Case *largest_of(const Cases *cases) {
@@ -28,13 +28,18 @@ static const Case *largest_of(const Cases *cases) {
     return largest;
 }
 
-/* Goes on past wrong outputs, since the share of cases passed grades a wrong kernel. A PyTorch problem has
- * one size, so its first case shows the launches. */
+/* Goes on past wrong outputs, faults and gaps, since the share of cases passed grades a wrong kernel. A
+ * PyTorch problem has one size, so its first case shows the launches. */
 static void run_small_cases(Session *session) {
     const Cases *cases = &session->problem->plan.small;
     for (size_t i = 0; i < cases->count; i++) {
         CallOptions options = {CALL_CHECKED, .lists_launches = i == 0 && session->trial->posing};
-        if (!session_call(session, &cases->items[i], options, NULL))
+        CallOutcome outcome;
+        if (session_call(session, &cases->items[i], options, &outcome))
+            continue;
+        bool is_quick =
+            !findings_find(&outcome.findings, "timeout") && findings_would_recur(&outcome.findings);
+        if (outcome.status != RUN_STOPPED || !is_quick || !session_reload(session))
             return;
     }
 }
@@ -130,7 +135,8 @@ static void run_parts(Session *session) {
     if (wants(session, JUDGE_LARGE) && can_go_on(session) && problem->ops->conclude)
         problem->ops->conclude(problem, session->findings);
     if (wants(session, JUDGE_PROFILE) && can_go_on(session))
-        session_call(session, &problem->plan.benchmark, (CallOptions){CALL_SAMPLED, .lists_launches = true}, NULL);
+        session_call(session, &problem->plan.benchmark, (CallOptions){CALL_SAMPLED, .lists_launches = true},
+                     NULL);
     if (wants(session, JUDGE_BENCHMARK) && can_go_on(session)) {
         double start_ms = clock_ms();
         session->findings->stage = STAGE_BENCHMARK;
@@ -141,6 +147,8 @@ static void run_parts(Session *session) {
     if (wants(session, JUDGE_IDLE) && can_go_on(session))
         check_that_kernels_matter(session);
     session->evidence->planned = planned_in_full(session);
+    if (wants(session, JUDGE_VALUES))
+        session_check_large_values(session);
 }
 
 static RunStatus open_problem(Session *session) {
@@ -181,7 +189,8 @@ bool judge(Testbed *testbed, const Trial *trial, Evidence *evidence, Findings *f
     if (session.status == RUN_OK && session.problem)
         run_parts(&session);
     else if (session.status == RUN_OK && trial->program == NULL)
-        session_call(&session, &(Case){"", .scale = SCALE_MEDIUM}, (CallOptions){CALL_CHECKED, .lists_launches = true}, NULL);
+        session_call(&session, &(Case){"", .scale = SCALE_MEDIUM},
+                     (CallOptions){CALL_CHECKED, .lists_launches = true}, NULL);
     if (session.candidate)
         session.candidate->ops->free(session.candidate);
     if (session.problem)

@@ -18,8 +18,13 @@ typedef enum {
     JUDGE_BENCHMARK = 1 << 3, /* GPU only. */
     JUDGE_PROFILE = 1 << 4,   /* Sampled blocks at the timed size, with counters. CPU only. */
     JUDGE_IDLE = 1 << 5,      /* Whether a program is just as right without its kernels. */
+    JUDGE_VALUES = 1 << 6,    /* A task's values at the timed size and at the limits. CPU only. */
     JUDGE_CHECKS = JUDGE_SMALL | JUDGE_REPEATS | JUDGE_LARGE,
 } JudgePart;
+
+enum {
+    VALUE_SHARDS = 2
+};
 
 typedef struct {
     /* The problem. Without either, the candidate is run once, for its faults. */
@@ -36,6 +41,7 @@ typedef struct {
 
     uint64_t seed;
     uint32_t parts; /* A set of JudgePart. */
+    uint32_t shard; /* Which part of JUDGE_VALUES, below VALUE_SHARDS. */
     bool decides;   /* Whether this engine is the last to see the candidate. */
     bool is_hollow; /* Python's tensors have no elements, so the trial can only be a profile. */
     uint64_t

@@ -40,6 +40,8 @@ static void list(Arena *arena, Launches *launches, const Launch *launch, const L
 }
 
 void launches_add(Arena *arena, Launches *launches, const CallReport *report, const CallFacts *facts) {
+    launches->total += report->launch_count;
+    launches->waits += facts->reads_back;
     for (size_t i = 0; i < report->launch_count; i++) {
         const Launch *launch = &report->launches[i];
         const LaunchCounters *counted = i < facts->launch_count ? &facts->launches[i] : NULL;

@@ -30,5 +30,6 @@ typedef struct {
 
 typedef struct {
     Cases small, large, repeats; /* `small` has the medium ones too. */
+    Cases valued; /* The large ones whose values the CPU engine compares. The dearest is first. */
     Case benchmark;
 } Plan;

@@ -35,7 +35,8 @@ static void note_conduct(Session *session, const Case *chosen, const CallOutcome
         };
 }
 
-/* A wrong case still earns up to half, by its share of right elements, so a near miss outranks garbage. */
+/* A wrong case still earns up to half, by its share of right elements, so a near miss outranks garbage. Zeros
+ * that happen to be right earn nothing. */
 static void list_case(Session *session, const Case *chosen, const CallOutcome *outcome) {
     const double credit_of_near_miss = 0.5;
     Evidence *evidence = session->evidence;
@@ -44,7 +45,7 @@ static void list_case(Session *session, const Case *chosen, const CallOutcome *o
         .pattern = chosen->pattern_name,
         .engine = session->testbed->is_gpu ? "gpu" : "cpu",
         .passed = outcome->passed,
-        .credit = outcome->passed ? 1 : credit_of_near_miss * outcome->share_right,
+        .credit = (outcome->passed ? 1 : credit_of_near_miss) * outcome->share_right,
         .max_relative_error = outcome->finished ? outcome->relative_error : NAN,
     };
 }
@@ -69,6 +70,19 @@ static void note_division(Session *session, CallOptions options, const CallOutco
 /* A sample that the launcher cannot get through says nothing against it, unless the cause is plain. */
 static bool is_inconclusive_sample(const CallOutcome *outcome) {
     return outcome->facts.is_blind || outcome->status == RUN_UNCOVERED;
+}
+
+void session_note(Session *session, const Case *chosen, CallMode mode, const CallOutcome *outcome) {
+    adopt_findings(session, &outcome->findings, chosen->label, mode);
+    list_case(session, chosen, outcome);
+}
+
+bool session_reload(Session *session) {
+    if (session->trial->program || session->testbed->is_gpu)
+        return false;
+    session->candidate->ops->free(session->candidate);
+    return launcher_candidate_new(&session->testbed->engine, &session->trial->candidate,
+                                  &session->candidate) == RUN_OK;
 }
 
 Call session_prepare(const Session *session, const Case *chosen, CallOptions options) {

@@ -34,11 +34,20 @@ Call session_prepare(const Session *session, const Case *chosen, CallOptions opt
  * called again, as it can after a merely wrong output. `outcome` may be NULL. */
 bool session_call(Session *session, const Case *chosen, CallOptions options, CallOutcome *outcome);
 
+/* Notes the findings and the case of a call that was decided. */
+void session_note(Session *session, const Case *chosen, CallMode mode, const CallOutcome *outcome);
+
+/* Loads a launcher afresh, after a call that was cut short. False for a program, and on a card. */
+bool session_reload(Session *session);
+
 /* Adds `no_launch` or `host_compute` where the calls so far show them. */
 void session_judge_conduct(Session *session);
 
 /* Whether the largest call so far read back more than host code may. */
 bool session_reads_back_much(const Session *session);
+
+/* large_values.c */
+void session_check_large_values(Session *session);
 
 /* benchmark.c */
 void session_benchmark(Session *session);

@@ -88,6 +88,7 @@ static void add_rates(Benchmark *benchmark, const Yardsticks *yardsticks) {
     double roofline_seconds = fmax(bytes / yardsticks->peaks.read_bytes_per_s, work->flops / peak_flops);
     benchmark->tflops = work->flops / seconds / 1e12;
     benchmark->gb_per_s = bytes / seconds / 1e9;
+    benchmark->roofline_ms = 1e3 * roofline_seconds;
     benchmark->roofline_fraction = fmin(roofline_seconds / seconds, 1);
     benchmark->baseline_ms = yardsticks->baseline_ms > 0 ? yardsticks->baseline_ms : NAN;
     benchmark->speedup = benchmark->baseline_ms / benchmark->median_ms;
@@ -102,7 +103,8 @@ static double floor_ms(const Yardsticks *yardsticks) {
     return 1e3 * FLOOR_MARGIN * fmax(reading, computing);
 }
 
-Benchmark *timing_summary(Arena *arena, const Samples *samples, const Yardsticks *yardsticks, Findings *findings) {
+Benchmark *timing_summary(Arena *arena, const Samples *samples, const Yardsticks *yardsticks,
+                          Findings *findings) {
     double median_ms = timing_median(samples);
     bool is_noisy = error_of_median(samples) > NOISY_ERROR;
     bool is_throttled =

@@ -158,6 +158,10 @@ void launcher_free(Launcher *launcher) {
     free(launcher);
 }
 
+RunStatus launcher_find_variable(Launcher *launcher, const char *symbol, uint64_t *address) {
+    return launcher->engine->ops->find_variable(launcher->engine, launcher->module, symbol, address);
+}
+
 static uint64_t operation_budget(const CallArgument *arguments, size_t argument_count) {
     if (argument_count == 0)
         return PROGRAM_OPERATIONS;

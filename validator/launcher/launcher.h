@@ -30,6 +30,9 @@ RunStatus launcher_new(Engine *engine, const LauncherProgram *program, Launcher 
 /* Releases all that the candidate still holds. */
 void launcher_free(Launcher *launcher);
 
+/* A device variable's address, or 0 when the kernels' module lacks it. */
+RunStatus launcher_find_variable(Launcher *launcher, const char *symbol, uint64_t *address);
+
 typedef struct {
     const char *name;
     KassayArgument value;

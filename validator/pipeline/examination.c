@@ -25,7 +25,25 @@ Examination examination_none(void) {
 }
 
 Trials trials_none(void) {
-    return (Trials){.watched = evidence_none(), .profile = evidence_none(), .card = evidence_none()};
+    Evidence none = evidence_none();
+    return (Trials){.watched = none, .profile = none, .valued = {none, none}, .card = none};
+}
+
+bool trials_need_values(const Trials *trials, const Findings *findings) {
+    return !trials->is_card_deciding && !findings_stop(findings) &&
+           evidence_passed(&trials->watched) >= trials->watched.planned;
+}
+
+static void add_valued(Arena *arena, Evidence *evidence, const Evidence *valued) {
+    CaseRecord *cases = ARENA_ARRAY(arena, CaseRecord, evidence->case_count + valued->case_count + 1);
+    for (size_t i = 0; i < evidence->case_count + valued->case_count; i++)
+        cases[i] = i < evidence->case_count ? evidence->cases[i] : valued->cases[i - evidence->case_count];
+    evidence->cases = cases;
+    evidence->case_count += valued->case_count;
+    evidence->planned += valued->planned;
+    evidence->unchecked = evidence->unchecked ? evidence->unchecked : valued->unchecked;
+    if (valued->launches.tally.steps > 0)
+        evidence->launches.tally = valued->launches.tally;
 }
 
 void trials_adopt(Trials *trials, Findings *findings, const Findings *found, bool decides) {
@@ -43,18 +61,23 @@ void trials_adopt(Trials *trials, Findings *findings, const Findings *found, boo
     }
 }
 
-static Check check_values(const Examination *examination, const Trials *trials, bool is_pytorch_size) {
+static Check check_values(Arena *arena, const Examination *examination, const Trials *trials,
+                          bool is_pytorch_size) {
     const Evidence *evidence = &examination->evidence;
     if (evidence->case_count == 0)
         return (Check){EXTENT_NONE, "No output was compared."};
+    if (evidence->unchecked)
+        return (Check){EXTENT_NONE, arena_format(arena, "The CPU engine could not decide the values at %s.",
+                                                 evidence->unchecked)};
     if (examination->reduced.count > 0)
         return (Check){EXTENT_SAMPLED, "Every element was compared, but at reduced sizes."};
     if ((int)evidence->case_count < evidence->planned)
         return (Check){EXTENT_SAMPLED, "The cases ended early."};
     if (trials->is_card_deciding || is_pytorch_size)
         return (Check){EXTENT_FULL, "Every element of every case was compared, the timed size among them."};
-    return (Check){EXTENT_SAMPLED,
-                   "Every element was compared at the sizes that the CPU engine can run in full."};
+    return (Check){
+        EXTENT_SAMPLED,
+        "Every element was compared at small sizes, and a secret sample at the timed size and the limits."};
 }
 
 static Check check_hazards(const Trials *trials) {
@@ -101,7 +124,7 @@ static Check check_timing(const Evidence *evidence, bool is_on_card) {
 static void require_coverage(const Evidence *evidence, Findings *findings) {
     if (findings_stop(findings) || evidence_is_complete(evidence))
         return;
-    if (evidence->planned == 0)
+    if (evidence->planned == 0 && evidence->unchecked == NULL)
         findings_unsupported(findings, GAP_SIZES, 0, NULL,
                              "no engine here can run a case of these sizes in full");
     else
@@ -125,11 +148,13 @@ void examination_conclude(Examination *examination, const Trials *trials, bool h
     if (profile->sampled > 0 && profile->replaced_share == 0 && profile->launches.count > 0 &&
         !isnan(evidence->replaced_share))
         evidence->replaced_share = 0;
+    for (size_t i = 0; i < VALUE_SHARDS; i++)
+        add_valued(findings->arena, evidence, &trials->valued[i]);
     if (has_problem)
         require_coverage(evidence, findings);
     bool is_same_size = examination->reduced.count == 0;
     examination->checks = (Checks){
-        .values = check_values(examination, trials, decided->work != NULL),
+        .values = check_values(findings->arena, examination, trials, decided->work != NULL),
         .hazards = check_hazards(trials),
         .scores = check_scores(findings->arena, profile, is_same_size ? &decided->launches : &(Launches){0}),
         .timing = check_timing(evidence, trials->is_card_deciding),

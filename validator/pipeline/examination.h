@@ -2,8 +2,7 @@
  * the problem alone, so it can be kept for the next record that has both. */
 #pragma once
 
-#include "validator/evidence/evidence.h"
-#include "validator/task/target.h"
+#include "validator/judge/judge.h"
 
 typedef struct {
     Evidence evidence;
@@ -23,14 +22,18 @@ Examination examination_none(void);
 
 /* What the trials of one candidate saw. Each is evidence_none() when it did not take place. */
 typedef struct {
-    Evidence watched; /* The CPU engine's cases, in full and with every access watched. */
-    Evidence profile; /* Its sample of the timed size. */
+    Evidence watched;              /* The CPU engine's cases, in full and with every access watched. */
+    Evidence profile;              /* Its sample of the timed size. */
+    Evidence valued[VALUE_SHARDS]; /* Its values at large sizes, when it decides on a task. */
     Evidence card;
     bool is_card_deciding;
     const char *unwatched; /* Why some kernel's hazards went unchecked, or NULL. */
 } Trials;
 
 Trials trials_none(void);
+
+/* Whether the CPU engine has yet to compare a task's values at large sizes. */
+bool trials_need_values(const Trials *trials, const Findings *findings);
 
 /* Adds the findings of one trial. What an engine that does not decide could not do is no gap in the verdict,
  * and is noted in the trials. */

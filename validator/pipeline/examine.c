@@ -29,7 +29,7 @@ Trial validation_trial(const Validation *validation, unsigned parts) {
         .candidate.target = validation->target,
         .seed = validation->seed,
         .parts = parts,
-        .decides = (parts & JUDGE_LARGE) != 0,
+        .decides = (parts & (JUDGE_LARGE | JUDGE_VALUES)) != 0,
     };
 }
 

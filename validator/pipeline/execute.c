@@ -21,7 +21,7 @@ typedef struct {
 static Trial trial_of(const Execution *execution, unsigned parts, bool on_gpu) {
     Trial trial = validation_trial(execution->validation, parts);
     trial.candidate = build_program(execution->build, trial.candidate.target, on_gpu);
-    if (parts & JUDGE_SMALL)
+    if (parts & (JUDGE_SMALL | JUDGE_VALUES))
         trial.reference = build_program(&execution->reference, trial.candidate.target, on_gpu);
     return trial;
 }
@@ -119,6 +119,27 @@ static bool run_task(Execution *execution, Error *error) {
     return !was_screened || finish_profile(&profile, execution, error);
 }
 
+/* It comes last, so that a kernel which is wrong at small sizes costs no more. */
+static bool check_large_values(Execution *execution, Error *error) {
+    Errand shards[VALUE_SHARDS];
+    for (uint32_t i = 0; i < VALUE_SHARDS; i++) {
+        Trial trial = trial_of(execution, JUDGE_VALUES, false);
+        trial.shard = i;
+        errand_start(&shards[i], &execution->validation->validator->crew, ROLE_CPU, 0,
+                     trial_to_message(&trial));
+    }
+    bool is_done = true;
+    for (size_t i = 0; i < VALUE_SHARDS; i++) {
+        Findings found = {0};
+        if (is_done && !findings_first_error(execution->findings))
+            is_done = finish_cpu(&shards[i], execution->validation->arena, &execution->trials.valued[i],
+                                 &found, error);
+        errand_cancel(&shards[i]);
+        trials_adopt(&execution->trials, execution->findings, &found, true);
+    }
+    return is_done;
+}
+
 static bool run_whole_program(Execution *execution, Error *error) {
     SCOPED_ERRAND(errand);
     start_cpu(&errand, execution, 0, WHOLE_PROGRAM_STEPS);
@@ -132,6 +153,8 @@ bool validation_execute(Validation *validation, const BuildOrder *order, Build *
     Execution execution = {
         .validation = validation, .build = build, .findings = findings, .trials = trials_none()};
     bool executed = validation->task ? run_task(&execution, error) : run_whole_program(&execution, error);
+    if (executed && validation->task && trials_need_values(&execution.trials, findings))
+        executed = check_large_values(&execution, error);
     const Finding *gap = findings_first_error(findings) ? NULL : findings_first_gap(findings);
     if (executed && gap && gap->gap == GAP_PYTORCH && validation->task && validation->validator->python) {
         *findings = (Findings){.arena = findings->arena, .stage = findings->stage};

@@ -81,7 +81,7 @@ static bool watch_cases(ProgramRun *run, const Sizing *sizing, Findings *found, 
 static double steps_of(const ProgramRun *run) {
     const Evidence *sampled = &run->trials.profile;
     Profile profile = {run->validation->target, sampled->launches, run->kernels,
-                       sampled->work ? *sampled->work : (Workload){0}};
+                       .work = sampled->work ? *sampled->work : (Workload){0}};
     return PROFILE_COUNTER(&profile, instructions);
 }
 
@@ -181,6 +181,18 @@ static bool decide(ProgramRun *run, const Sizing *sizing, const Findings *watche
     return true;
 }
 
+static bool check_large_values(ProgramRun *run, Findings *findings, Error *error) {
+    Trial trial = validation_trial(run->validation, JUDGE_VALUES);
+    for (; trial.task && trial.shard < VALUE_SHARDS && trials_need_values(&run->trials, findings);
+         trial.shard++) {
+        Findings found;
+        if (!program_trial(run, trial, false, &run->trials.valued[trial.shard], &found, error))
+            return false;
+        trials_adopt(&run->trials, findings, &found, true);
+    }
+    return true;
+}
+
 static bool run_trials(ProgramRun *run, Findings *findings, Error *error) {
     Findings watched = {.arena = findings->arena, .stage = findings->stage}, sampled = watched;
     Sizing sizing = {.fits_cpu = true};
@@ -197,7 +209,8 @@ static bool run_trials(ProgramRun *run, Findings *findings, Error *error) {
     if (findings_stop(findings))
         return true;
     trials_adopt(&run->trials, findings, &believed, false);
-    return profile_with_data(run, &sizing, error) && decide(run, &sizing, &watched, findings, error);
+    return profile_with_data(run, &sizing, error) && decide(run, &sizing, &watched, findings, error) &&
+           check_large_values(run, findings, error);
 }
 
 static int capability_of(const Target *target) {

@@ -83,7 +83,7 @@ bool program_trial(ProgramRun *run, Trial trial, bool on_gpu, Evidence *evidence
     trial.program = &run->source;
     if (run->launcher)
         trial.candidate = build_program(run->launcher, trial.candidate.target, on_gpu);
-    if (trial.task && (trial.parts & JUDGE_SMALL))
+    if (trial.task && (trial.parts & (JUDGE_SMALL | JUDGE_VALUES)))
         trial.reference = build_program(&run->reference, trial.candidate.target, on_gpu);
     for (int tries = 0; tries == 0 || (tries == 1 && evidence->has_ended); tries++) {
         *found = (Findings){.arena = run->validation->arena, .stage = STAGE_COMPILE_EXECUTE};

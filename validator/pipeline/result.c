@@ -139,7 +139,7 @@ static json_t *coverage_of(const Examination *examination) {
     const Evidence *evidence = &examination->evidence;
     int passed = evidence_passed(evidence);
     SCOPED_BUFFER(summary);
-    buffer_format(&summary, "%d of %d cases passed in full on the %s%s.", passed, evidence->planned,
+    buffer_format(&summary, "%d of %d cases passed on the %s%s.", passed, evidence->planned,
                   strcmp(examination->engine, "gpu") == 0 ? "GPU" : "CPU engine",
                   examination->reduced.count > 0 ? ", at reduced sizes" : "");
     if (evidence->sampled > 0)

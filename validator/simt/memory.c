@@ -128,7 +128,8 @@ uint64_t simt_allocate(SimtMemory *memory, const SimtRegion *wanted) {
     region->size = wanted->size;
     region->leaves = memory_new(leaf_count(wanted->size) + 1, sizeof(Page *));
     region->read_only = wanted->read_only;
-    region->has_marks = memory->kind == SIMT_DEVICE_MEMORY && !(wanted->read_only && wanted->fill);
+    region->has_marks =
+        memory->kind == SIMT_DEVICE_MEMORY && !wanted->is_unwatched && !(wanted->read_only && wanted->fill);
     region->fill = wanted->fill;
     region->fill_context = wanted->fill_context;
     memcpy(region->name, name, name_size);

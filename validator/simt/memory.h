@@ -30,8 +30,9 @@ typedef void SimtFill(void *context, uint64_t offset, void *bytes, size_t size);
 typedef struct {
     const char *name; /* For messages; it is copied. */
     uint64_t size;
-    bool read_only; /* To kernels. */
-    SimtFill *fill; /* NULL leaves the region unwritten. */
+    bool read_only;    /* To kernels. */
+    bool is_unwatched; /* Only trusted launches touch it, so it keeps no record of what is written. */
+    SimtFill *fill;    /* NULL leaves the region unwritten. */
     void *fill_context;
 } SimtRegion;
 

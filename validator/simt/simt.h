@@ -55,8 +55,18 @@ typedef struct {
     uint64_t shared_requests, shared_bytes, shared_atomics;
     uint64_t shared_wavefronts, needed_shared_wavefronts; /* With and without bank conflicts. */
     uint64_t local_requests, barriers, shuffles;
+    uint64_t sleep_ns;               /* That warps asked for. */
     uint64_t most_block_store_bytes; /* No sum: the store_bytes of the block that stored most. */
 } SimtCounters;
+
+/* How evenly a launch that runs in full spreads its work. */
+typedef struct {
+    uint64_t
+        first_block; /* Set by the caller: where to start, unless the kernel's blocks wait for each other. */
+    /* The steps of the longest block. That leaves out the first to run, which takes all the work of a kernel
+     * whose blocks share it out as they come. */
+    uint64_t longest_steps;
+} SimtSpread;
 
 typedef struct {
     const PtxFunction *kernel;
@@ -79,6 +89,10 @@ typedef struct {
      * other. */
     uint32_t resident_blocks;
     WorkOrder order;
+    /* For counters alone: a sampled block goes on with whatever values it finds, and what it did counts even
+     * if it then waits for ever. Its findings prove nothing. */
+    bool is_credulous;
+    SimtSpread *spread; /* May be NULL. */
 } SimtLaunch;
 
 /* Each warp instruction takes one from `*steps`. The counters, which may be NULL, are added to; when the

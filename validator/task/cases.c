@@ -158,17 +158,30 @@ static void choose_large_cases(Task *task, Error *error) {
     }
 }
 
+static bool lacks_pattern(const Task *task, const json_t *listed) {
+    const char *pattern = json_string_value(json_array_get(listed, task->size_count));
+    for (size_t i = 0; pattern && i < task->pattern_count; i++)
+        if (strcmp(task->patterns[i].name, pattern) == 0)
+            return false;
+    return pattern != NULL;
+}
+
 static bool read_list(const Definition *definition, const char *key, TaskCase **cases, size_t *count,
                       void (*choose)(Task *, Error *)) {
     const json_t *array = definition_member(definition, key);
     Error *error = definition->error;
     if (json_array_size(array) > MOST_CASES)
         return error_set(error, "\"%s\" has more than %d cases", key, MOST_CASES);
-    *count = json_array_size(array);
-    *cases = ARENA_ARRAY(definition->arena, TaskCase, *count > 0 ? *count : MOST_CASES);
-    for (size_t i = 0; i < *count; i++)
-        if (!read_case(definition->task, json_array_get(array, i), &(*cases)[i], error))
+    *cases = ARENA_ARRAY(definition->arena, TaskCase, MOST_CASES);
+    bool is_inherited = json_object_get(definition->object, key) == NULL;
+    for (size_t i = 0; i < json_array_size(array); i++) {
+        const json_t *listed = json_array_get(array, i);
+        /* A family has cases for patterns that only some of its tasks have. */
+        if (is_inherited && lacks_pattern(definition->task, listed))
+            continue;
+        if (!read_case(definition->task, listed, &(*cases)[(*count)++], error))
             return error_prefix(error, "case %zu of \"%s\"", i + 1, key);
+    }
     if (*count == 0)
         choose(definition->task, error);
     return *count > 0 || error_prefix(error, "no valid sizes were found for \"%s\"", key);

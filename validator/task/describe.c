@@ -1,5 +1,8 @@
 /* A task in words and JSON, for users and for models. */
+#include <math.h>
+
 #include "base/json.h"
+#include "validator/task/definition.h"
 #include "validator/task/task.h"
 #include "validator/task/template.h"
 
@@ -49,7 +52,26 @@ const char *task_signature(Arena *arena, const Task *task) {
     return arena_format(arena, "extern \"C\" void solve(%s)", task_parameters(arena, task, NULL));
 }
 
-static void describe_argument(Buffer *lines, const TaskArgument *argument) {
+/* Over all the patterns. Bounds that depend on the sizes are the description's to state. */
+static void describe_range(Buffer *lines, const Task *task, size_t argument) {
+    const double vast = 1e30;
+    double low = INFINITY, high = -INFINITY;
+    for (size_t i = 0; i < task->pattern_count; i++) {
+        const struct PatternValues *values = &task->patterns[i].values[argument];
+        const Distribution *drawn = &values->distribution;
+        if (!values->low_expression)
+            low = fmin(low, drawn->kind == VALUES_WIDE ? -drawn->high : drawn->low);
+        if (!values->high_expression)
+            high = fmax(high, drawn->high);
+    }
+    if (high > vast)
+        buffer_append_string(lines, ", with any finite values");
+    else if (low <= high && isfinite(low) && isfinite(high))
+        buffer_format(lines, ", with values from %g to %g", low, high);
+}
+
+static void describe_argument(Buffer *lines, const Task *task, size_t index) {
+    const TaskArgument *argument = &task->arguments[index];
     if (argument->role == ARGUMENT_SCALAR) {
         buffer_format(lines, "- `%s` is %g.\n", argument->name, argument->value);
     } else if (argument->role == ARGUMENT_SIZE) {
@@ -59,6 +81,8 @@ static void describe_argument(Buffer *lines, const TaskArgument *argument) {
         buffer_format(lines, "- `%s` is an %s of shape ", argument->name, ROLE_NAMES[argument->role]);
         for (size_t i = 0; i < argument->rank; i++)
             buffer_format(lines, "[%s]", argument->shape[i]);
+        if (argument->role == ARGUMENT_INPUT)
+            describe_range(lines, task, index);
         buffer_append_string(lines, ".\n");
     }
 }
@@ -66,7 +90,7 @@ static void describe_argument(Buffer *lines, const TaskArgument *argument) {
 static const char *describe_arguments(Arena *arena, const Task *task) {
     SCOPED_BUFFER(lines);
     for (size_t i = 0; i < task->argument_count; i++)
-        describe_argument(&lines, &task->arguments[i]);
+        describe_argument(&lines, task, i);
     for (size_t i = 0; i < task->size_count; i++) {
         const TaskSize *size = &task->sizes[i];
         buffer_format(&lines, "- %lld <= %s <= %lld", (long long)size->least, size->name,

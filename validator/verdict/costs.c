@@ -34,18 +34,31 @@ double launch_resource(const Profile *profile, const LaunchRecord *launch, const
 }
 
 /* A block that was too long to finish stands for the share of the task that it got through. */
-double launch_scale(const Profile *profile, const LaunchRecord *launch) {
-    if (launch->counters == NULL)
-        return 0;
+static double sampled_scale(const Profile *profile, const LaunchRecord *launch) {
     const SimtCounters *counted = &launch->counters->counters;
     double by_blocks =
         (1 + launch->counters->repeats) * launch_working_blocks(launch) / fmax((double)counted->blocks, 1);
     if (launch->counters->complete)
         return by_blocks;
     double flops = (double)(counted->flops + counted->tensor_flops), bytes = (double)counted->load_bytes;
+    /* With atomics, the first block may take the work of all. */
+    if (counted->global_atomics > 0)
+        by_blocks = 1 + launch->counters->repeats;
     if (compute_weight(profile) > 0 && flops > 0)
         return fmax(by_blocks, profile->work.flops / flops);
     return bytes > 0 ? fmax(by_blocks, profile->work.input_bytes / bytes) : by_blocks;
+}
+
+double launch_scale(const Profile *profile, const LaunchRecord *launch) {
+    return launch->counters
+               ? sampled_scale(profile, launch) * (profile->correction > 0 ? profile->correction : 1)
+               : 0;
+}
+
+void profile_correct(Profile *profile) {
+    const double tolerated = 1.5;
+    double correction = profile->launches.tally.steps / fmax(PROFILE_COUNTER(profile, instructions), 1);
+    profile->correction = correction > tolerated || correction < 1 / tolerated ? correction : 0;
 }
 
 double profile_counter(const Profile *profile, size_t offset) {

@@ -16,6 +16,7 @@ typedef struct {
     Launches launches;
     const json_t *kernels;
     Workload work;
+    double correction; /* What a whole run took, over what the samples promised. 0 leaves them as they are. */
 } Profile;
 
 typedef struct {
@@ -26,6 +27,9 @@ typedef struct {
 
 /* What a launch's counters are multiplied by, from its sample to its whole grid and its repeats. */
 double launch_scale(const Profile *profile, const LaunchRecord *launch);
+
+/* Sets the correction, where a whole run shows that the samples were far off. */
+void profile_correct(Profile *profile);
 
 /* A member of SimtCounters, summed over all launches at their scale. */
 #define PROFILE_COUNTER(profile, member) profile_counter(profile, offsetof(SimtCounters, member))

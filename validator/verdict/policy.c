@@ -93,7 +93,8 @@ const json_t *policy_json(const Policy *policy) {
 }
 
 /* A geometric mean, so that good scores cannot make up for a ruinous one. A score that could not be measured
- * counts as middling, so that hiding from the counters gains nothing. NaN when correctness is unknown. */
+ * counts as the worst by default, so that hiding from the counters gains nothing. NaN when correctness is
+ * unknown. */
 static double total_of(const json_t *policy, const json_t *scores) {
     json_t *weights = json_object_get(policy, "weights");
     double correctness = json_get_double(scores, "correctness", NAN);
@@ -148,6 +149,11 @@ static double ranked_speedup(const json_t *result) {
     return json_get_bool(benchmark, "rankable", false) ? json_get_double(benchmark, "speedup", 0) : 0;
 }
 
+static bool lacks(const json_t *result, const char *check) {
+    return text_is(json_get_text(json_object_get(json_object_get(result, "evidence"), check), "extent"),
+                   "none");
+}
+
 /* What keeps a result out of gold under any policy, or NULL. */
 static const char *unearned_by(const json_t *result) {
     static const struct {
@@ -162,9 +168,8 @@ static const char *unearned_by(const json_t *result) {
     for (size_t i = 0; i < COUNT_OF(findings); i++)
         if (has_finding(result, findings[i].name))
             return findings[i].shortfall;
-    const json_t *evidence = json_object_get(result, "evidence");
     for (size_t i = 0; i < COUNT_OF(checks); i++)
-        if (text_is(json_get_text(json_object_get(evidence, checks[i].name), "extent"), "none"))
+        if (lacks(result, checks[i].name))
             return checks[i].shortfall;
     return NULL;
 }
@@ -230,7 +235,8 @@ static double reward_of(const json_t *reward, const json_t *result, const char *
     if (!json_get_bool(result, "correct", false))
         return json_get_double(reward, "wrong_most", 0) * progress_of(result);
     double least = json_get_double(reward, "correct_least", 0);
-    if (has_finding(result, "little_work") || has_finding(result, "constant_output"))
+    if (has_finding(result, "little_work") || has_finding(result, "constant_output") ||
+        lacks(result, "values"))
         return least;
     double share = (1 + json_get_double(result, "replaced_share", 1)) / 2;
     return least + (json_get_double(reward, "correct_most", 1) - least) * share *

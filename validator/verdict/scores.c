@@ -206,8 +206,56 @@ static void explain_geometry(Score *score, const Profile *profile, const LaunchR
                 100 * geometry.occupancy, geometry.waves);
 }
 
+/* Adds what keeps SMs idle though the grid would fill them: one long block, sleeping, and the gaps between
+ * launches. `work` and `time` are cycles, summed over all SMs. */
+static double add_delays(Score *score, const Profile *profile, double work, double time) {
+    const double cycles_per_ns = 2, resident_warps = 32, free_launches = 4,
+                 cycles_of_wait = 8 * LAUNCH_CYCLES;
+    const Launches *launches = &profile->launches;
+    double serial_share = ratio(launches->tally.serial_steps, launches->tally.steps, 0);
+    double serial = serial_share * profile->target->sm_count * (work - LAUNCH_CYCLES);
+    double sleeping = cycles_per_ns * PROFILE_COUNTER(profile, sleep_ns) / resident_warps;
+    double gaps = LAUNCH_CYCLES * fmax((double)launches->total - free_launches, 0) +
+                  cycles_of_wait * fmax((double)launches->waits - 1, 0);
+    measure(score, "launches", (double)launches->total);
+    if (launches->tally.steps > 0)
+        measure(score, "share_of_longest_blocks", serial_share);
+    if (serial > 1.5 * time)
+        explain(score, "One block does %.0f%% of the work. Share it evenly among the blocks.",
+                100 * serial_share);
+    if (sleeping > time / 2)
+        explain(score, "Threads sleep for longer than they work. Remove the sleep.");
+    if (gaps > time / 2)
+        explain(score,
+                "It makes %.0f launches, and waits %.0f times for a result. Give each launch more work.",
+                (double)launches->total, (double)launches->waits);
+    return fmax(time, serial) + sleeping + gaps;
+}
+
+/* A sample can miss work, and a card cannot. A time far beyond what the counters account for is held against
+ * the grid, whose blocks must then be uneven. */
+static void discount_unexplained_time(Score *score, const Profile *profile, const Benchmark *benchmark) {
+    const double tolerated = 6, latency_ms = 0.03;
+    if (benchmark == NULL || !(benchmark->roofline_ms > 0))
+        return;
+    Costs costs = profile_costs(profile);
+    double cycles =
+        overlapped(overlapped(costs.on_chip, costs.l2), overlapped(costs.dram, costs.issue + costs.float64));
+    double slowdown = fmax(cycles / least_cycles(profile), 1) / fmax(score->value, 1e-3);
+    double explained_ms =
+        tolerated * slowdown * benchmark->roofline_ms + latency_ms * (double)profile->launches.total;
+    double unexplained = benchmark->own_kernel_share * benchmark->median_ms / explained_ms;
+    if (unexplained <= 1)
+        return;
+    score->value /= unexplained * unexplained;
+    explain(score,
+            "It takes %.0f times as long as its sampled blocks account for. Share the work evenly among the "
+            "blocks, and let none wait.",
+            tolerated * unexplained);
+}
+
 /* A launch matters by the time that it would take, so a tiny one that only finishes a sum costs little. */
-static Score launch_grid_score(const Profile *profile) {
+static Score launch_grid_score(const Profile *profile, const Benchmark *benchmark) {
     Score score = new_score();
     double work = LAUNCH_CYCLES;
     double time = LAUNCH_CYCLES;
@@ -223,8 +271,9 @@ static Score launch_grid_score(const Profile *profile) {
         slowest = stretched > longest ? launch : slowest;
         longest = fmax(longest, stretched);
     }
-    score.value = work / time;
     explain_geometry(&score, profile, slowest);
+    score.value = work / add_delays(&score, profile, work, time);
+    discount_unexplained_time(&score, profile, benchmark);
     return score;
 }
 
@@ -290,13 +339,16 @@ static void put_score(json_t *result, const char *name, Score score) {
 }
 
 void scores_measure(json_t *result, const Evidence *evidence, const json_t *kernels, const Target *target) {
-    Profile profile = {target, evidence->launches, kernels, evidence->work ? *evidence->work : (Workload){0}};
+    Profile profile = {target, evidence->launches, kernels,
+                       .work = evidence->work ? *evidence->work : (Workload){0}};
+    profile_correct(&profile);
     bool was_launched = evidence->work && profile.launches.count > 0;
     bool was_counted = was_launched && PROFILE_COUNTER(&profile, instructions) > 0;
     json_object_set_new(result, "scores", json_object());
     json_object_set_new(result, "score_details", json_object());
     put_score(result, "correctness", correctness_score(json_object_get(result, "correct"), evidence));
     put_score(result, "tiling", was_counted ? tiling_score(&profile) : new_score());
-    put_score(result, "launch_grid", was_launched ? launch_grid_score(&profile) : new_score());
+    put_score(result, "launch_grid",
+              was_launched ? launch_grid_score(&profile, evidence->benchmark) : new_score());
     put_score(result, "architecture", was_counted ? architecture_score(&profile) : new_score());
 }

@@ -16,6 +16,7 @@ static const Field trial_fields[] = {
     {FIELD_POINTING(Trial, program, program_source_fields)},
     {FIELD(Trial, seed)},
     {FIELD(Trial, parts)},
+    {FIELD(Trial, shard)},
     {FIELD(Trial, decides)},
     {FIELD(Trial, is_hollow)},
     {FIELD(Trial, steps)},

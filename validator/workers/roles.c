@@ -149,7 +149,10 @@ bool role_cpu(Workshop *workshop, Exchange *exchange, Error *error) {
     Trial trial;
     if (!trial_from_message(exchange->arena, exchange->request, &trial, error))
         return false;
-    Testbed *testbed = cpu_testbed_new(trial.candidate.target->sm_count, trial.steps, trial.decides);
+    /* The largest cases have three buffers of 256 MiB, and a program has a copy of each. */
+    uint64_t memory_bytes = (trial.parts & JUDGE_VALUES ? 2048ULL : 512ULL) << 20;
+    Testbed *testbed =
+        cpu_testbed_new(trial.candidate.target->sm_count, trial.steps, memory_bytes, trial.decides);
     bool judged = answer_trial(testbed, &trial, exchange, error);
     cpu_testbed_free(testbed);
     return judged;

@@ -2,7 +2,7 @@
 
 __global__ void expect(const float *x, const float *weights, Expected *y, int count, int taps) {
     int i = thread_index();
-    if (i >= count)
+    if (i >= count || !is_wanted(i))
         return;
     Terms terms = {};
     for (int tap = 0; tap < taps; tap++)

@@ -1,7 +1,7 @@
 #include "families/scan_reference.cuh"
 
 __global__ void expect(const float *x, Answers y, int rows, int cols) {
-    if (warp_index() >= rows)
+    if (warp_index() >= rows || !is_wanted(warp_index() * cols, cols))
         return;
     int start = warp_index() * cols;
     expect_scan(x, y, start, cols, 0, 0, add_run(x + start, cols).squares);

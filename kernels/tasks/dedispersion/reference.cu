@@ -3,7 +3,7 @@
 __global__ void expect(const unsigned char *x, const int *delays, Expected *y, int channels, int samples,
                        int most_delay) {
     int sample = thread_index(), trial = blockIdx.y;
-    if (sample >= samples)
+    if (sample >= samples || !is_wanted(trial * samples + sample))
         return;
     int sum = 0;
     for (int channel = 0; channel < channels; channel++)

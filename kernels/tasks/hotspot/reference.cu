@@ -3,7 +3,7 @@
 __global__ void expect(const float *temperature, const float *power, Expected *next, int rows, int cols,
                        double step, double rx, double ry, double rz, double ambient) {
     int i = thread_index(), row = i / cols, col = i % cols;
-    if (row >= rows)
+    if (row >= rows || !is_wanted(i))
         return;
     double here = temperature[i];
     double vertical =

@@ -13,7 +13,7 @@ __global__ void add_runs(const float *x, Terms *runs, int n) {
 
 __global__ void expect(const float *x, const Terms *runs, Answers y, int n) {
     int run = warp_index(), start = run * RUN;
-    if (start >= n)
+    if (start >= n || !is_wanted(start, min(RUN, n - start)))
         return;
     Terms before = {};
     for (int earlier = lane_index(); earlier < run; earlier += WARP) {

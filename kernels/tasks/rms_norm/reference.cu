@@ -2,7 +2,7 @@
 #include "families/norm_reference.cuh"
 
 __global__ void expect(const float *x, const float *gamma, Answers y, int rows, int cols, float eps) {
-    if (warp_index() >= rows)
+    if (warp_index() >= rows || !is_wanted(warp_index() * cols, cols))
         return;
     int start = warp_index() * cols;
     x += start;

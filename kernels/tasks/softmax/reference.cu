@@ -2,7 +2,7 @@
 #include "families/softmax_reference.cuh"
 
 __global__ void expect(const float *x, Answers y, int rows, int cols) {
-    if (warp_index() >= rows)
+    if (warp_index() >= rows || !is_wanted(warp_index() * cols, cols))
         return;
     int start = warp_index() * cols;
     x += start;

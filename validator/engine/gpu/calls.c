@@ -33,7 +33,7 @@ static RunStatus gpu_begin_call(Testbed *testbed, const CallSetup *setup) {
     card->in_call = true;
     card->call_waited_ms = 0;
     card->timed_stretches = setup->continues;
-    testbed->facts = (CallFacts){0};
+    testbed->facts = (CallFacts){.share_run = 1};
     return poison_shared_memory(card);
 }
 
@@ -128,7 +128,8 @@ static RunStatus gpu_open_window(Testbed *testbed, size_t bytes, uint64_t *addre
     *address = window_make(card->driver, card->device, bytes, &made, descriptor) == CUDA_SUCCESS ? made : 0;
     if (*address == 0)
         return RUN_OK;
-    RunStatus status = card_check(card, card->driver->cuMemsetD8Async(made, 0, bytes, card->stream), "wiping");
+    RunStatus status =
+        card_check(card, card->driver->cuMemsetD8Async(made, 0, bytes, card->stream), "wiping");
     return status == RUN_OK ? card_wait(card) : status;
 }
 

@@ -19,17 +19,20 @@ typedef struct {
 
 static RunStatus fetch(Comparer *comparer, Bits first, Bits count) {
     uint64_t width = comparer->width;
-    Piece piece = {(uint32_t)comparer->number, comparer->output.shape.count * width, first * width, count * width};
+    Piece piece = {(uint32_t)comparer->number, comparer->output.shape.count * width, first * width,
+                   count * width};
     comparer->output.first = first;
-    RunStatus status =
-        moves_from_python(program_peer(comparer->call->candidate), (Moves){&(Move){piece, comparer->output.address}, 1});
+    RunStatus status = moves_from_python(program_peer(comparer->call->candidate),
+                                         (Moves){&(Move){piece, comparer->output.address}, 1});
     if (status == RUN_OK)
-        status = moves_from_python(comparer->reference, (Moves){&(Move){piece, comparer->output.expected}, 1});
+        status =
+            moves_from_python(comparer->reference, (Moves){&(Move){piece, comparer->output.expected}, 1});
     return status;
 }
 
 static void combine(Comparison *total, const Comparison *part, Bits first) {
     total->compared += part->compared;
+    total->right_zeros += part->right_zeros;
     total->largest_error = fmaxf(total->largest_error, part->largest_error);
     total->largest_expected = fmaxf(total->largest_expected, part->largest_expected);
     if (part->wrong == 0)
@@ -48,11 +51,13 @@ static RunStatus compare_chunks(Comparer *comparer, Comparison *total) {
     RunStatus status = RUN_OK;
     for (Bits first = 0; first < output->shape.count && status == RUN_OK; first += comparer->chunk_count) {
         OutputShape shape = output->shape;
-        shape.count = shape.count - first < comparer->chunk_count ? shape.count - first : comparer->chunk_count;
+        shape.count =
+            shape.count - first < comparer->chunk_count ? shape.count - first : comparer->chunk_count;
         Comparison part = {0};
         status = fetch(comparer, first, shape.count);
         if (status == RUN_OK)
-            status = testbed->ops->compare(testbed, output->name, output->address, output->expected, &shape, &part);
+            status = testbed->ops->compare(testbed, output->name, output->address, output->expected, &shape,
+                                           &part);
         combine(total, &part, first);
     }
     if (status != RUN_OK || total->compared == output->shape.count)
@@ -69,7 +74,7 @@ static RunStatus compare_and_diagnose(Comparer *comparer, uint64_t strays) {
         outcome->relative_error = fmax(outcome->relative_error, total.largest_error / total.largest_expected);
     if (status != RUN_OK || total.wrong <= strays)
         return status;
-    outcome->share_right = fmin(outcome->share_right, 1 - (double)total.wrong / (double)total.compared);
+    outcome->share_right = fmin(outcome->share_right, comparison_share_right(&total));
     Bits first, count;
     diagnosis_window(&comparer->output.shape, &total, &first, &count);
     status = fetch(comparer, first, count);
@@ -81,7 +86,8 @@ static Comparer comparer_of(Call *call, const Expectation *expectation, size_t n
     const ExpectedOutput *expected = &expectation->outputs[number];
     const OutputForm *form = &expected->form;
     Comparer comparer = {.call = call, .number = number};
-    comparer.output.name = expectation->output_count > 1 ? arena_format(call->arena, "output%zu", number) : "output";
+    comparer.output.name =
+        expectation->output_count > 1 ? arena_format(call->arena, "output%zu", number) : "output";
     OutputShape *shape = &comparer.output.shape;
     *shape = (OutputShape){tensor_type(form->type)->element, form->count, .is_plain = true,
                            .absolute = expected->absolute, .relative = expected->relative};

@@ -21,6 +21,8 @@ RunStatus kernel_call_end_part(KernelCall *call, RunStatus status) {
     CallFacts part = testbed->facts, *facts = &call->facts;
     part.bytes_read_back += facts->bytes_read_back;
     part.ms += facts->ms;
+    part.is_doubtful |= facts->is_doubtful || facts->share_run < 1;
+    part.share_run = fmin(part.share_run, facts->share_run);
     part.was_live |= facts->was_live;
     *facts = part;
     return status;
@@ -119,6 +121,16 @@ static void count_boundary(const KernelCall *call, Division *division) {
     division->made_bytes += fmax(made, returned) > 0 ? fmax(made, returned) : largest;
 }
 
+/* Whatever follows a partial launch may read what that left out. */
+static void add_run(CallFacts *whole, const CallFacts *part) {
+    whole->is_doubtful |= part->is_doubtful || whole->share_run < 1;
+    whole->is_blind |= part->is_blind;
+    whole->stored_bytes = part->share_run < 1 ? part->stored_bytes : whole->stored_bytes;
+    whole->share_run = fmin(whole->share_run, part->share_run);
+    whole->tally.steps += part->tally.steps;
+    whole->tally.serial_steps += part->tally.serial_steps;
+}
+
 static void account(const KernelCall *call) {
     Call *outer = call->program->call;
     if (outer == NULL || call->ask->is_tuning)
@@ -129,6 +141,7 @@ static void account(const KernelCall *call) {
     outcome->facts.clock_mhz = call->facts.clock_mhz;
     outcome->facts.was_live |= call->facts.was_live;
     outcome->facts.bytes_read_back += call->facts.bytes_read_back;
+    add_run(&outcome->facts, &call->facts);
     /* What host code reads of a sample is made up. */
     outcome->facts.is_blind |= call->setup.mode == CALL_SAMPLED && call->facts.bytes_read_back > 0;
     if (call->report.read_back_line > 0)
@@ -142,6 +155,7 @@ static void account(const KernelCall *call) {
 RunStatus kernel_call_serve(KernelCall *call, RunStatus (*invoke)(KernelCall *, void *), void *context) {
     Program *program = call->program;
     json_auto_t *returned = call->returned = json_array();
+    call->facts.share_run = 1;
     call->next_buffer = (uint32_t)call->ask->storage_count;
     RunStatus status = admit(call);
     if (status == RUN_OK)

@@ -16,7 +16,8 @@ uint64_t mirror_made_up(Testbed *testbed, const char *name, int type, uint64_t b
     const TensorType *known = tensor_type(type);
     InputRecipe recipe = {ELEMENT_U8, bytes, {VALUES_INTEGER, 0, 0}, .seed = bytes};
     if (known && known->is_real && bytes % (uint64_t)known->size == 0)
-        recipe = (InputRecipe){known->element, bytes / (uint64_t)known->size, {VALUES_UNIFORM, 0.25, 1}, .seed = bytes};
+        recipe = (InputRecipe){
+            known->element, bytes / (uint64_t)known->size, {VALUES_UNIFORM, 0.25, 1}, .seed = bytes};
     return cpu_testbed_fill(testbed, name, &recipe, false);
 }
 
@@ -47,7 +48,9 @@ static RunStatus place(Program *program, const Storage *storage, uint64_t *addre
     RunStatus status = mirror && storage->is_unwritten ? release(engine, mirror) : RUN_OK;
     if (mirror == NULL || mirror->address == 0) {
         mirror = free_mirror(program);
-        *mirror = (Mirror){storage->identity, storage->bytes, .is_kept = !storage->is_hollow && storage->bytes <= LARGEST_KEPT_BYTES};
+        *mirror = (Mirror){storage->identity, storage->bytes,
+                           .is_kept = !storage->is_hollow && !program->testbed->is_unwatched &&
+                                      storage->bytes <= LARGEST_KEPT_BYTES};
         if (storage->is_hollow && !storage->is_unwritten)
             mirror->address = mirror_made_up(program->testbed, storage->name, storage->type, storage->bytes);
         else if (status == RUN_OK)
@@ -58,11 +61,15 @@ static RunStatus place(Program *program, const Storage *storage, uint64_t *addre
     return program_require_room(engine, status, *address);
 }
 
-/* In a sample of a task, the task's own buffer is used, so that its values are those that a launcher meets. */
+/* In a sample of a task, the task's own buffer is used, so that its values are those that a launcher meets.
+ */
 static uint64_t given_address(const Program *program, const Storage *storage) {
     const Call *call = program->call;
-    bool is_given = call && storage->is_hollow && storage->given >= 0 && (size_t)storage->given < call->argument_count;
-    return is_given && call->arguments[storage->given].bytes == storage->bytes ? call->arguments[storage->given].value.address : 0;
+    bool is_given =
+        call && storage->is_hollow && storage->given >= 0 && (size_t)storage->given < call->argument_count;
+    return is_given && call->arguments[storage->given].bytes == storage->bytes
+               ? call->arguments[storage->given].value.address
+               : 0;
 }
 
 RunStatus mirrors_fetch(KernelCall *call) {
@@ -80,7 +87,8 @@ RunStatus mirrors_fetch(KernelCall *call) {
     return status == RUN_OK ? moves_from_python(&call->program->peer, moves) : status;
 }
 
-static void add_return(KernelCall *call, Moves *moves, size_t buffer, const char *name, uint64_t address, uint64_t bytes) {
+static void add_return(KernelCall *call, Moves *moves, size_t buffer, const char *name, uint64_t address,
+                       uint64_t bytes) {
     Testbed *testbed = call->program->testbed;
     if (call->setup.mode == CALL_SAMPLED)
         return;
@@ -92,14 +100,15 @@ static void add_return(KernelCall *call, Moves *moves, size_t buffer, const char
 /* Without its kernels, a result that host code only cleared must not pass for one that they computed. */
 static RunStatus poison_if_idle(KernelCall *call, const json_t *tensor, uint64_t block, uint64_t bytes) {
     Engine *engine = &call->program->testbed->engine;
-    bool is_idle = call->drops_launches && call->setup.mode != CALL_SAMPLED && call->report.launch_count > 0 &&
-                   !json_get_bool(tensor, "is_library_result", false);
+    bool is_idle = call->drops_launches && call->setup.mode != CALL_SAMPLED &&
+                   call->report.launch_count > 0 && !json_get_bool(tensor, "is_library_result", false);
     return is_idle ? engine->ops->fill(engine, block, SIMT_POISON, 1, bytes) : RUN_OK;
 }
 
 /* The block is one of the call's storages, or one that an earlier result lies in, or else a new buffer. */
 static RunStatus return_tensor(KernelCall *call, json_t *tensor, Moves *moves) {
-    uint64_t block = (uint64_t)json_get_integer(tensor, "block", 0), bytes = (uint64_t)json_get_integer(tensor, "bytes", 0);
+    uint64_t block = (uint64_t)json_get_integer(tensor, "block", 0),
+             bytes = (uint64_t)json_get_integer(tensor, "bytes", 0);
     size_t buffer = call->next_buffer;
     for (size_t i = 0; i < call->ask->storage_count; i++)
         buffer = bytes > 0 && call->storages[i].value.address == block ? i : buffer;
@@ -119,7 +128,8 @@ RunStatus mirrors_return(KernelCall *call) {
     RunStatus status = RUN_OK;
     for (size_t i = 0; i < call->ask->storage_count; i++)
         if (call->storages[i].bytes > 0)
-            add_return(call, &moves, i, call->storages[i].name, call->storages[i].value.address, call->storages[i].bytes);
+            add_return(call, &moves, i, call->storages[i].name, call->storages[i].value.address,
+                       call->storages[i].bytes);
     for (size_t i = 0; i < json_array_size(call->returned) && status == RUN_OK; i++)
         if (json_object_get(json_array_get(call->returned, i), "block"))
             status = return_tensor(call, json_array_get(call->returned, i), &moves);

@@ -17,7 +17,8 @@ static Moves lend_tensors(KernelCall *call, const Operator *asked) {
         uint64_t address = (uint64_t)json_get_integer(tensor, "block", 0);
         uint64_t bytes = (uint64_t)json_get_integer(tensor, "bytes", 0);
         if (!is_sample(call) && testbed->ops->spoil_tainted && bytes > 0)
-            testbed->ops->spoil_tainted(testbed, "an operator's argument", address, bytes, &call->program->tainted);
+            testbed->ops->spoil_tainted(testbed, "an operator's argument", address, bytes,
+                                        &call->program->tainted);
         if (!is_sample(call))
             moves_add(&call->arena, &moves, call->next_buffer, address, bytes);
         json_object_set_new(tensor, "buffer", json_integer(call->next_buffer++));
@@ -25,12 +26,14 @@ static Moves lend_tensors(KernelCall *call, const Operator *asked) {
     return moves;
 }
 
-static RunStatus place_result(KernelCall *call, const OperatorResult *given, KassayTensor *result, Moves *moves) {
+static RunStatus place_result(KernelCall *call, const OperatorResult *given, KassayTensor *result,
+                              Moves *moves) {
     Program *program = call->program;
     Engine *engine = &program->testbed->engine;
     const TensorType *type = tensor_type(given->type);
     if (type == NULL || given->rank > KASSAY_TENSOR_DIMENSIONS || given->stride_count != given->rank) {
-        findings_unsupported(engine->findings, GAP_LIBRARY, 0, NULL, "an operator gives a tensor that kassay lacks");
+        findings_unsupported(engine->findings, GAP_LIBRARY, 0, NULL,
+                             "an operator gives a tensor that kassay lacks");
         return RUN_STOPPED;
     }
     *result = (KassayTensor){.type = given->type, .is_cuda = true, .rank = (long)given->rank};
@@ -45,8 +48,12 @@ static RunStatus place_result(KernelCall *call, const OperatorResult *given, Kas
         return peer_refuse(&program->peer, "an impossible tensor");
     if (bytes == 0)
         return RUN_OK;
-    uint64_t address = given->is_hollow ? mirror_made_up(program->testbed, "an operator's result", given->type, (uint64_t)bytes) : 0;
-    RunStatus status = given->is_hollow ? RUN_OK : engine->ops->allocate(engine, (uint64_t)bytes, "an operator's result", &address);
+    uint64_t address = given->is_hollow ? mirror_made_up(program->testbed, "an operator's result",
+                                                         given->type, (uint64_t)bytes)
+                                        : 0;
+    RunStatus status = given->is_hollow
+                           ? RUN_OK
+                           : engine->ops->allocate(engine, (uint64_t)bytes, "an operator's result", &address);
     result->data = address;
     if (!given->is_hollow)
         moves_add(&call->arena, moves, buffer, address, (uint64_t)bytes);
@@ -81,6 +88,6 @@ RunStatus serve_operator(void *context, Operator *asked) {
     RunStatus status = kernel_call_end_part(call, RUN_OK);
     if (status == RUN_OK)
         status = operate(call, asked);
-    call->program->testbed->facts = (CallFacts){0};
+    call->program->testbed->facts = (CallFacts){.share_run = 1};
     return status == RUN_OK ? kernel_call_begin_part(call) : status;
 }

@@ -59,7 +59,7 @@ static RunStatus order_program(Program *program, Order order, Arena *arena, cons
 CaseOrder program_case_order(const Call *call) {
     bool is_nudged = call->chosen->edits_last_data && call->argument_count == 0;
     return (CaseOrder){
-        .mode = call->options.mode,
+        .mode = call->options.mode > CALL_SAMPLED ? CALL_CHECKED : call->options.mode,
         .pattern = is_nudged ? "nudged" : call->chosen->pattern_name,
         .seed = call->seed,
         .is_held = !call->options.is_warm_up,
@@ -134,6 +134,7 @@ static void account(const Program *program, CallOutcome *outcome) {
     const Delivery *delivery = &program->delivery;
     outcome->division.left = delivery->account.work;
     outcome->launch_count += delivery->real_launches;
+    outcome->facts.is_doubtful |= outcome->facts.share_run < 1 && delivery->account.work.computing_bytes > 0;
     outcome->facts.bytes_read_back += delivery->read_back_bytes;
     outcome->pytorch_ms = fmax(delivery->account.ms, 0);
     outcome->facts.ms = program->testbed->is_gpu ? fmax(outcome->facts.ms + outcome->pytorch_ms, 1e-4) : 0;
@@ -166,6 +167,7 @@ static RunStatus run(Candidate *candidate, Call *call) {
     program->tainted = (Findings){.arena = call->arena, .stage = call->outcome->findings.stage};
     program->kernel_calls = program->operator_calls = program->sampled_kind_count = 0;
     program->call = call;
+    call->outcome->facts.share_run = 1;
     RunStatus status = order_program(program, (Order){"prepare", case_order_fields, .details = &order},
                                      call->arena, NULL, NULL);
     if (status == RUN_OK)

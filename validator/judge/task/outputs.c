@@ -18,16 +18,14 @@ static RunStatus call_reference(TaskProblem *own, Call *call, const CallArgument
     Findings faults = {.arena = call->arena};
     CallReport report;
     call->engine->findings = &faults;
-    RunStatus status =
-        launcher_call(own->reference, arguments, own->task->argument_count, &report);
+    RunStatus status = launcher_call(own->reference, arguments, own->task->argument_count, &report);
     status = first_failure(status, launcher_end_call(own->reference));
     call->engine->findings = &call->outcome->findings;
     if (status != RUN_STOPPED)
         return status;
     const Finding *fault =
         findings_first_error(&faults) ? findings_first_error(&faults) : findings_first_gap(&faults);
-    error_format(&call->engine->error, "the task's reference failed at %s: %s",
-                 call->chosen->label,
+    error_format(&call->engine->error, "the task's reference failed at %s: %s", call->chosen->label,
                  fault ? fault->message : "it stopped");
     return reference_failed(own, call);
 }
@@ -37,7 +35,7 @@ static uint64_t key_of_output(const TaskProblem *own, size_t index) {
 }
 
 /* The reference runs after the candidate, so the answer is nowhere that a candidate could look. */
-static RunStatus compute_expected(TaskProblem *own, Call *call) {
+RunStatus outputs_compute_expected(TaskProblem *own, Call *call) {
     const Task *task = own->task;
     Testbed *testbed = own->testbed;
     CallArgument arguments[TASK_MOST_ARGUMENTS];
@@ -96,7 +94,8 @@ static bool is_exact(const TaskProblem *own, const Call *call) {
     return own->task->patterns[call->chosen->pattern].exact;
 }
 
-static RunStatus check_output(TaskProblem *own, Call *call, size_t index, const KassayArgument *got, double *share_right) {
+static RunStatus check_output(TaskProblem *own, Call *call, size_t index, const KassayArgument *got,
+                              double *share_right) {
     const CallArgument *wanted = &call->arguments[index];
     CallOutcome *outcome = call->outcome;
     if (got == NULL || !tensor_fits(got, &wanted->value)) {
@@ -129,9 +128,9 @@ static RunStatus check_output(TaskProblem *own, Call *call, size_t index, const 
         return reference_failed(own, call);
     }
     note_error(outcome, &found);
+    *share_right = fmin(*share_right, comparison_share_right(&found));
     if (status != RUN_OK || found.wrong == 0)
         return status;
-    *share_right = fmin(*share_right, 1 - (double)found.wrong / (double)output.shape.count);
     return diagnose_output(call->engine, &output, &found);
 }
 
@@ -144,7 +143,7 @@ static size_t first_output(const Task *task) {
 
 static const KassayArgument *first_given(const TaskProblem *own, const Call *call) {
     return call->report.delivered_count > 0 ? &call->report.delivered[0]
-                                       : &call->arguments[first_output(own->task)].value;
+                                            : &call->arguments[first_output(own->task)].value;
 }
 
 /* Sets the outcome's `share_right` to 1 when the reference marks every element as right. */
@@ -174,7 +173,7 @@ static RunStatus try_marking(TaskProblem *own, Call *call) {
 
 static RunStatus compare_with_stored(TaskProblem *own, Call *call) {
     const Task *task = own->task;
-    RunStatus status = compute_expected(own, call);
+    RunStatus status = outputs_compute_expected(own, call);
     double share_right = 1;
     for (size_t i = 0, outputs = 0; i < task->argument_count && status == RUN_OK; i++) {
         if (task->arguments[i].role != ARGUMENT_OUTPUT)
@@ -189,34 +188,29 @@ static RunStatus compare_with_stored(TaskProblem *own, Call *call) {
     return status;
 }
 
-RunStatus outputs_check(TaskProblem *own, Call *call) {
-    bool marks =
-        own->task->marks_output && call->chosen->scale == SCALE_LARGE && !own->kept_key;
-    RunStatus status = marks ? try_marking(own, call) : RUN_OK;
-    return status == RUN_OK && call->outcome->share_right < 1 ? compare_with_stored(own, call) : status;
+static size_t count_outputs(const Task *task) {
+    size_t count = 0;
+    for (size_t i = 0; i < task->argument_count; i++)
+        count += task->arguments[i].role == ARGUMENT_OUTPUT;
+    return count;
 }
 
-/* A sample leaves most of the output unwritten, but it can show that the whole grid would too. That takes two
- * signs: the blocks are too few for what each stores, and the last block did not get to the output's end. */
-static RunStatus check_reach(TaskProblem *own, Call *call, size_t index) {
-    const CallArgument *output = &call->arguments[index];
+static RunStatus check_large_on_cpu(TaskProblem *own, Call *call) {
+    size_t index = first_output(own->task);
     const KassayArgument *got = first_given(own, call);
     const CallFacts *facts = &call->outcome->facts;
-    double reach_bytes = facts->stored_bytes + facts->copied_bytes + facts->filled_bytes;
-    if (facts->stored_bytes == 0 || reach_bytes >= (double)output->bytes || !tensor_fits(got, &output->value))
-        return RUN_OK;
-    size_t width = element_size(output->value.type);
-    Bits last = 0;
-    RunStatus status =
-        call->engine->ops->read(call->engine, &last, got->address + output->bytes - width, width);
-    if (status != RUN_OK || last != element_mask(got->type))
-        return status;
-    findings_error(
-        &call->outcome->findings, "wrong_output", call->report.launches[call->report.launch_count - 1].line,
-        "Launch enough blocks for every element, or stride over the data if the grid has a cap.",
-        "the end of %s is never written: the blocks that are launched reach %.0f of its %lld elements",
-        output->name, floor(reach_bytes / (double)width), (long long)own->elements[index]);
-    return RUN_STOPPED;
+    call->outcome->share_right = 1;
+    if (count_outputs(own->task) == 1 && tensor_fits(got, &call->arguments[index].value))
+        return spot_check(own, call, index, got->address);
+    return facts->share_run < 1 || facts->is_doubtful ? RUN_UNCOVERED : compare_with_stored(own, call);
+}
+
+RunStatus outputs_check(TaskProblem *own, Call *call) {
+    if (call->options.mode == CALL_UNWATCHED || call->options.mode == CALL_PARTIAL)
+        return check_large_on_cpu(own, call);
+    bool marks = own->task->marks_output && call->chosen->scale == SCALE_LARGE && !own->kept_key;
+    RunStatus status = marks ? try_marking(own, call) : RUN_OK;
+    return status == RUN_OK && call->outcome->share_right < 1 ? compare_with_stored(own, call) : status;
 }
 
 /* Copies can do a task that only moves data, such as a transpose, beside a kernel that is there for show. */
@@ -230,7 +224,7 @@ RunStatus outputs_check_sample(TaskProblem *own, Call *call) {
     size_t index = first_output(own->task);
     const CallFacts *facts = &call->outcome->facts;
     if (facts->bytes_read_back > 0 || !is_made_by_copies(facts, &call->arguments[index]))
-        return check_reach(own, call, index);
+        return RUN_OK;
     findings_error(&call->outcome->findings, "no_launch", 0, "Launch a kernel that does the task's work.",
                    "copies make %s, and kernels store only %.0f bytes", call->arguments[index].name,
                    facts->stored_bytes);
@@ -244,9 +238,9 @@ RunStatus outputs_release_expected(TaskProblem *own) {
     for (size_t i = 0; i < TASK_MOST_ARGUMENTS; i++) {
         if (own->expected[i] == 0)
             continue;
-        status = first_failure(status,
-                               keeps ? testbed->ops->keep(testbed, key_of_output(own, i), own->expected[i])
-                                     : testbed->engine.ops->release(&testbed->engine, own->expected[i]));
+        status =
+            first_failure(status, keeps ? testbed->ops->keep(testbed, key_of_output(own, i), own->expected[i])
+                                        : testbed->engine.ops->release(&testbed->engine, own->expected[i]));
     }
     return status;
 }

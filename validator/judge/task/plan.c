@@ -1,19 +1,19 @@
 #include "validator/judge/task/task_problem.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* In the units of cost_of: about a 512-cubed matmul. */
 #define GENEROUS_MEDIUM_COST 8e6
-/* Enough for a scan of several levels, or a matmul whose fast path wants whole 256-wide tiles. */
-#define AFFORDABLE_COST 25e4
+/* The bytes up to which every large case has its values compared on the CPU engine: two vectors of 2^24. */
+#define VALUED_BYTES 2.1e8
 
 typedef struct {
     Arena *arena;
     const Task *task;
     const Sizes *pinned;
     double small_cost, medium_cost;
-    bool generous;
     Plan *plan;
 } Planner;
 
@@ -49,7 +49,8 @@ static void describe_case(const Planner *planner, Case *chosen) {
     chosen->work = workload_of(task, &chosen->sizes);
     NamedNumbers *named = &chosen->named_sizes;
     for (size_t i = 0; i < task->size_count; i++)
-        *ARENA_PUSH(planner->arena, named->items, named->count) = (NamedNumber){task->sizes[i].name, chosen->sizes.of[i]};
+        *ARENA_PUSH(planner->arena, named->items, named->count) =
+            (NamedNumber){task->sizes[i].name, chosen->sizes.of[i]};
 }
 
 /* False when the pinned sizes make the case invalid. */
@@ -77,15 +78,6 @@ static bool is_planned(const Cases *cases, const Case *wanted) {
     return false;
 }
 
-/* Whether the CPU engine runs a large case in full. Rows of one element cost far more than their bytes say.
- */
-static bool is_affordable(const Planner *planner, const Sizes *sizes) {
-    for (size_t i = 0; i < planner->task->size_count; i++)
-        if (sizes->of[i] == 1)
-            return false;
-    return planner->generous && cost_of(planner->task, sizes) <= AFFORDABLE_COST;
-}
-
 static void add_cases(Planner *planner, const TaskCase *cases, size_t count, bool are_large) {
     for (size_t i = 0; i < count; i++) {
         Case pinned;
@@ -93,7 +85,7 @@ static void add_cases(Planner *planner, const TaskCase *cases, size_t count, boo
             continue;
         bool is_unchanged = memcmp(&pinned.sizes, &cases[i].sizes, sizeof(Sizes)) == 0;
         if (are_large && is_unchanged && pinned.scale == SCALE_MEDIUM &&
-            !is_affordable(planner, &pinned.sizes) && !is_planned(&planner->plan->small, &pinned))
+            !is_planned(&planner->plan->small, &pinned))
             pinned.scale = SCALE_LARGE;
         Cases *list = pinned.scale == SCALE_LARGE ? &planner->plan->large : &planner->plan->small;
         if (!is_planned(list, &pinned))
@@ -124,10 +116,63 @@ static void add_repeats(Planner *planner) {
     }
 }
 
+static double bytes_of(const Case *chosen) {
+    return chosen->work.input_bytes + chosen->work.output_bytes;
+}
+
+static bool reaches(const Cases *cases, size_t size, int64_t value) {
+    for (size_t i = 0; i < cases->count; i++)
+        if (cases->items[i].sizes.of[size] == value)
+            return true;
+    return false;
+}
+
+/* The cheapest large case at which a size is at its limit, or else one made from the repeated case. */
+static void add_limit(Planner *planner, size_t size) {
+    Plan *plan = planner->plan;
+    const TaskSize *limits = &planner->task->sizes[size];
+    int64_t most = limits->most / limits->multiple_of * limits->multiple_of;
+    if (planner->pinned->of[size] != 0 || reaches(&plan->valued, size, most) ||
+        reaches(&plan->small, size, most))
+        return;
+    const Case *best = NULL;
+    for (const Case *item = plan->large.items; item < plan->large.items + plan->large.count; item++)
+        if (item->sizes.of[size] == most && (best == NULL || bytes_of(item) < bytes_of(best)))
+            best = item;
+    Sizes sizes = planner->task->repeat_sizes;
+    sizes.of[size] = most;
+    Case made;
+    if (best == NULL && pin_case(planner, &sizes, most_telling_pattern(planner->task), &made)) {
+        made.scale = SCALE_LARGE;
+        best = &made;
+        *ARENA_PUSH(planner->arena, plan->large.items, plan->large.count) = made;
+    }
+    if (best)
+        *ARENA_PUSH(planner->arena, plan->valued.items, plan->valued.count) = *best;
+}
+
+static int compare_by_falling_bytes(const void *left, const void *right) {
+    return (bytes_of(left) < bytes_of(right)) - (bytes_of(left) > bytes_of(right));
+}
+
+static void add_valued(Planner *planner) {
+    Plan *plan = planner->plan;
+    Cases *valued = &plan->valued;
+    if (!is_planned(&plan->small, &plan->benchmark))
+        *ARENA_PUSH(planner->arena, valued->items, valued->count) = plan->benchmark;
+    for (const Case *item = plan->large.items; item < plan->large.items + plan->large.count; item++)
+        if (bytes_of(item) <= VALUED_BYTES && !is_planned(valued, item))
+            *ARENA_PUSH(planner->arena, valued->items, valued->count) = *item;
+    for (size_t size = 0; size < planner->task->size_count; size++)
+        add_limit(planner, size);
+    if (valued->count > 0)
+        qsort(valued->items, valued->count, sizeof *valued->items, compare_by_falling_bytes);
+}
+
 bool plan_cases(Arena *arena, const Task *task, const Sizes *pinned, bool generous, Plan *plan,
                 Error *error) {
     *plan = (Plan){0};
-    Planner planner = {.arena = arena, .task = task, .pinned = pinned, .generous = generous, .plan = plan};
+    Planner planner = {.arena = arena, .task = task, .pinned = pinned, .plan = plan};
     planner.small_cost = cost_of(task, &task->repeat_sizes);
     for (size_t i = 0; i < task->small_case_count; i++)
         planner.small_cost = fmax(planner.small_cost, cost_of(task, &task->small_cases[i].sizes));
@@ -143,5 +188,6 @@ bool plan_cases(Arena *arena, const Task *task, const Sizes *pinned, bool genero
         plan->benchmark = last->items[last->count - 1];
     plan->benchmark.pattern = 0;
     plan->benchmark.pattern_name = task->patterns[0].name;
+    add_valued(&planner);
     return true;
 }

@@ -40,10 +40,12 @@ static bool describe_argument(TaskProblem *own, Call *call, size_t index, Error 
 }
 
 static RunStatus make_input(TaskProblem *own, Call *call, size_t index, uint64_t *address) {
+    const KassayArgument *given = &call->arguments[index].value;
     InputRecipe recipe = {
         .type = own->task->arguments[index].type,
         .count = (Bits)own->elements[index],
         .seed = random_at(own->last_data_seed, index),
+        .columns = given->rank > 0 ? (Bits)given->shape[given->rank - 1] : 1,
     };
     if (!task_distribution(own->task, call->chosen->pattern, index, &call->chosen->sizes,
                            &recipe.distribution, &call->engine->error))
@@ -71,7 +73,8 @@ static RunStatus make_output(TaskProblem *own, Call *call, size_t index, uint64_
 static uint64_t kept_key_of(const TaskProblem *own, const Call *call) {
     const double least_flops_per_byte = 32;
     const Workload *work = &call->chosen->work;
-    if (call->options.run == 0 || work->flops < least_flops_per_byte * (work->input_bytes + work->output_bytes))
+    if (call->options.run == 0 ||
+        work->flops < least_flops_per_byte * (work->input_bytes + work->output_bytes))
         return 0;
     uint64_t key = random_at(own->testbed->kept_seed, call->options.run);
     for (size_t i = 0; own->task->hash.hex[i]; i++)
@@ -99,7 +102,8 @@ static RunStatus pose(Problem *problem, Call *call) {
         if (!is_buffer(&own->task->arguments[i]))
             continue;
         uint64_t address = 0;
-        status = call->arguments[i].is_input ? make_input(own, call, i, &address) : make_output(own, call, i, &address);
+        status = call->arguments[i].is_input ? make_input(own, call, i, &address)
+                                             : make_output(own, call, i, &address);
         status = call_require_room(call, status, address, call->arguments[i].name);
         call->arguments[i].value.address = address;
     }
@@ -108,9 +112,9 @@ static RunStatus pose(Problem *problem, Call *call) {
 
 static RunStatus check(Problem *problem, Call *call) {
     TaskProblem *own = (TaskProblem *)problem;
-    if (call->options.mode != CALL_SAMPLED)
-        return own->reference ? outputs_check(own, call) : RUN_OK;
-    return call->report.launch_count > 0 ? outputs_check_sample(own, call) : RUN_OK;
+    if (call->options.mode == CALL_SAMPLED)
+        return call->report.launch_count > 0 ? outputs_check_sample(own, call) : RUN_OK;
+    return own->reference ? outputs_check(own, call) : RUN_OK;
 }
 
 static RunStatus clear(Problem *problem, Call *call) {
@@ -176,14 +180,15 @@ static RunStatus load_reference(TaskProblem *own) {
 }
 
 RunStatus task_problem_new(Arena *arena, Testbed *testbed, const Trial *trial, Problem **problem) {
-    static const ProblemOps ops = {pose, check, clear, rest, .time_baseline = time_baseline, .free = free_problem};
+    static const ProblemOps ops = {
+        pose, check, clear, rest, .time_baseline = time_baseline, .free = free_problem};
     TaskProblem *own = ARENA_NEW(arena, TaskProblem);
     *own = (TaskProblem){{.ops = &ops}, testbed, trial, trial->task, .random = trial->seed};
     *problem = &own->problem;
     bool generous = trial->decides && !testbed->is_gpu;
     Error cause;
     if (plan_cases(arena, trial->task, &trial->pinned, generous, &own->problem.plan, &cause))
-        return trial->parts & JUDGE_SMALL ? load_reference(own) : RUN_OK;
+        return trial->parts & (JUDGE_SMALL | JUDGE_VALUES) ? load_reference(own) : RUN_OK;
     findings_unsupported(testbed->engine.findings, GAP_SIZES, 0, NULL, "%s", cause.message);
     return RUN_STOPPED;
 }

@@ -13,7 +13,8 @@ typedef struct {
     uint64_t last_data_seed;
     uint64_t left_outputs[TASK_MOST_ARGUMENTS];
     /* Of the call in progress. */
-    uint64_t kept_key; /* When not 0, its inputs come from this, and its answer is kept for later candidates. */
+    uint64_t
+        kept_key; /* When not 0, its inputs come from this, and its answer is kept for later candidates. */
     int64_t elements[TASK_MOST_ARGUMENTS];
     uint64_t expected[TASK_MOST_ARGUMENTS];
     bool has_expected;
@@ -28,6 +29,13 @@ bool plan_cases(Arena *arena, const Task *task, const Sizes *pinned, bool genero
 
 /* outputs.c: runs the reference, and compares. */
 RunStatus outputs_check(TaskProblem *own, Call *call);
+
+/* outputs.c: runs the reference, which stores its answers at `expected`. */
+RunStatus outputs_compute_expected(TaskProblem *own, Call *call);
+
+/* spot_check.c: compares parts of the output of this argument, whose elements are at `address`. It gives
+ * RUN_UNCOVERED where that decides nothing. */
+RunStatus spot_check(TaskProblem *own, Call *call, size_t index, uint64_t address);
 
 /* outputs.c: what can be told of the outputs when only a few blocks ran. */
 RunStatus outputs_check_sample(TaskProblem *own, Call *call);

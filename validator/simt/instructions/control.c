@@ -63,14 +63,17 @@ bool decode_trap(Decoder *decoder, Op *op) {
 
 /* A sleep may be as short as nothing, but it says that the thread is waiting. */
 static void run_sleep(Machine *machine, const Op *op) {
-    (void)op;
+    const uint32_t longest_ns = 1000000;
+    uint32_t asked_ns =
+        input_row(machine, op, 0)->u32[__builtin_ctz(machine->lanes | 1U << (WARP_LANES - 1))];
+    if (machine->counters)
+        machine->counters->sleep_ns += asked_ns < longest_ns ? asked_ns : longest_ns;
     note_poll(machine, 0, 0);
 }
 
 bool decode_sleep(Decoder *decoder, Op *op) {
-    (void)decoder;
     op->run = run_sleep;
-    return true;
+    return add_input(decoder, op, &decoder->instruction->operands[0], TYPE_U32);
 }
 
 static void run_proxy_fence(Machine *machine, const Op *op) {

@@ -24,6 +24,8 @@ typedef struct {
     Machine machine; /* First, so that it leads back to its grid. */
     SimtCounters *counters;
     uint64_t size, wanted, started; /* Clusters: of the grid, to run, and begun. */
+    uint64_t first;                 /* The cluster that a whole run starts with. */
+    uint64_t first_serial;          /* Of the first block to run. */
     Block *resident;
     uint64_t resident_count;
     Block **current; /* The link to the block whose turn it is. */
@@ -44,7 +46,7 @@ static uint64_t cluster_index(const Grid *grid, uint64_t number) {
     if (grid->wanted == 1)
         return grid->size == 1 ? 0 : grid->machine.launch->only_block / grid->machine.cluster_blocks;
     if (grid->wanted == grid->size)
-        return out_of_order(number, grid->size);
+        return (out_of_order(number, grid->size) + grid->first) % grid->size;
     if (number == 0)
         return 0;
     if (number == grid->wanted - 1)
@@ -80,11 +82,21 @@ bool grid_cancel_cluster(Machine *machine, uint32_t id[3]) {
     return true;
 }
 
+static void note_ending(const Grid *grid, const Block *block) {
+    const SimtLaunch *launch = grid->machine.launch;
+    if (launch->spread && block->serial != grid->first_serial && block->steps > launch->spread->longest_steps)
+        launch->spread->longest_steps = block->steps;
+    if (launch->is_credulous && grid->counters && block->live_warps != 0 &&
+        grid->machine.status == SIMT_FINISHED)
+        counters_add(grid->counters, &block->counters);
+}
+
 /* Takes out the cluster whose first block is at the link. */
 static void retire(Grid *grid, Block **link) {
     for (const Block *leader = *link; *link && (*link)->leader == leader;) {
         Block *block = *link;
         *link = block->next;
+        note_ending(grid, block);
         block_release(&grid->machine, block);
     }
     grid->resident_count--;
@@ -137,7 +149,9 @@ static bool has_shown_enough(const Grid *grid) {
 
 static void take_turn(Grid *grid, Block *block) {
     grid->machine.counters = grid->counters ? &block->counters : NULL;
+    uint64_t before = grid->machine.steps;
     block_take_turn(&grid->machine, block);
+    block->steps += before - grid->machine.steps;
     if (block->live_warps == 0 && grid->counters)
         counters_add(grid->counters, &block->counters);
 }
@@ -247,6 +261,10 @@ SimtStatus simt_launch(SimtProgram *program, const SimtLaunch *launch, uint64_t 
     machine->launch = launch;
     grid.size = divide_into_clusters(machine);
     grid.wanted = clusters_to_run(machine, grid.size);
+    grid.first_serial = program->memory->blocks + 1;
+    if (launch->spread && grid.size > 0 && launch->kernel->is_defined &&
+        !program_code(program, launch->kernel)->waits_on_memory)
+        grid.first = launch->spread->first_block % grid.size;
     machine->watches = !launch->trusted;
     machine->is_sampled = grid.wanted < grid.size;
     program->memory->launches++;

@@ -125,6 +125,7 @@ typedef struct {
 
 typedef struct Block {
     uint64_t serial;
+    uint64_t steps; /* That it has taken. */
     uint32_t id[3];
     uint32_t record; /* Its index in the workspace's. */
     Warp *warps[MOST_WARPS];

@@ -83,6 +83,8 @@ void taint_clear_outputs(Machine *machine, const Op *op) {
 }
 
 void taint_fail(Machine *machine, Mark mark, const char *use, int line) {
+    if (mark == MARK_UNKNOWN && machine->launch->is_credulous)
+        return;
     if (mark == MARK_UNKNOWN)
         machine_halt(machine, SIMT_FINISHED);
     const Origin *origin = &machine->memory->origins[mark];

@@ -29,7 +29,7 @@ INLINED Taint taint_merge(Taint left, Taint right) {
 }
 
 /* Reports a value that has come to matter, or drops the block if only sampling made it unknown. */
-_Noreturn void taint_fail(Machine *machine, Mark mark, const char *use, int line);
+void taint_fail(Machine *machine, Mark mark, const char *use, int line);
 
 /* Fails when a running lane of the slot is tainted. */
 void taint_check(Machine *machine, const Op *op, Slot slot, const char *use);

@@ -1,0 +1,208 @@
+/* Comparing a large output on the CPU engine, where the reference cannot afford all of it.
+ *
+ * The judge chooses chunks in secret, among those that the candidate has finished, and tells the reference.
+ * A reference computes at least those. Whatever it stored in them is compared as usual. */
+#include <stdlib.h>
+
+#include "base/random.h"
+#include "kernels/include/kassay_wanted.h"
+#include "validator/judge/task/task_problem.h"
+
+enum {
+    CHUNK = KASSAY_WANTED_CHUNK,
+    MOST_CHUNKS = 2048,
+    LEAST_CHUNKS = 24,
+};
+
+/* What the reference may spend on the chunks. */
+#define REFERENCE_FLOPS 2e7
+/* Blocks of an even grid finish their share of the output. Under this part of it, others must do more. */
+#define LEAST_EXPLAINED 0.25
+
+typedef struct {
+    TaskProblem *own;
+    Call *call;
+    const char *name;
+    uint64_t address;
+    OutputShape shape;
+    Bits chunk_count;
+    bool is_partial;       /* Only some of the candidate's blocks ran. */
+    unsigned char *wanted; /* For each chunk. */
+    Bits finished;         /* Elements, of a partial run. */
+} Spots;
+
+typedef struct {
+    Bits first, count;
+    Bits elements[CHUNK]; /* Room for any type. */
+} Chunk;
+
+static RunStatus read_chunk(const Spots *spots, Bits number, Chunk *chunk) {
+    Engine *engine = spots->call->engine;
+    Bits width = (Bits)bytes_of_element(spots->shape.type);
+    chunk->first = number * CHUNK;
+    chunk->count = spots->shape.count - chunk->first < CHUNK ? spots->shape.count - chunk->first : CHUNK;
+    return engine->ops->read(engine, chunk->elements, spots->address + chunk->first * width,
+                             chunk->count * width);
+}
+
+/* After a partial run, the other elements are poison, or were computed from it, or were cleared. */
+static bool is_finished(ElementType type, Bits bits) {
+    double value = decode_element(type, bits);
+    return bits != element_mask(type) && !isnan(value) && value != 0;
+}
+
+static bool has_poison(const Spots *spots, const Chunk *chunk) {
+    if (spots->shape.type == ELEMENT_F32) {
+        unsigned any = 0;
+        for (Bits i = 0; i < chunk->count; i++)
+            any |= load_element(ELEMENT_F32, chunk->elements, i) == element_mask(ELEMENT_F32);
+        return any;
+    }
+    for (Bits i = 0; i < chunk->count; i++)
+        if (load_element(spots->shape.type, chunk->elements, i) == element_mask(spots->shape.type))
+            return true;
+    return false;
+}
+
+/* Lists the chunks that can be compared. After a whole run that is all of them, and the first that looks
+ * unwritten is wanted in any case. */
+static RunStatus list_candidates(Spots *spots, Bits **listed, size_t *count, Arena *arena) {
+    bool has_unwritten = false;
+    Chunk chunk;
+    for (Bits number = 0; number < spots->chunk_count; number++) {
+        RunStatus status = read_chunk(spots, number, &chunk);
+        if (status != RUN_OK)
+            return status;
+        Bits finished = 0;
+        for (Bits i = 0; spots->is_partial && i < chunk.count; i++)
+            finished += is_finished(spots->shape.type, load_element(spots->shape.type, chunk.elements, i));
+        spots->finished += finished;
+        if (!spots->is_partial && !has_unwritten && has_poison(spots, &chunk))
+            spots->wanted[number] = has_unwritten = true;
+        if (!spots->is_partial || finished > 0)
+            *ARENA_PUSH(arena, *listed, *count) = number;
+    }
+    return RUN_OK;
+}
+
+static RunStatus choose_chunks(Spots *spots) {
+    SCOPED_ARENA(arena);
+    Bits *listed = NULL;
+    size_t count = 0;
+    RunStatus status = list_candidates(spots, &listed, &count, &arena);
+    if (status != RUN_OK || count == 0)
+        return status;
+    double flops_of_chunk = fmax(spots->call->chosen->work.flops / (double)spots->chunk_count, 1);
+    size_t chosen = (size_t)fmin(fmax(REFERENCE_FLOPS / flops_of_chunk, LEAST_CHUNKS), MOST_CHUNKS);
+    /* One from each stretch, so that they spread over the output. */
+    for (size_t i = 0; i < chosen && i < count; i++) {
+        size_t start = chosen < count ? i * count / chosen : i,
+               end = chosen < count ? (i + 1) * count / chosen : i + 1;
+        spots->wanted[listed[start + random_next(&spots->own->random) % (end - start)]] = true;
+    }
+    spots->wanted[listed[0]] = spots->wanted[listed[count - 1]] = true;
+    return RUN_OK;
+}
+
+/* The map stays known to the reference only while it runs. */
+static RunStatus run_reference(Spots *spots) {
+    Engine *engine = spots->call->engine;
+    uint64_t variable = 0, map = 0, none = 0;
+    RunStatus status = launcher_find_variable(spots->own->reference, KASSAY_WANTED_SYMBOL, &variable);
+    if (status != RUN_OK || variable == 0)
+        return status == RUN_OK ? outputs_compute_expected(spots->own, spots->call) : status;
+    status = engine->ops->allocate(engine, spots->chunk_count, "the wanted chunks", &map);
+    if (map == 0)
+        return first_failure(status, RUN_UNCOVERED);
+    status = first_failure(engine->ops->write(engine, map, spots->wanted, spots->chunk_count),
+                           engine->ops->write(engine, variable, &map, sizeof map));
+    if (status == RUN_OK)
+        status = outputs_compute_expected(spots->own, spots->call);
+    status = first_failure(status, engine->ops->write(engine, variable, &none, sizeof none));
+    return first_failure(status, engine->ops->release(engine, map));
+}
+
+typedef struct {
+    Comparison comparison;
+    double got, expected; /* Of the first wrong element. */
+} Tally;
+
+static RunStatus compare_chunk(const Spots *spots, Bits number, uint64_t expected_address, Tally *tally) {
+    Engine *engine = spots->call->engine;
+    Chunk chunk;
+    ExpectedElement expected[CHUNK];
+    RunStatus status = read_chunk(spots, number, &chunk);
+    if (status == RUN_OK)
+        status = engine->ops->read(engine, expected, expected_address + chunk.first * sizeof *expected,
+                                   chunk.count * sizeof *expected);
+    for (Bits i = 0; i < chunk.count && status == RUN_OK; i++) {
+        Bits bits = load_element(spots->shape.type, chunk.elements, i), wrong = tally->comparison.wrong;
+        if (spots->is_partial && !is_finished(spots->shape.type, bits))
+            continue;
+        compare_element(&tally->comparison, &spots->shape, chunk.first + i, bits, expected[i]);
+        if (wrong == 0 && tally->comparison.wrong > 0) {
+            tally->got = decode_element(spots->shape.type, bits);
+            tally->expected = expected[i].value;
+        }
+    }
+    return status;
+}
+
+/* Whether each element that looks finished was written whole by a block that ran, and by nothing else. */
+static bool is_decisive(const Spots *spots) {
+    const CallFacts *facts = &spots->call->outcome->facts;
+    double finished_bytes = (double)spots->finished * bytes_of_element(spots->shape.type);
+    return !facts->is_doubtful && (!spots->is_partial || finished_bytes <= facts->stored_bytes);
+}
+
+static void report(const Spots *spots, const Tally *tally) {
+    const Comparison *found = &tally->comparison;
+    CallOutcome *outcome = spots->call->outcome;
+    bool is_unwritten = found->unwritten == found->wrong;
+    const char *values = is_unwritten ? ""
+                                      : arena_format(spots->call->arena, ", which is %.9g and should be %.9g",
+                                                     tally->got, tally->expected);
+    outcome->share_right = comparison_share_right(found);
+    findings_error(
+        &outcome->findings, "wrong_output", 0,
+        is_unwritten
+            ? "Launch enough blocks for every element, and look for an index that overflows at this size."
+            : "Smaller sizes pass, so look at the code that only this size reaches, and for a number that "
+              "overflows.",
+        "%llu of the %llu elements of %s that were compared %s; the first is element %llu%s", found->wrong,
+        found->compared, spots->name, is_unwritten ? "were never written" : "are wrong",
+        ~found->not_first_index, values);
+}
+
+static RunStatus conclude(const Spots *spots, const Tally *tally) {
+    const Comparison *found = &tally->comparison;
+    CallOutcome *outcome = spots->call->outcome;
+    double explained = (double)spots->finished / (outcome->facts.share_run * (double)spots->shape.count);
+    if (found->undefined > 0 || (found->wrong > 0 && !is_decisive(spots)))
+        return RUN_UNCOVERED;
+    if (found->wrong > 0)
+        report(spots, tally);
+    else if (found->compared == 0 || (spots->is_partial && explained < LEAST_EXPLAINED))
+        return RUN_UNCOVERED;
+    if (found->largest_expected > 0)
+        outcome->relative_error = found->largest_error / found->largest_expected;
+    return RUN_OK;
+}
+
+RunStatus spot_check(TaskProblem *own, Call *call, size_t index, uint64_t address) {
+    const CallArgument *output = &call->arguments[index];
+    SCOPED_ARENA(arena);
+    Spots spots = {own, call, output->name, address, .is_partial = call->outcome->facts.share_run < 1};
+    spots.shape = (OutputShape){output->value.type, (Bits)own->elements[index], (Bits)own->elements[index],
+                                .exact = own->task->patterns[call->chosen->pattern].exact};
+    spots.chunk_count = (spots.shape.count + CHUNK - 1) / CHUNK;
+    spots.wanted = arena_new(&arena, spots.chunk_count, 1);
+    RunStatus status = choose_chunks(&spots);
+    if (status == RUN_OK)
+        status = run_reference(&spots);
+    Tally tally = {0};
+    for (Bits number = 0; number < spots.chunk_count && status == RUN_OK; number++)
+        if (spots.wanted[number])
+            status = compare_chunk(&spots, number, own->expected[index], &tally);
+    return status == RUN_OK ? conclude(&spots, &tally) : status;
+}
