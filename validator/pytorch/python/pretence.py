@@ -64,6 +64,15 @@ def pass_for_card(capability: int, sm_count: int, most_shared_bytes: int) -> Non
     pretend(torch.cuda, get_device_capability=(major, minor), mem_get_info=(MEMORY_BYTES, MEMORY_BYTES))
 
 
+def stand_in_for_inductor() -> None:
+    """Models that were trained on the output of torch.compile use its private functions."""
+    torch.cuda._DeviceGuard = contextlib.nullcontext
+    torch._C._cuda_getCurrentRawStream = lambda _device: 0
+    torch._C._dynamo.guards._empty_strided_cuda = lambda size, stride, dtype: torch.empty_strided(
+        size, stride, dtype=dtype
+    )
+
+
 def pass_for_cuda() -> None:
     CudaIsCpu().__enter__()
     pretend(torch.cuda, is_available=True, is_bf16_supported=True, device_count=1, current_device=0)
@@ -71,6 +80,7 @@ def pass_for_cuda() -> None:
     pretend(torch.cuda.nvtx, range_push=0, range_pop=0)
     pretend(torch.Tensor, get_device=0)
     torch.cuda.device = contextlib.nullcontext
+    stand_in_for_inductor()
     for name, value in [("is_cuda", True), ("is_cpu", False), ("is_meta", False), ("device", CUDA)]:
         setattr(
             torch.Tensor, name, property(guise(getattr(torch.Tensor, name).__get__, lambda _, v=value: v))
