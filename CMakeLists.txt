@@ -22,6 +22,8 @@ if(KASSAY_WERROR)
 endif()
 if(KASSAY_SANITIZE)
     add_compile_options(-O1 -fsanitize=address,undefined -fno-sanitize-recover=undefined -fno-omit-frame-pointer)
+    # Clang alone reports null + 0, which the end of an empty list is, and which the next C allows.
+    add_compile_options($<$<C_COMPILER_ID:Clang>:-fno-sanitize=pointer-overflow>)
     add_link_options(-fsanitize=address,undefined)
     add_compile_definitions(KASSAY_SANITIZE)
 endif()

@@ -9,3 +9,6 @@ foreach(source IN LISTS fuzz_sources)
     target_link_libraries(${name} PRIVATE test_support)
     target_link_options(${name} PRIVATE -fsanitize=fuzzer)
 endforeach()
+
+target_sources(message_fuzz PRIVATE json_mutator.c)
+target_sources(program_fuzz PRIVATE json_mutator.c)

@@ -2,69 +2,16 @@
  * as a fleet worker's report, and as a result. The lines that `kassay check` prints serve as seeds. */
 #include <assert.h>
 #include <stdint.h>
-#include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include "base/json.h"
-#include "base/random.h"
 #include "sandbox/message.h"
 #include "server/fleet/order.h"
 #include "server/fleet/roster.h"
 #include "validator/verdict/scores.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
-size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned seed);
-size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t most);
-
-/* Replaces a random member or item somewhere within the value. */
-static void spoil(json_t *value, uint64_t *state) {
-    static const char *const odd[] = {"null",
-                                      "true",
-                                      "0",
-                                      "-1",
-                                      "1e308",
-                                      "-1e308",
-                                      "1e-300",
-                                      "2147483648",
-                                      "9223372036854775807",
-                                      "-9223372036854775808",
-                                      "\"\"",
-                                      "[]",
-                                      "{}",
-                                      "[0,0,0]"};
-    size_t count = json_object_size(value) + json_array_size(value);
-    if (count == 0)
-        return;
-    size_t index = random_next(state) % count;
-    void *member = json_object_iter(value);
-    for (size_t i = 0; member && i < index; i++)
-        member = json_object_iter_next(value, member);
-    json_t *child = member ? json_object_iter_value(member) : json_array_get(value, index);
-    if (json_object_size(child) + json_array_size(child) > 0 && random_next(state) % 8 != 0) {
-        spoil(child, state);
-        return;
-    }
-    json_t *replacement = json_parse(text_of(odd[random_next(state) % COUNT_OF(odd)]), &(Error){0});
-    if (member)
-        json_object_iter_set_new(value, member, replacement);
-    else
-        json_array_set_new(value, index, replacement);
-}
-
-/* Mutating bytes seldom leaves JSON, so most mutations change its values instead. */
-size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned seed) {
-    uint64_t state = seed;
-    json_auto_t *value = seed % 4 ? json_parse((Text){(const char *)data, size}, &(Error){0}) : NULL;
-    if (!json_is_object(value))
-        return LLVMFuzzerMutate(data, size, most);
-    spoil(value, &state);
-    SCOPED_BUFFER(text);
-    json_append(&text, value);
-    size = text.size < most ? text.size : most;
-    memcpy(data, text.data, size);
-    return size;
-}
 
 static void hear_frame(Text bytes) {
     int ends[2];
