@@ -1,5 +1,5 @@
 /* Runs the kernels of tests/data/simt/ as NVRTC compiles them. Each gets `in`, which is read-only and holds 0
- * to 999; `out`, which is unwritten; `zeros`; and 256 bytes of dynamic shared memory. */
+ * to 999; `out`, which is unwritten; `zeros`; and 256 bytes of dynamic shared memory, on a card of 3 SMs. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -63,6 +63,7 @@ static Run run_kernel(Arena *arena, const PtxModule *module, SimtLaunch launch) 
     assert_true(program && launch.kernel);
     launch.parameters = (Text){(const char *)buffers, sizeof buffers};
     launch.shared_bytes = 256;
+    launch.sm_count = 3;
     Run run = {.outcome = "none", .message = ""};
     Findings findings = {.arena = arena};
     uint64_t steps = STEPS, tainted;

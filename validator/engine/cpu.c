@@ -248,6 +248,7 @@ static RunStatus cpu_launch(Engine *engine, EngineModule *module, const Launch *
         .cooperative = launch->cooperative,
         .trusted = module->trusted,
         .resident_blocks = launch->resident_blocks,
+        .sm_count = (uint32_t)engine->sm_count,
         .order = launch->order,
     };
     if (interpreted.kernel == NULL) {

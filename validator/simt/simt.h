@@ -88,6 +88,7 @@ typedef struct {
     /* The most blocks that the GPU would hold at once, or 0 for a generous guess. More never wait for each
      * other. */
     uint32_t resident_blocks;
+    uint32_t sm_count; /* For %smid and %nsmid. 0 counts as 1. */
     WorkOrder order;
     /* For counters alone: a sampled block goes on with whatever values it finds, and what it did counts even
      * if it then waits for ever. Its findings prove nothing. */

@@ -13,6 +13,14 @@
 #define SHARED(pointer) (unsigned)__cvta_generic_to_shared(pointer)
 constexpr unsigned FULL = 0xffffffff;
 
+//// none 8 64
+KERNEL(blocks_take_turns_on_the_sms) {
+    unsigned sm, sms, warp, warps;
+    asm("mov.u32 %0, %%smid; mov.u32 %1, %%nsmid;" : "=r"(sm), "=r"(sms));
+    asm("mov.u32 %0, %%warpid; mov.u32 %1, %%nwarpid;" : "=r"(warp), "=r"(warps));
+    assert(sms == 3 && sm == blockIdx.x % 3 && warp == T / 32 && warp < warps);
+}
+
 //// none 1 8
 KERNEL(narrow_and_wide_accesses) {
     signed char *bytes = (signed char *)out;
@@ -402,12 +410,12 @@ KERNEL(failed_assertion) {
 //// none 1 32
 KERNEL(unknown_instruction_that_is_not_reached) {
     if (in[T] < 0)
-        asm volatile("mov.u32 %0, %%smid;" : "=r"(out[T]));
+        asm volatile("mov.u32 %0, %%pm0;" : "=r"(out[T]));
 }
 
 //// no_engine_for_instruction 1 32
 KERNEL(unknown_instruction) {
-    asm volatile("mov.u32 %0, %%smid;" : "=r"(out[T])); // <-
+    asm volatile("mov.u32 %0, %%pm0;" : "=r"(out[T])); // <-
 }
 
 //// service_limit 1 1

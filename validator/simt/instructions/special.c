@@ -40,6 +40,8 @@ typedef enum {
     LANES_ABOVE,
     WARP,
     WARPS,
+    SM,
+    SMS,
     ZERO,
     LAUNCH,
     DYNAMIC_SHARED_BYTES,
@@ -90,6 +92,9 @@ static const struct {
     {"%lanemask_gt", LANES_ABOVE, 32},
     {"%warpid", WARP, 32},
     {"%nwarpid", WARPS, 32},
+    {"%smid", SM, 32},
+    {"%nsmid", SMS, 32},
+    {"%current_graph_exec", ZERO, 64},
     {"%gridid", LAUNCH, 64},
     {"%dynamic_smem_size", DYNAMIC_SHARED_BYTES, 32},
     {"%reserved_smem_offset_1", RESERVED_SHARED_START, 32},
@@ -126,6 +131,16 @@ static uint64_t read_clock(Machine *machine) {
     return machine->first_steps - machine->steps + machine->skipped_cycles;
 }
 
+static uint32_t count_sms(const SimtLaunch *launch) {
+    return launch->sm_count ? launch->sm_count : 1;
+}
+
+/* Blocks are dealt out to the SMs in turn, so a large grid has blocks that share one, as on a card. */
+static uint64_t sm_of_block(const Machine *machine) {
+    const uint32_t *id = machine->block->id, *grid = machine->launch->grid;
+    return (id[0] + grid[0] * (id[1] + (uint64_t)grid[1] * id[2])) % count_sms(machine->launch);
+}
+
 static uint64_t uniform_value(Machine *machine, Special special) {
     const SimtLaunch *launch = machine->launch;
     switch (special) {
@@ -151,6 +166,10 @@ static uint64_t uniform_value(Machine *machine, Special special) {
         return machine->warp->index;
     case WARPS:
         return MOST_WARPS;
+    case SM:
+        return sm_of_block(machine);
+    case SMS:
+        return count_sms(launch);
     case LAUNCH:
         return machine->memory->launches;
     case DYNAMIC_SHARED_BYTES:
