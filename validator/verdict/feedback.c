@@ -40,13 +40,24 @@ static bool is_for_operator(const json_t *finding) {
            is_any_of(json_get_text(finding, "reason"), reasons);
 }
 
+static bool has_failed(const json_t *result) {
+    return json_is_false(json_object_get(result, "correct")) ||
+           json_is_false(json_object_get(json_object_get(result, "provisional"), "correct"));
+}
+
+/* What present cards forgive is not why a kernel failed, and would lead the model astray. */
+static bool is_distraction(const json_t *result, const json_t *finding) {
+    return has_failed(result) && text_is(json_get_text(finding, "code"), "undefined_behaviour");
+}
+
 /* Adds the first findings whose member `key` is `value`. */
 static void add_findings(Buffer *feedback, const json_t *result, const char *key, const char *value) {
     SCOPED_ARENA(arena);
     const json_t *findings = json_object_get(result, "findings");
     for (size_t i = 0, listed = 0; i < json_array_size(findings) && listed < MOST_LISTED; i++) {
         const json_t *finding = json_array_get(findings, i);
-        if (!text_is(json_get_text(finding, key), value) || is_for_operator(finding))
+        if (!text_is(json_get_text(finding, key), value) || is_for_operator(finding) ||
+            is_distraction(result, finding))
             continue;
         add_line(feedback, describe(&arena, finding));
         listed++;
@@ -98,7 +109,7 @@ json_t *feedback_of(const json_t *result, const char *shortfall) {
     SCOPED_BUFFER(feedback);
     const json_t *correct = json_object_get(result, "correct");
     const json_t *provisionally_correct = json_object_get(json_object_get(result, "provisional"), "correct");
-    if (json_is_false(correct) || json_is_false(provisionally_correct)) {
+    if (has_failed(result)) {
         add_failure(&feedback, result);
     } else if (json_is_true(correct)) {
         buffer_format(&feedback, "The solution is correct%s%s.", shortfall ? ", but " : "",

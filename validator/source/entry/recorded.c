@@ -78,7 +78,7 @@ Entry launch_as_recorded(const EntryRequest *request, const Fit *kernel, Finding
     SCOPED_BUFFER(configuration);
     Error error;
     if (!write_configuration(request, &configuration, &error)) {
-        findings_unsupported(findings, GAP_FEATURE, 0, NULL, "the record's launch cannot be used: %s",
+        findings_unsupported(findings, GAP_NO_TASK, 0, NULL, "the record's launch cannot be used: %s",
                              error.message);
         return (Entry){0};
     }
