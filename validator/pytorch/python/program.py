@@ -129,7 +129,8 @@ class Program:
         names = names_used(tree)
         if unwatched_names := sorted(names & UNWATCHED):
             raise Gap(f"the response uses {unwatched_names[0]}, whose work kassay cannot watch")
-        if hiding := [word for word in HIDING if word and word in source]:
+        code = ast.unparse(tree)  # Without its comments.
+        if hiding := [word for word in HIDING if word and word in code]:
             raise Fault(
                 "forbidden_api", f"the response uses {hiding[0]}", "Leave PyTorch's dispatcher alone."
             )

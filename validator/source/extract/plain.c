@@ -266,10 +266,26 @@ static void take_line(Scanner *scanner, Text line, Text rest) {
         end_run(scanner, "", false);
 }
 
+/* Whether nothing but comments and a docstring comes before the first line of Python. */
+static bool is_python_file(Text answer) {
+    const char *quote = NULL;
+    long depth = 0;
+    Text line;
+    while (text_next_line(&answer, &line)) {
+        bool is_preamble = quote || text_trim(line).size == 0 || text_starts_with(line, "\"\"\"") ||
+                           text_starts_with(line, "'''") || (line.data[0] == '#' && !is_directive(line));
+        if (!is_preamble)
+            return is_python_line(line);
+        scan_python(line, &quote, &depth);
+    }
+    return false;
+}
+
 Blocks plain_blocks(Arena *arena, Text answer) {
     Scanner scanner = {.arena = arena, .prose_start = answer.data};
     Text line;
-    for (Text rest = answer; text_next_line(&rest, &line);) {
+    for (Text rest = is_python_file(answer) ? take_python(&scanner, answer) : answer;
+         text_next_line(&rest, &line);) {
         if (scanner.start == NULL)
             line = without_opening_tags(line);
         if (scanner.depth <= 0 && !scanner.in_comment && is_python_line(line)) {
