@@ -35,7 +35,7 @@ set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
 times it and sorts it into a tier. It needs NVRTC, ptxas and the headers of CUDA 13,
 which kassay-get-toolkit fetches where the machine has none.")
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "python3-pip")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "python3-pip, python3-venv")
 set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${PROJECT_SOURCE_DIR}/deploy/debian/postinst
     ${PROJECT_SOURCE_DIR}/deploy/debian/prerm ${PROJECT_SOURCE_DIR}/deploy/debian/postrm)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)

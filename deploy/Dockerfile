@@ -13,10 +13,12 @@ FROM debian:12-slim
 COPY --from=build /src/.toolkit /usr/lib/kassay/cuda
 COPY --from=build /src/build/kassay_*.deb /tmp/
 RUN apt-get update \
-    && apt-get install -y --no-install-recommends /tmp/kassay_*.deb ca-certificates curl \
+    && apt-get install -y --no-install-recommends /tmp/kassay_*.deb ca-certificates curl python3-venv \
     && rm -rf /tmp/kassay_*.deb /var/lib/apt/lists/* \
     && useradd --system --uid 900 kassay \
     && install -d -o kassay /data
+RUN PIP_NO_CACHE_DIR=1 kassay setup --for-gpu --folder /opt/kassay/python
+ENV KASSAY_PYTHON=/opt/kassay/python/bin/python
 
 # NVIDIA's container toolkit mounts the host's driver when it sees this.
 ENV NVIDIA_DRIVER_CAPABILITIES=compute,utility

@@ -13,13 +13,16 @@ static int run(const Arguments *arguments, Error *error) {
         error_format(error, "this user has no home, so name a --folder");
         return EXIT_USAGE;
     }
-    execlp("bash", "bash", "-c", asset_text("scripts/make-torch.sh").data, "kassay setup", folder, NULL);
+    const char *kind = argument_switch(arguments, "for-gpu") ? "gpu" : "";
+    execlp("bash", "bash", "-c", asset_text("scripts/make-torch.sh").data, "kassay setup", folder, kind,
+           NULL);
     error_set_errno(error, "cannot run bash");
     return EXIT_FAILURE;
 }
 
 static const Option options[] = {
     {"folder", OPTION_STRING, "DIR", .help = "Where to install (default: ~/.local/share/kassay/python)"},
+    {"for-gpu", OPTION_SWITCH, .help = "Take the build for CUDA, though this machine shows no GPU"},
     {0},
 };
 

@@ -45,6 +45,22 @@ def test_setup_leaves_a_folder_with_other_files_alone(kassay, tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["thesis.tex"]
 
 
+def test_setup_for_a_gpu_takes_the_cuda_build_and_is_done_once(kassay, tmp_path):
+    """This python3 makes environments of itself, and only notes what it is asked to install."""
+    python, log = tmp_path / "python3", tmp_path / "log"
+    python.write_text(
+        f'#!/bin/sh\n[ "$2" = venv ] && exec install -D "$0" "$3/bin/python"\necho "$*" >> {log}\n'
+    )
+    python.chmod(0o755)
+    for _ in range(2):
+        done = run(
+            kassay, "setup", "--for-gpu", "--folder", tmp_path / "own", PATH=f"{tmp_path}:/usr/bin:/bin"
+        )
+        assert done.stdout == f"{tmp_path}/own/bin/python\n", done.stderr
+    torch, others = log.read_text().splitlines()
+    assert "torch==" in torch and "/cpu" not in torch and "triton" in others
+
+
 def pytorchs_python():
     """The one that `--python auto` takes."""
     on_path = [f"{folder}/python3" for folder in os.get_exec_path() if os.path.exists(f"{folder}/python3")]
