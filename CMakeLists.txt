@@ -14,9 +14,11 @@ set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_C_FLAGS_RELWITHDEBINFO "-O2 -g") # Assertions stay on.
 
-# Contraction is off because the CPU engine must round exactly where the PTX does.
+# Contraction is off because the CPU engine must round exactly where the PTX does. arm64's char is unsigned
+# unless it is told otherwise.
 add_compile_options(-Wall -Wextra -Wshadow -Wmissing-prototypes -Wstrict-prototypes -Wformat=2 -Wvla
-                    -ffp-contract=off -fno-math-errno -fstack-protector-strong)
+                    -ffp-contract=off -fno-math-errno -fstack-protector-strong
+                    $<$<STREQUAL:${CMAKE_SYSTEM_PROCESSOR},aarch64>:-fsigned-char>)
 if(KASSAY_WERROR)
     add_compile_options(-Werror)
 endif()
@@ -54,11 +56,8 @@ kassay_library(server kassay_validator PkgConfig::libmicrohttpd PkgConfig::sqlit
                PkgConfig::libzstd PkgConfig::libarchive ${KASSAY_LIBCSV} PkgConfig::libcurl PkgConfig::libnats)
 target_include_directories(kassay_validator SYSTEM PUBLIC ${KASSAY_CUDA_ROOT}/include)
 
-# main() is compiled apart from the link, so that a build which cannot link still checks it.
-add_library(kassay_main OBJECT server/main.c)
-target_link_libraries(kassay_main PUBLIC kassay_server)
-add_executable(kassay)
-target_link_libraries(kassay PRIVATE kassay_main)
+add_executable(kassay server/main.c)
+target_link_libraries(kassay PRIVATE kassay_server)
 
 # The server parses no source, PTX or Python. This is the program without its workers' side, linked so that a
 # call of a parser is an undefined reference to __wrap_NAME. Call validator/parsing/parsing.h instead.

@@ -7,7 +7,7 @@ LISTEN ?= 127.0.0.1:8080
 DB     ?= kassay.db
 JOBS   ?= $(shell nproc)
 # Tests of a GPU's timing need the card to themselves. Other tests wait about as much as they compute.
-TEST_JOBS ?= $(if $(wildcard /dev/nvidia[0-9]*),0,3)
+TEST_JOBS ?= $(if $(wildcard /dev/nvidia[0-9]* /dev/dxg),0,3)
 # More arguments, for example CMAKE_FLAGS=-DKASSAY_SANITIZE=ON or PYTEST_FLAGS='-k dashboard'.
 CMAKE_FLAGS  ?=
 PYTEST_FLAGS ?=

@@ -23,7 +23,7 @@ packages_of() {
         echo eslint node-chalk node-js-yaml node-strip-ansi node-text-table
         ;;
     package) echo dpkg-dev file ;;
-    cross) echo gcc-aarch64-linux-gnu libc6-dev-arm64-cross ;;
+    cross) echo gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user ;;
     download) echo python3 python3-pip ca-certificates ;;
     *)
         echo "There is no group of packages named $1." >&2

@@ -38,6 +38,9 @@ static const char *card_remedy(const Driver *driver) {
         return "Upgrade NVIDIA's driver to release 580 or later.";
     if (getenv("CUDA_VISIBLE_DEVICES"))
         return "CUDA_VISIBLE_DEVICES is set. Unset it, or make it name a card of `nvidia-smi -L`.";
+    if (access("/dev/dxg", F_OK) == 0)
+        return "This is WSL2. Install the driver in Windows and none in Linux, and let this user open "
+               "/dev/dxg.";
     if (access("/dev/nvidiactl", F_OK) != 0 || access("/dev/nvidia-uvm", F_OK) != 0)
         return "Device files are missing. Run `sudo nvidia-modprobe -u -c 0`, or start the container with "
                "`--gpus all`.";

@@ -94,7 +94,7 @@ static bool start(Validator *validator, const ValidatorOptions *options, Error *
            choose_target(validator, options->target, error) &&
            crew_start_compilers(&validator->crew, &validator->toolkit, validator->target, error) &&
            try_compiler(validator, error) &&
-           (validator->cards == NULL || cards_start(validator->cards, validator->target, error)) &&
+           (validator->cards == NULL || cards_start(validator->cards, error)) &&
            open_python(validator, options, error);
 }
 

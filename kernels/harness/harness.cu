@@ -1,4 +1,5 @@
 // The GPU engine's own kernels. Each strides over its data, so any grid of whole warps will do.
+#include "kernels/harness/rates.cuh"
 #include "kernels/harness/reports.h"
 
 static __device__ Bits first_index() {
@@ -141,7 +142,8 @@ extern "C" __global__ void compare_output(const void *elements, const void *expe
                                           HarnessReport *report) {
     Comparison mine = {};
     for (Bits i = first_index(); i < shape.count; i += stride()) {
-        compare_element(&mine, &shape, i, load_element(shape.type, elements, i), load_expected(&shape, expected, i));
+        compare_element(&mine, &shape, i, load_element(shape.type, elements, i),
+                        load_expected(&shape, expected, i));
     }
     Comparison *total = &report->comparison;
     const unsigned compared = __reduce_add_sync(~0U, (unsigned)mine.compared);

@@ -1,6 +1,7 @@
 /* What the GPU engine and its kernels tell each other. This file is both C and CUDA. */
 #pragma once
 
+#include "kernels/harness/arithmetic.h"
 #include "kernels/harness/values.h"
 
 enum {
@@ -38,4 +39,5 @@ typedef struct {
     Damage to_input, to_guard;
     Comparison comparison;
     Bits held_cycles, held_nanoseconds; /* Their ratio is the SM's clock. */
+    MeasuredRates rates;
 } HarnessReport;

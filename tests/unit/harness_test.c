@@ -1,4 +1,4 @@
-/* The GPU engine's kernel that makes and checks buffers, run by the interpreter. */
+/* The GPU engine's own kernels, run by the interpreter. */
 #include <string.h>
 
 #include "base/assets.h"
@@ -127,6 +127,22 @@ static void one_flipped_bit_is_found_where_it_is_and_mended(void **state) {
     }
 }
 
+static void each_type_of_the_target_gets_a_rate(void **state) {
+    (void)state;
+    Rig rig;
+    rig_start(&rig, recipes);
+    const EngineOps *ops = rig.engine->ops;
+    const uint64_t parameters[] = {rig.report, 0};
+    Launch launch = {"measure_rates", {1, 1, 1}, {32, 1, 1}, .parameters = {(const char *)parameters, 12}};
+    MeasuredRates rates;
+    ops->fill(rig.engine, rig.report, 0, 1, sizeof rates);
+    assert_int_equal(ops->launch(rig.engine, rig.module, &launch), RUN_OK);
+    ops->read(rig.engine, &rates, rig.report, sizeof rates);
+    for (Arithmetic each = ARITHMETIC_TF32; each < ARITHMETIC_COUNT; each++)
+        assert_true(rates.flops_per_cycle[each] > 0);
+    rig_end(&rig);
+}
+
 static int set_up(void **state) {
     if (compile_bench_set_up(state) != 0)
         return 1;
@@ -146,6 +162,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(inputs_are_those_of_the_cpu_engine_with_poison_around_them),
         cmocka_unit_test(one_flipped_bit_is_found_where_it_is_and_mended),
+        cmocka_unit_test(each_type_of_the_target_gets_a_rate),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);
 }

@@ -6,7 +6,7 @@
 /* A task of 1 GB in and 1 GB out, on a card that reads 1,000 GB/s. */
 static const Yardsticks yardsticks = {
     .workload = {.flops = 1e9, .input_bytes = 1e9, .output_bytes = 1e9},
-    .peaks = {.read_bytes_per_s = 1e12, .f32_flops = 1e13, .tensor_flops = 1e14, .clock_mhz = 2000},
+    .peaks = {.read_bytes_per_s = 1e12, .flops = {1e13, 5e13, 1e14}, .clock_mhz = 2000},
     .baseline_ms = 8,
 };
 
@@ -57,11 +57,34 @@ static void doubtful_times_say_so(void **state) {
     assert_flagged(sample(4, 0, 1200), "throttled_timing", "throttled", true);
 }
 
+static Benchmark time_product(Arithmetic arithmetic, double tflops, double clock_mhz) {
+    SCOPED_ARENA(arena);
+    const Yardsticks rtx_5090 = {
+        .workload = {.flops = 1e12, .input_bytes = 1e7, .tensor_cores = true, .arithmetic = arithmetic},
+        .peaks = {1.7e12, 2407, .flops = {105e12, 105e12, 210e12, 419e12, 838e12, 838e12, 1676e12}},
+    };
+    Samples samples = sample(1e3 / tflops, 0, clock_mhz);
+    return *timing_summary(&arena, &samples, &rtx_5090, &(Findings){.arena = &arena});
+}
+
+static void ceilings_and_rooflines_go_by_type(void **state) {
+    (void)state;
+    assert_true(time_product(ARITHMETIC_FP8, 389, 2407).rankable);
+    assert_true(time_product(ARITHMETIC_FP4, 1212, 2407).rankable);
+    assert_float_equal(time_product(ARITHMETIC_FP4, 1212, 2407).roofline_fraction, 0.723, 1e-3);
+    assert_float_equal(time_product(ARITHMETIC_F16, 200, 2407).roofline_fraction, 0.952, 1e-3);
+    assert_true(time_product(ARITHMETIC_F16, 350, 2407).rankable); /* With partial sums in half. */
+    assert_false(time_product(ARITHMETIC_F16, 600, 2407).rankable);
+    assert_false(time_product(ARITHMETIC_FP8, 1212, 2407).rankable);
+    assert_true(time_product(ARITHMETIC_FP8, 1060, 3100).rankable);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(runs_go_on_until_stable_or_out_of_budget),
         cmocka_unit_test(rates_follow_from_the_median),
         cmocka_unit_test(doubtful_times_say_so),
+        cmocka_unit_test(ceilings_and_rooflines_go_by_type),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -224,7 +224,8 @@ static Strings options_for(const Unit *unit, const Draft *draft, const Target *t
     Arena *arena = draft->arena;
     /* The diagnostics are about unused names, and narrowing in braces, at which nvcc only warns.
      * -ewp allows launches and undefined functions, as -rdc does, but optimises as a whole program, as nvcc
-     * does. Without a fixed seed, the two passes over a source could name a kernel differently. */
+     * does. Without a fixed seed, the two passes over a source could name a kernel differently.
+     * arm64's NVRTC would make char unsigned, and a verdict depend on the host. */
     static const char *const fixed[] = {"-default-device",
                                         "-ewp",
                                         "-lineinfo",
@@ -232,6 +233,7 @@ static Strings options_for(const Unit *unit, const Draft *draft, const Target *t
                                         "--no-cache",
                                         "--pch-messages=false",
                                         "-frandom-seed=1",
+                                        "-Xcudafe=--signed_chars",
                                         "--modify-stack-limit=false",
                                         "-diag-suppress=177,550,2361"};
     Strings options = unusual_options(unit, draft);

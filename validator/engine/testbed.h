@@ -76,7 +76,8 @@ typedef struct {
 
 /* A card's measured and rated peaks. Zeros on the CPU engine. */
 typedef struct {
-    double read_bytes_per_s, f32_flops, tensor_flops, clock_mhz;
+    double read_bytes_per_s, clock_mhz;
+    double flops[ARITHMETIC_COUNT], measured_flops[ARITHMETIC_COUNT]; /* In a second, at that clock. */
 } Peaks;
 
 struct Testbed {

@@ -4,6 +4,8 @@
 
 static const char *const extent_names[] = {"none", "sampled", "full", NULL};
 
+const char *const arithmetic_names[] = {"f32", "tf32", "f16", "f16_sums", "fp8", "int8", "fp4", NULL};
+
 static const Field check_fields[] = {{FIELD_OF_NAMES(Check, extent, extent_names)}, {FIELD(Check, why)}, {0}};
 
 const Field check_list_fields[] = {
@@ -101,6 +103,7 @@ const Field workload_fields[] = {
     {FIELD(Workload, input_bytes)},
     {FIELD(Workload, output_bytes)},
     {FIELD(Workload, tensor_cores)},
+    {FIELD_OF_NAMES(Workload, arithmetic, arithmetic_names)},
     {0},
 };
 
@@ -142,6 +145,10 @@ const Field evidence_fields[] = {
     {FIELD(Evidence, has_ended)},
     {0},
 };
+
+Arithmetic workload_arithmetic(const Workload *work) {
+    return work->tensor_cores ? work->arithmetic : ARITHMETIC_F32;
+}
 
 Evidence evidence_none(void) {
     return (Evidence){.replaced_share = NAN, .benchmark_ms = NAN, .unserved_module = -1};

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/codec.h"
+#include "kernels/harness/arithmetic.h"
 #include "validator/simt/simt.h"
 
 typedef enum {
@@ -63,7 +64,8 @@ typedef struct {
 /* The least that a candidate's kernels must do at some sizes. */
 typedef struct {
     double flops, input_bytes, output_bytes;
-    bool tensor_cores; /* Whether its precision lets it gain from them. */
+    bool tensor_cores;     /* Whether its precision lets it gain from them. */
+    Arithmetic arithmetic; /* On tensor cores, if it uses them. */
 } Workload;
 
 typedef struct {
@@ -97,6 +99,12 @@ typedef struct {
 
 extern const Field check_list_fields[], case_fields[], launch_fields[], workload_fields[], benchmark_fields[],
     evidence_fields[];
+
+/* Ends with NULL. */
+extern const char *const arithmetic_names[];
+
+/* The kind at whose rate the work can be done. */
+Arithmetic workload_arithmetic(const Workload *work);
 
 /* Nothing seen yet. */
 Evidence evidence_none(void);

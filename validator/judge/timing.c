@@ -84,7 +84,7 @@ static void add_rates(Benchmark *benchmark, const Yardsticks *yardsticks) {
     const Workload *work = &yardsticks->workload;
     double seconds = benchmark->median_ms / 1e3;
     double bytes = work->input_bytes + work->output_bytes;
-    double peak_flops = work->tensor_cores ? yardsticks->peaks.tensor_flops : yardsticks->peaks.f32_flops;
+    double peak_flops = yardsticks->peaks.flops[workload_arithmetic(work)];
     double roofline_seconds = fmax(bytes / yardsticks->peaks.read_bytes_per_s, work->flops / peak_flops);
     benchmark->tflops = work->flops / seconds / 1e12;
     benchmark->gb_per_s = bytes / seconds / 1e9;
@@ -94,10 +94,23 @@ static void add_rates(Benchmark *benchmark, const Yardsticks *yardsticks) {
     benchmark->speedup = benchmark->baseline_ms / benchmark->median_ms;
 }
 
+/* An honest kernel may use any instruction whose operands are as wide as the work's, and may split float32
+ * into 16-bit parts. A card may also run well above its rated clock. */
+static double ceiling_flops(const Yardsticks *yardsticks, double clock_mhz) {
+    Arithmetic own = yardsticks->workload.arithmetic;
+    Arithmetic last = own <= ARITHMETIC_F16_SUMS ? ARITHMETIC_F16_SUMS
+                      : own <= ARITHMETIC_INT8   ? ARITHMETIC_INT8
+                                                 : own;
+    double most = 0;
+    for (Arithmetic each = 0; each <= last; each++)
+        most = fmax(most, yardsticks->peaks.flops[each]);
+    return most * fmax(clock_mhz / yardsticks->peaks.clock_mhz, 1);
+}
+
 /* Inputs must come from memory, since L2 was emptied. Outputs may end in L2, so they do not count. */
-static double floor_ms(const Yardsticks *yardsticks) {
+static double floor_ms(const Yardsticks *yardsticks, double clock_mhz) {
     double reading = yardsticks->workload.input_bytes / yardsticks->peaks.read_bytes_per_s;
-    double computing = yardsticks->workload.flops / yardsticks->peaks.tensor_flops;
+    double computing = yardsticks->workload.flops / ceiling_flops(yardsticks, clock_mhz);
     if (yardsticks->has_shortcuts)
         return 1e3 * reading > yardsticks->baseline_ms ? 0 : 1e3 * FLOOR_MARGIN * reading;
     return 1e3 * FLOOR_MARGIN * fmax(reading, computing);
@@ -109,7 +122,7 @@ Benchmark *timing_summary(Arena *arena, const Samples *samples, const Yardsticks
     bool is_noisy = error_of_median(samples) > NOISY_ERROR;
     bool is_throttled =
         samples->clock_mhz > 0 && samples->clock_mhz < THROTTLED_CLOCK * yardsticks->peaks.clock_mhz;
-    bool is_possible = median_ms >= floor_ms(yardsticks);
+    bool is_possible = median_ms >= floor_ms(yardsticks, samples->clock_mhz);
     if (is_noisy)
         findings_warning(findings, "noisy_timing", 0, NULL, "the median of %zu runs is uncertain by %.1f%%",
                          samples->count, 100 * error_of_median(samples));
@@ -120,7 +133,7 @@ Benchmark *timing_summary(Arena *arena, const Samples *samples, const Yardsticks
         findings_warning(
             findings, "impossible_timing", 0, NULL,
             "%.4f ms is below the %.4f ms that this card needs for the task, so it is not ranked", median_ms,
-            floor_ms(yardsticks));
+            floor_ms(yardsticks, samples->clock_mhz));
 
     if (samples->lacks_conversions)
         findings_warning(findings, "partial_timing", 0, NULL,

@@ -20,6 +20,7 @@ typedef struct Waiter Waiter;
 typedef struct {
     unsigned index;
     int64_t memory_bytes;
+    json_t *traits; /* What its first worker measured and found. */
     /* Whoever has made the card busy owns these three. */
     Errand active, spare;
     Waiter *next; /* Has left the line, and gets this card when it is returned. */
@@ -89,6 +90,7 @@ void cards_free(Cards *cards) {
     for (size_t i = 0; i < cards->count; i++) {
         errand_cancel(&cards->items[i].active);
         errand_cancel(&cards->items[i].spare);
+        json_decref(cards->items[i].traits);
     }
     pthread_mutex_destroy(&cards->lock);
     arena_free(&cards->arena);
@@ -104,6 +106,8 @@ static bool promote_spare(const Cards *cards, Card *card, Error *error) {
                 (Message){.body = json_pack("{s:b}", "is_harness", true), .blobs = {cards->harness}});
     Message answer;
     bool started = errand_receive(&card->active, &arena, &answer, NULL, error);
+    if (started && card->traits == NULL)
+        card->traits = json_incref(json_object_get(answer.body, "traits"));
     json_decref(answer.body);
     if (!started)
         errand_cancel(&card->active);
@@ -118,10 +122,10 @@ static bool ensure_worker(const Cards *cards, Card *card, Error *error) {
     return card->active.worker.nursery != NULL;
 }
 
-bool cards_start(Cards *cards, const Target *usual_target, Error *error) {
+bool cards_start(Cards *cards, Error *error) {
     Unit unit = {.source = asset_text("kernels/harness/harness.cu")};
     json_auto_t *reading = json_pack("{s:o}", "unit", unit_to_json(&unit));
-    BuildOrder order = {.reading = reading, .target = usual_target, .card = cards->kind};
+    BuildOrder order = {.reading = reading, .target = cards->kind, .card = cards->kind};
     Build build;
     bool started = build_own_code(cards->crew, &cards->arena, &order, &build, error) ||
                    error_prefix(error, "the harness does not build");
@@ -307,6 +311,8 @@ void cards_describe(Cards *cards, json_t *health) {
                                                  "memory_bytes", (json_int_t)card->memory_bytes, "state",
                                                  card->is_lost ? "lost" : working, "busy_seconds",
                                                  json_rounded(card->busy_ms / 1e3, 3)));
+        json_object_update_new(json_array_get(devices, json_array_size(devices) - 1),
+                               json_deep_copy(card->traits));
     }
     json_object_set_new(health, "ready", json_boolean(any_works(cards)));
     json_object_set_new(health, "worker_restarts", json_integer(cards->restarts));

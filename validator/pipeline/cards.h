@@ -11,7 +11,7 @@ Cards *cards_new(const Crew *crew, const json_t *machine, Error *error);
 void cards_free(Cards *cards);
 
 /* Builds the harness and starts a worker on each card. The crew must have its compilers by now. */
-bool cards_start(Cards *cards, const Target *usual_target, Error *error);
+bool cards_start(Cards *cards, Error *error);
 
 const Target *cards_kind(const Cards *cards);
 const char *cards_name(const Cards *cards);

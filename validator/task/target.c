@@ -50,6 +50,8 @@ static Target read_target(const json_t *common, const json_t *architecture) {
         .memory_gb_per_s = json_get_double(card, "memory_gb_per_s", 0),
         .f32_tflops = json_get_double(card, "f32_tflops", 0),
         .f16_tensor_tflops = json_get_double(card, "f16_tensor_tflops", 0),
+        .fp8_tensor_tflops = json_get_double(card, "fp8_tensor_tflops", 0),
+        .fp4_tensor_tflops = json_get_double(card, "fp4_tensor_tflops", 0),
         .f64_slowdown = integer_of(architecture, "f64_slowdown"),
         .threads_per_block = integer_of(common, "threads_per_block"),
         .threads_per_sm = integer_of(architecture, "threads_per_sm"),

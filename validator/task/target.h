@@ -9,10 +9,11 @@ typedef struct {
     const char *name; /* "sm_120a" */
     int major, minor;
     const char *typical_card;
-    int sm_count; /* Of the typical card, as are the next six. */
+    int sm_count; /* Of the typical card, as are the clock, the memory and the rates. */
     int clock_mhz;
     double l2_bytes, memory_bytes, memory_gb_per_s, f32_tflops, f16_tensor_tflops;
-    int f64_slowdown; /* How many float32 operations one in float64 costs. */
+    double fp8_tensor_tflops, fp4_tensor_tflops; /* 0 without such instructions. */
+    int f64_slowdown;                            /* How many float32 operations one in float64 costs. */
     int threads_per_block, threads_per_sm, blocks_per_sm;
     int registers_per_sm, registers_per_block;
     int block_limit[3], grid_limit[3];

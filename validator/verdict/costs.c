@@ -7,8 +7,6 @@
 /* The model SM. Its memory is that of the best-fed cards, so that waste which would show on any card counts.
  */
 #define DRAM_BYTES_PER_CYCLE 12.0
-#define FLOAT32_FLOPS_PER_CYCLE 256.0
-#define TENSOR_FLOPS_PER_CYCLE 1024.0
 #define INSTRUCTIONS_PER_CYCLE 4.0
 #define SECTOR_BYTES 32.0
 #define CYCLES_PER_LOADED_LINE 1.5
@@ -128,8 +126,12 @@ static double memory_cycles(const Profile *profile) {
 }
 
 static double compute_cycles(const Profile *profile) {
-    return profile->work.flops /
-           (profile->work.tensor_cores ? TENSOR_FLOPS_PER_CYCLE : FLOAT32_FLOPS_PER_CYCLE);
+    static const double flops_per_cycle[ARITHMETIC_COUNT] = {
+        [ARITHMETIC_F32] = 256,       [ARITHMETIC_TF32] = 512, [ARITHMETIC_F16] = 1024,
+        [ARITHMETIC_F16_SUMS] = 1024, [ARITHMETIC_FP8] = 2048, [ARITHMETIC_INT8] = 2048,
+        [ARITHMETIC_FP4] = 4096,
+    };
+    return profile->work.flops / flops_per_cycle[workload_arithmetic(&profile->work)];
 }
 
 double least_cycles(const Profile *profile) {

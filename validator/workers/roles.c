@@ -160,8 +160,11 @@ bool role_cpu(Workshop *workshop, Exchange *exchange, Error *error) {
 
 bool role_gpu(Workshop *workshop, Exchange *exchange, Error *error) {
     const Message *request = exchange->request;
-    if (json_get_bool(request->body, "is_harness", false))
-        return gpu_testbed_start(workshop->card, request->blobs[0], error);
+    if (json_get_bool(request->body, "is_harness", false)) {
+        bool started = gpu_testbed_start(workshop->card, request->blobs[0], error);
+        answer(exchange, "traits", gpu_testbed_describe(workshop->card));
+        return started;
+    }
     Trial trial;
     bool judged = trial_from_message(exchange->arena, request, &trial, error) &&
                   answer_trial(workshop->card, &trial, exchange, error);

@@ -31,6 +31,7 @@ typedef enum {
     HARNESS_COMPARE_OUTPUT,
     HARNESS_POISON_SHARED,
     HARNESS_READ_THROUGH,
+    HARNESS_MEASURE_RATES,
     HARNESS_KERNEL_COUNT,
 } HarnessKernel;
 
@@ -60,7 +61,8 @@ typedef struct {
     bool is_spent;
 
     CUdeviceptr slots_base;
-    uint64_t slot_stride, granularity, mapped_bytes, most_mapped_bytes, most_kept_bytes;
+    const struct Layout *layout;
+    uint64_t granularity, mapped_bytes, most_mapped_bytes, most_kept_bytes;
     Slot slots[MOST_SLOTS];
     size_t candidates;
 
@@ -113,9 +115,13 @@ RunStatus card_read(Card *card, void *bytes, uint64_t from, size_t size);
 RunStatus card_fetch_report(Card *card);
 RunStatus card_clear_report(Card *card);
 
+/* peaks.c: fills the testbed's `peaks`. */
+RunStatus peaks_measure(Card *card);
+
 /* slots.c: guarded buffers. */
 
 bool slots_reserve(Card *card, Error *error);
+uint64_t slots_reserved_bytes(const Card *card);
 /* Gives NULL when there is no room. The buffer is poison, or else what `input` makes. */
 RunStatus slots_take(Card *card, uint64_t size, const char *name, const InputRecipe *input, Slot **taken);
 Slot *slots_find(Card *card, uint64_t address);

@@ -1,22 +1,17 @@
-/* A card's life: its context, its measured peaks, and the wiping between candidates. */
+/* A card's life: its context, and the wiping between candidates. */
 #include "validator/engine/gpu/card.h"
 
 #include <stdlib.h>
 
+#include "base/json.h"
 #include "base/random.h"
-#include "validator/task/target.h"
 
 enum {
-    BANDWIDTH_PROBE_BYTES = 512 << 20,
-    F32_LANES_PER_SM = 128,
     CANDIDATES_FOR_EACH_KEPT_SEED = 256,
 };
 
 static const char *const harness_names[HARNESS_KERNEL_COUNT] = {
-    "do_chores",
-    "compare_output",
-    "poison_shared",
-    "read_through",
+    "do_chores", "compare_output", "poison_shared", "read_through", "measure_rates",
 };
 
 static CUresult open_context(Card *card, int index) {
@@ -62,12 +57,6 @@ Testbed *gpu_testbed_new(const Driver *driver, int index, Error *error) {
     Testbed *testbed = &card->testbed;
     testbed->engine.sm_count =
         driver_attribute(driver, card->device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
-    testbed->peaks.clock_mhz = driver_attribute(driver, card->device, CU_DEVICE_ATTRIBUTE_CLOCK_RATE) / 1e3;
-    testbed->peaks.f32_flops = 2e6 * F32_LANES_PER_SM * testbed->engine.sm_count * testbed->peaks.clock_mhz;
-    const Target *kind =
-        target_of_card(driver_attribute(driver, card->device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR),
-                       driver_attribute(driver, card->device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR));
-    testbed->peaks.tensor_flops = testbed->peaks.f32_flops * kind->f16_tensor_tflops / kind->f32_tflops;
     card->shared_bytes_per_block = (unsigned)driver_attribute(
         driver, card->device, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
     return testbed;
@@ -86,34 +75,32 @@ static RunStatus load_harness(Card *card, Text cubin) {
     return card_check(card, result, "loading the harness");
 }
 
-/* The best of a few reads of a buffer far larger than L2. */
-static RunStatus measure_bandwidth(Card *card) {
-    const Driver *driver = card->driver;
-    Slot *slot = NULL;
-    RunStatus status = slots_take(card, BANDWIDTH_PROBE_BYTES, "probe", NULL, &slot);
-    Bits words = BANDWIDTH_PROBE_BYTES / 16, held_cycles = 0;
-    double *best = &card->testbed.peaks.read_bytes_per_s;
-    for (int run = 0; run < 5 && slot && status == RUN_OK; run++) {
-        float ms = 0;
-        void *arguments[] = {&slot->address, &words, &held_cycles, &card->device_report};
-        driver->cuEventRecord(card->started, card->stream);
-        status = card_run_harness(card, HARNESS_READ_THROUGH, words + HARNESS_BLOCK, arguments);
-        driver->cuEventRecord(card->ended, card->stream);
-        if (status == RUN_OK)
-            status = card_wait(card);
-        if (driver->cuEventElapsedTime(&ms, card->started, card->ended) == CUDA_SUCCESS && ms > 0)
-            *best = fmax(*best, BANDWIDTH_PROBE_BYTES * 1e3 / ms);
-    }
-    return status;
-}
-
 bool gpu_testbed_start(Testbed *testbed, Text harness_cubin, Error *error) {
     Card *card = card_of(&testbed->engine);
-    if (load_harness(card, harness_cubin) == RUN_OK && measure_bandwidth(card) == RUN_OK)
+    if (load_harness(card, harness_cubin) == RUN_OK && peaks_measure(card) == RUN_OK)
         gpu_testbed_scrub(testbed);
     if (card->is_spent)
         *error = testbed->engine.error;
     return !card->is_spent;
+}
+
+static json_t *describe_rates(const double flops[ARITHMETIC_COUNT]) {
+    json_t *rates = json_object();
+    for (Arithmetic each = 0; each < ARITHMETIC_COUNT; each++)
+        if (flops[each] > 0)
+            json_object_set_new(rates, arithmetic_names[each], json_rounded(flops[each] / 1e12, 1));
+    return rates;
+}
+
+json_t *gpu_testbed_describe(const Testbed *testbed) {
+    const Card *card = (const Card *)testbed;
+    const Peaks *peaks = &testbed->peaks;
+    return json_pack(
+        "{s:o, s:o, s:o, s:I, s:b, s:b}", "gb_per_s", json_rounded(peaks->read_bytes_per_s / 1e9, 0),
+        "peak_tflops", describe_rates(peaks->flops), "measured_tflops", describe_rates(peaks->measured_flops),
+        "address_bytes", (json_int_t)slots_reserved_bytes(card), "shares_host_memory",
+        driver_attribute(card->driver, card->device, CU_DEVICE_ATTRIBUTE_INTEGRATED), "has_watchdog",
+        driver_attribute(card->driver, card->device, CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT));
 }
 
 bool gpu_testbed_is_spent(const Testbed *testbed) {

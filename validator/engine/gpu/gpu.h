@@ -12,6 +12,9 @@ Testbed *gpu_testbed_new(const Driver *driver, int index, Error *error);
 /* Loads kernels/harness/harness.cu, as built for the card, and measures the card. */
 bool gpu_testbed_start(Testbed *testbed, Text harness_cubin, Error *error);
 
+/* What was measured and found, for an entry of the health's `devices`. */
+json_t *gpu_testbed_describe(const Testbed *testbed);
+
 /* Whether a fault or a kernel that still runs has ruined the context. The worker must then be replaced. */
 bool gpu_testbed_is_spent(const Testbed *testbed);
 

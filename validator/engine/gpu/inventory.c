@@ -1,6 +1,7 @@
 #include "validator/engine/gpu/inventory.h"
 
 #include "base/json.h"
+#include "validator/engine/gpu/room.h"
 
 static json_t *describe_card(const Driver *driver, int index) {
     CUdevice device = 0;
@@ -9,6 +10,8 @@ static json_t *describe_card(const Driver *driver, int index) {
     driver->cuDeviceGet(&device, index);
     driver->cuDeviceGetName(name, sizeof name, device);
     driver->cuDeviceTotalMem(&memory_bytes, device);
+    uint64_t room = room_left(driver, device);
+    memory_bytes = room < memory_bytes ? room : memory_bytes;
     return json_pack("{s:o, s:i, s:i, s:I}", "name", json_from_string(name), "major",
                      driver_attribute(driver, device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR), "minor",
                      driver_attribute(driver, device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR),

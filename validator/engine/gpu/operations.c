@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "validator/engine/gpu/room.h"
+
 struct EngineModule {
     CUmodule handle;
     bool trusted;
@@ -89,12 +91,35 @@ static RunStatus gpu_fill(Engine *engine, uint64_t to, uint32_t pattern, size_t 
     return card_submit(card_of(engine), &work);
 }
 
+/* The driver gives a kernel's stack to every thread that the card could hold, which can be tens of gigabytes.
+ */
+static bool has_room_for_stacks(const Card *card, CUfunction function) {
+    enum {
+        USUAL_STACK_BYTES = 1024 /* The context has these already. */
+    };
+    const Driver *driver = card->driver;
+    int bytes = 0;
+    driver->cuFuncGetAttribute(&bytes, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, function);
+    if (bytes <= USUAL_STACK_BYTES)
+        return true;
+    uint64_t threads =
+        (uint64_t)card->testbed.engine.sm_count *
+        (uint64_t)driver_attribute(driver, card->device, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR);
+    return threads * (uint64_t)bytes <= room_left(driver, card->device);
+}
+
 static RunStatus gpu_launch(Engine *engine, EngineModule *module, const Launch *launch) {
     Card *card = card_of(engine);
     Work work = {.kind = WORK_LAUNCH, .launch = *launch, .trusted = module->trusted};
     CUresult result = card->driver->cuModuleGetFunction(&work.function, module->handle, launch->symbol);
     if (result != CUDA_SUCCESS)
         return card_check(card, result, "finding a kernel");
+    if (!module->trusted && !has_room_for_stacks(card, work.function)) {
+        findings_unsupported(engine->findings, GAP_INSTRUCTION, launch->line,
+                             "Keep large arrays out of local memory.",
+                             "the kernel's local arrays need more memory than this machine can spare");
+        return RUN_STOPPED;
+    }
     /* The launcher's runtime has checked the opt-in. If this card lacks the room, the launch says so. */
     if (launch->shared_bytes > 0) {
         int bytes = (int)launch->shared_bytes;

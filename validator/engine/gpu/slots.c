@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "validator/engine/gpu/room.h"
+
 #define GIB (1ULL << 30)
 
 enum {
@@ -9,7 +11,18 @@ enum {
     LEAST_FRONT_GUARD = 4096,
     KEPT_SLOT_SURCHARGE = 16 << 20, /* So that small answers cannot take all the slots. */
     MOST_IDLE_CANDIDATES = 32, /* Wiping a slot this many times costs about as much as mapping it again. */
+    WIDE_SLOTS = 32,
+    NARROW_SLOTS = MOST_SLOTS - WIDE_SLOTS,
 };
+
+/* The distances between slots. The narrow ones come first, and a buffer takes at most half of its stride. */
+typedef struct Layout {
+    uint64_t narrow_stride, wide_stride;
+} Layout;
+
+/* No 32-bit index into a float buffer reaches across a stride of 32 GiB. But WSL2 has only 1 TiB of addresses
+ * in all, of which the driver needs its share. */
+static const Layout layouts[] = {{32 * GIB, 32 * GIB}, {GIB / 2, 8 * GIB}, {GIB / 8, 4 * GIB}};
 
 static CUmemAllocationProp device_memory(const Card *card) {
     return (CUmemAllocationProp){
@@ -22,12 +35,24 @@ static uint64_t round_up(uint64_t size, uint64_t step) {
     return (size + step - 1) / step * step;
 }
 
-static CUdeviceptr start_of(const Card *card, const Slot *slot) {
-    return card->slots_base + (uint64_t)(slot - card->slots) * card->slot_stride + card->slot_stride / 4;
+static uint64_t offset_of(const Layout *layout, size_t index) {
+    size_t wide = index > NARROW_SLOTS ? index - NARROW_SLOTS : 0;
+    return (index - wide) * layout->narrow_stride + wide * layout->wide_stride;
 }
 
-/* No 32-bit index into a float buffer reaches across a stride of 32 GiB. The cap on mapped bytes matters most
- * where the card's memory is the host's, and exhausting it would hang the machine. */
+static uint64_t stride_of(const Card *card, const Slot *slot) {
+    return slot - card->slots < NARROW_SLOTS ? card->layout->narrow_stride : card->layout->wide_stride;
+}
+
+static CUdeviceptr start_of(const Card *card, const Slot *slot) {
+    return card->slots_base + offset_of(card->layout, (size_t)(slot - card->slots)) +
+           stride_of(card, slot) / 4;
+}
+
+uint64_t slots_reserved_bytes(const Card *card) {
+    return offset_of(card->layout, MOST_SLOTS);
+}
+
 bool slots_reserve(Card *card, Error *error) {
     const Driver *driver = card->driver;
     CUmemAllocationProp memory = device_memory(card);
@@ -38,9 +63,9 @@ bool slots_reserve(Card *card, Error *error) {
     card->granularity = granularity;
     card->most_kept_bytes = (uint64_t)fmin(0.175 * (double)card_bytes, 7.0 * GIB);
     card->most_mapped_bytes = (uint64_t)fmin(0.7 * (double)card_bytes, 16.0 * GIB);
-    for (card->slot_stride = 32 * GIB; granularity > 0 && card->slot_stride >= 2 * GIB;
-         card->slot_stride /= 2)
-        if (driver->cuMemAddressReserve(&card->slots_base, MOST_SLOTS * card->slot_stride, 0, 0, 0) ==
+    for (card->layout = layouts; granularity > 0 && card->layout < layouts + COUNT_OF(layouts);
+         card->layout++)
+        if (driver->cuMemAddressReserve(&card->slots_base, slots_reserved_bytes(card), 0, 0, 0) ==
             CUDA_SUCCESS)
             return true;
     return error_set(error, "the driver cannot reserve addresses for guarded buffers");
@@ -128,10 +153,10 @@ static Slot *best_free_slot(Card *card, uint64_t bytes) {
 }
 
 static RunStatus map_new_slot(Card *card, uint64_t bytes, Slot **mapped) {
-    if (card->mapped_bytes + bytes > card->most_mapped_bytes)
+    if (card->mapped_bytes + bytes > card->most_mapped_bytes || bytes > room_left(card->driver, card->device))
         return RUN_OK;
     for (Slot *slot = card->slots; slot < card->slots + MOST_SLOTS; slot++) {
-        if (slot->mapped_bytes != 0)
+        if (slot->mapped_bytes != 0 || bytes - card->granularity > stride_of(card, slot) / 2)
             continue;
         RunStatus status = map_slot(card, slot, bytes);
         *mapped = slot->mapped_bytes ? slot : NULL;
@@ -162,7 +187,7 @@ static RunStatus fill(Card *card, Slot *slot) {
 
 RunStatus slots_take(Card *card, uint64_t size, const char *name, const InputRecipe *input, Slot **taken) {
     *taken = NULL;
-    if (size > card->slot_stride / 2)
+    if (size > card->layout->wide_stride / 2)
         return RUN_OK;
     uint64_t padded = round_up(size ? size : 1, BUFFER_ALIGNMENT);
     Slot *slot = NULL;
@@ -179,8 +204,10 @@ RunStatus slots_take(Card *card, uint64_t size, const char *name, const InputRec
 }
 
 Slot *slots_find(Card *card, uint64_t address) {
-    uint64_t index = (address - card->slots_base) / card->slot_stride;
-    return index < MOST_SLOTS && card->slots[index].address == address ? &card->slots[index] : NULL;
+    for (Slot *slot = card->slots; slot < card->slots + MOST_SLOTS && address != 0; slot++)
+        if (slot->address == address)
+            return slot;
+    return NULL;
 }
 
 RunStatus slots_inspect(Card *card, Slot *slot) {

@@ -35,6 +35,8 @@ static const Fault faults[] = {
      "Check the masks of warp-level operations, and the operands of inline PTX."},
     {CUDA_ERROR_INVALID_PC, "kernel_trap", "jumped to an invalid address", NULL},
     {CUDA_ERROR_HARDWARE_STACK_ERROR, "kernel_trap", "overflowed its stack", NULL},
+    {CUDA_ERROR_LAUNCH_TIMEOUT, "timeout", "ran until the display's watchdog ended it",
+     "Look for a loop that never ends, or for work that is not spread over enough threads."},
 };
 
 RunStatus card_check(Card *card, CUresult result, const char *doing) {

@@ -32,6 +32,7 @@ static Division division_from(const Expectation *expectation) {
         .output_bytes = expectation->output_bytes,
         .tensor_cores = whole->narrow_flops > whole->flops / 2,
     };
+    work.arithmetic = work.tensor_cores ? ARITHMETIC_F16 : ARITHMETIC_F32;
     return (Division){.problem = work, .whole = *whole};
 }
 

@@ -17,8 +17,21 @@ typedef struct {
     Plan *plan;
 } Planner;
 
+/* By the first input, which is an operand of a product. Scales come later. */
+static Arithmetic arithmetic_of(const Task *task) {
+    static const Arithmetic narrow[ELEMENT_TYPE_COUNT] = {
+        [ELEMENT_F16] = ARITHMETIC_F16,  [ELEMENT_BF16] = ARITHMETIC_F16, [ELEMENT_E4M3] = ARITHMETIC_FP8,
+        [ELEMENT_E5M2] = ARITHMETIC_FP8, [ELEMENT_I8] = ARITHMETIC_INT8,  [ELEMENT_U8] = ARITHMETIC_FP4,
+    };
+    const TaskArgument *first = task->arguments;
+    while (first + 1 < task->arguments + task->argument_count && first->role != ARGUMENT_INPUT)
+        first++;
+    Arithmetic arithmetic = narrow[first->type];
+    return arithmetic == ARITHMETIC_F32 && task->tensor_cores ? ARITHMETIC_TF32 : arithmetic;
+}
+
 static Workload workload_of(const Task *task, const Sizes *sizes) {
-    Workload workload = {.tensor_cores = task->tensor_cores};
+    Workload workload = {.tensor_cores = task->tensor_cores, .arithmetic = arithmetic_of(task)};
     Error ignored; /* Sizes that the task accepts evaluate. */
     int64_t flops = 0;
     if (task->flops && task_evaluate(task, task->flops, sizes, &flops, &ignored))

@@ -9,7 +9,10 @@ import torch.utils.cpp_extension as real
 from .faults import Fault, Gap, answer_for
 from .link import Message
 
-WRAPPED = "__cudaLaunchKernel cudaLaunchKernel cudaLaunchCooperativeKernel cudaLaunchKernelExC"
+WRAPPED = (
+    "__cudaLaunchKernel cudaLaunchKernel cudaLaunchCooperativeKernel cudaLaunchKernelExC "
+    "cudaMalloc cudaMallocManaged cudaMallocAsync"
+)
 ADDITIONS = ("watch_launches.inc", "old_dispatch.inc")
 FIRST_ERROR = re.compile(r"(cuda\.cu|main\.cpp)[(:](\d+)[):][\d:]* error: (.*)")
 
@@ -41,16 +44,15 @@ def build(request: Message, targets: list[str]) -> tuple[Message, bytes]:
     os.environ["TORCH_CUDA_ARCH_LIST"] = ";".join(sorted({architecture(target) for target in targets}))
     folder = Path.cwd()
     watcher, old_dispatch = (Path(__file__).with_name(name).read_text() for name in ADDITIONS)
+    cuda_flags = [flag for flag in request["extra_cuda_cflags"] if not re.search("arch|gencode", flag)]
     try:
         real.load_inline(
             request["name"],
             [request["cpp_sources"], watcher],
             old_dispatch + request["cuda_sources"],
             functions=request["functions"] if request["has_functions"] else None,
-            extra_cflags=request["extra_cflags"],
-            extra_cuda_cflags=[
-                flag for flag in request["extra_cuda_cflags"] if not re.search("arch|gencode", flag)
-            ],
+            extra_cflags=["-fsigned-char", *request["extra_cflags"]],
+            extra_cuda_cflags=["-Xcompiler=-fsigned-char", *cuda_flags],
             extra_ldflags=request["extra_ldflags"] + [f"-Wl,--wrap={name}" for name in WRAPPED.split()],
             build_directory=str(folder),
             with_cuda=True,

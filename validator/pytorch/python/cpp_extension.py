@@ -62,7 +62,10 @@ class Loader:
     def __init__(self, kernels: Kernels, python: str, companion: str) -> None:
         self.kernels, self.python, self.companion = kernels, python, companion
         self.loaded: dict[str, Any] = {}
-        self.watcher = Watcher(self._watch)
+        self.hooks = {
+            "kassay_watcher": Watcher(self._watch),
+            "kassay_has_room": Watcher(kernels.device.has_room),
+        }
 
     def load_inline(self, given: Message) -> Any:
         cpp, cuda = ("\n".join(listed(given.get(key))) for key in ("cpp_sources", "cuda_sources"))
@@ -110,8 +113,10 @@ class Loader:
         path = Path(f"extension_{len(self.loaded)}.so").absolute()
         path.write_bytes(library)
         self.kernels.real.are_loaded = True
-        watcher = ctypes.c_void_p.in_dll(ctypes.CDLL(str(path)), "kassay_watcher")
-        watcher.value = ctypes.cast(self.watcher, ctypes.c_void_p).value
+        for name, hook in self.hooks.items():
+            ctypes.c_void_p.in_dll(ctypes.CDLL(str(path)), name).value = ctypes.cast(
+                hook, ctypes.c_void_p
+            ).value
         if not request["is_python_module"]:
             return torch.ops.load_library(str(path))
         specification: Any = importlib.util.spec_from_file_location(request["name"], path)

@@ -1,6 +1,8 @@
 """A card or the CPU, and the clock for the work that PyTorch's operators do on a card."""
 
 import hashlib
+import re
+from pathlib import Path
 from time import perf_counter  # Taken before a response can replace it.
 
 import torch
@@ -8,6 +10,7 @@ import torch
 from .tensors import unwatched
 
 SPARE_BYTES = 1 << 30
+KEPT_FOR_HOST_BYTES = 4 << 30
 LONGEST_HOLD_MS = 100
 QUICK_WAIT_MS = 0.05
 
@@ -16,6 +19,12 @@ def random_state(place: torch.device) -> str:
     with unwatched():
         states = [torch.get_rng_state(), *([torch.cuda.get_rng_state()] if place.type == "cuda" else [])]
         return hashlib.sha256(bytes(torch.cat(states).tolist())).hexdigest()
+
+
+def room_left() -> int:
+    """What a worker may still take where a card's memory is the host's, as in engine/gpu/room.c."""
+    available = int(re.findall(r"MemAvailable: *(\d+)", Path("/proc/meminfo").read_text())[0]) << 10
+    return max(available - KEPT_FOR_HOST_BYTES, 0) // 2
 
 
 class Device:
@@ -42,6 +51,13 @@ class Device:
     def release_memory(self) -> None:
         pass
 
+    def limit_memory(self) -> None:
+        pass
+
+    def has_room(self, size: int) -> bool:
+        """For an allocation that bypasses PyTorch."""
+        return True
+
 
 class Card(Device):
     """A stretch waits behind a sleeping kernel until it is all queued, so Python's own time is not in it."""
@@ -49,6 +65,10 @@ class Card(Device):
     def __init__(self) -> None:
         self.place = torch.device("cuda", 0)
         properties = torch.cuda.get_device_properties(0)
+        self.shares_host_memory, self.total_bytes = properties.is_integrated, properties.total_memory
+        self.set_fraction = torch._C._cuda_setMemoryFraction
+        if self.shares_host_memory:
+            torch._C._cuda_setMemoryFraction = lambda *_: None  # Programs raise it out of habit.
         self.flush = torch.zeros(properties.L2_cache_size // 2, device=self.place)
         self.stream = torch.cuda.default_stream()
         self.started, self.ended = (torch._C._CudaEventBase(enable_timing=True) for _ in range(2))
@@ -121,3 +141,11 @@ class Card(Device):
         """Two other processes need the card's memory next."""
         if torch.cuda.memory_reserved() - torch.cuda.memory_allocated() > SPARE_BYTES:
             torch.cuda.empty_cache()
+
+    def limit_memory(self) -> None:
+        """Running out of memory that is the host's would hang the machine."""
+        if self.shares_host_memory:
+            self.set_fraction(min((torch.cuda.memory_reserved() + room_left()) / self.total_bytes, 1.0), 0)
+
+    def has_room(self, size: int) -> bool:
+        return not self.shares_host_memory or size <= room_left()

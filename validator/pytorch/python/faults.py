@@ -17,6 +17,10 @@ CARD_FAULTS = {
     "misaligned address": ("misaligned", "Use wide loads only where the address allows."),
     "device-side assert": ("out_of_bounds", "Check the indices that PyTorch's operators are given."),
     "illegal instruction": ("arch_unsupported", None),
+    "launch timed out": (
+        "timeout",
+        "The display's watchdog ended a kernel. Look for a loop that never ends.",
+    ),
 }
 
 

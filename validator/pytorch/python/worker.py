@@ -42,6 +42,7 @@ def carry_out(
 def serve_judge(role: Reference | Program, link: Link, shelf: Shelf) -> NoReturn:
     while True:
         order, blob = link.receive()
+        role.device.limit_memory()
         if order["order"] == "move":
             link.send({"answer": {}}, shelf.move(order, blob))
         else:
