@@ -23,6 +23,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 enum {
     ELEMENTS = 64,
     STEPS = 100 * 1000,
+    MEMORY_BYTES = 64 << 20,
     MOST_MOVED_BYTES = 1 << 16,
     DEEPEST_ORDER = 4
 };
@@ -196,7 +197,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Findings findings = {.arena = &arena, .stage = STAGE_COMPILE_EXECUTE};
     Evidence evidence;
     Error error;
-    Testbed *testbed = cpu_testbed_new(trial.candidate.target->sm_count, STEPS, false);
+    Testbed *testbed = cpu_testbed_new(trial.candidate.target->sm_count, STEPS, MEMORY_BYTES, false);
     if (!judge(testbed, &trial, &evidence, &findings, &error)) {
         print_error("%s\n", error.message);
         abort();
