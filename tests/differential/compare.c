@@ -1,5 +1,5 @@
 /* When two results count as the same. They are bit-equal, except that all NaNs of a float type are one, and
- * that an approximate instruction or a matrix product has its error. */
+ * that an approximate instruction or a product of fp8 has its error. */
 #include "tests/differential/answers.h"
 
 #include <inttypes.h>
@@ -28,7 +28,7 @@ static const Tolerance approximations[] = {
     {"tanh.approx", "", 0x1p-11, 0},
 };
 
-/* The ISA leaves the order and the rounding of a matrix product's sums open, except in f64. */
+/* For products of fp8, which Hopper rounds otherwise than SM12x. */
 static const Tolerance f32_product = {.relative = 0x1p-21}, f16_product = {.relative = 0x1p-9};
 
 static const Tolerance *tolerance_of(const Probe *probe) {

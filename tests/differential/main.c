@@ -11,7 +11,8 @@ enum {
 };
 
 static const char usage[] =
-    "usage: differential DATA_FOLDER COMMAND\n"
+    "usage: differential DATA_FOLDER [--only WORD] COMMAND\n"
+    "  --only WORD     use the probes whose names contain WORD\n"
     "  recorded        compare with DATA_FOLDER/h200.txt\n"
     "  card [ARCHIVE]  compare with this machine's card, and save its answers\n"
     "  replay ARCHIVE  compare with saved answers\n"
@@ -77,11 +78,15 @@ int main(int argc, char **argv) {
     SCOPED_ARENA(arena);
     Error error;
     Probes probes = {0};
-    Text command = text_of(argc == 3 || argc == 4 ? argv[2] : NULL);
-    const char *operand = argc == 4 ? argv[3] : NULL;
+    bool is_selective = argc > 3 && strcmp(argv[2], "--only") == 0;
+    int first = is_selective ? 4 : 2, count = argc - first;
+    Text command = text_of(count == 1 || count == 2 ? argv[first] : NULL);
+    const char *operand = count == 2 ? argv[first + 1] : NULL;
     setvbuf(stdout, NULL, _IOLBF, 0);
     if (command.size > 0 && !probes_load(&arena, argv[1], &probes, &error))
         return fail(&error);
+    if (is_selective)
+        probes_select(&probes, argv[3]);
     if (text_is(command, "recorded"))
         return check_recorded(&arena, &probes, argv[1]);
     if (text_is(command, "card"))

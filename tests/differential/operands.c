@@ -101,6 +101,47 @@ static uint64_t matrix_element(const FloatFormat *format, OperandStyle style, ui
     return bits >> 63 << (format_bits(format) - 1) | wholes[bits % COUNT_OF(wholes)];
 }
 
+/* The values of one warp's product. */
+typedef struct {
+    int factors, c, spread; /* The least exponent of each, and how many there are. */
+    int zeros;              /* In 16. */
+    bool has_edges;
+    bool is_full; /* All are positive and nearly the largest of their exponent, for the widest sum. */
+} Mix;
+
+static const Mix mixes[PROBE_MIXES] = {
+    {-2, -2, .spread = 4},       {-8, -8, .spread = 16},         {-4, 6, .spread = 8},
+    {-4, -20, .spread = 8},      {-17, -32, .spread = 6},        {-10, -18, .spread = 6},
+    {-24, -30, 28, .zeros = 8},  {4, 12, .spread = 4},           {-54, -104, .spread = 8},
+    {-76, -145, .spread = 14},   {-140, -140, 180, .zeros = 10}, {59, 124, .spread = 4},
+    {-12, -24, 24, .zeros = 14}, {0, 0, 1, .zeros = 16},         {-2, -2, 4, .zeros = 2, .has_edges = true},
+    {0, 0, 1, .is_full = true},
+};
+
+static uint64_t mixed_element(const FloatFormat *format, const Mix *mix, bool is_c, uint64_t *state) {
+    uint64_t bits = random_next(state), choice = random_next(state), normal = 1ULL << format->mantissa_bits;
+    uint64_t sign = bits >> 63 << (format_bits(format) - 1), mantissa = bits % normal;
+    int exponent = (is_c ? mix->c : mix->factors) + (int)((choice >> 16) % (uint64_t)mix->spread);
+    uint64_t power = power_code(format, exponent);
+    if (mix->is_full)
+        return power | (normal - 1 - mantissa / 64);
+    if (mix->has_edges && choice % 256 >= 244)
+        return float_edge(format, (choice >> 40) % EDGE_COUNT);
+    if (choice % 16 < (uint64_t)mix->zeros)
+        return sign;
+    return sign | (power ? power | mantissa : mantissa >> (choice >> 40) % (uint64_t)format->mantissa_bits);
+}
+
+/* Eight choices of two cells in four. The two of a tf32 are its halves. */
+static uint64_t sparse_metadata(const Probe *probe, uint64_t *state) {
+    static const uint64_t choices[] = {0x4, 0xE, 0x8, 0x9, 0xC, 0xD, 0x1, 0x2, 0x3, 0x6, 0x7, 0xB};
+    size_t count = strstr(probe->mnemonic, "tf32") ? 2 : strstr(probe->mnemonic, "ordered") ? 6 : 12;
+    uint64_t word = 0;
+    for (int i = 0; i < 8; i++)
+        word = word << 4 | choices[random_next(state) % count];
+    return word;
+}
+
 /* The first two operands run through every pair of edges. Any other is an edge half of those times. */
 static size_t edge_index(const Probe *probe, size_t slot, size_t index, uint64_t *state) {
     size_t edge_cases = probe->input_count == 1 ? EDGE_COUNT : EDGE_COUNT * EDGE_COUNT;
@@ -115,6 +156,8 @@ static uint64_t operand(const Probe *probe, size_t slot, size_t index, uint64_t 
     const AluType *type = &probe->inputs[slot];
     if (type->bits == 1)
         return random_next(state) & 1;
+    if (slot != 0 && slot == probe->metadata)
+        return sparse_metadata(probe, state);
     int bits = type->bits / type->elements;
     size_t edge = edge_index(probe, slot, index, state);
     uint64_t value = type->bits < 32 ? random_next(state) << type->bits : 0;
@@ -123,6 +166,8 @@ static uint64_t operand(const Probe *probe, size_t slot, size_t index, uint64_t 
         uint64_t part;
         if (type->format == NULL)
             part = edge < EDGE_COUNT ? integer_edge(bits, own_edge) : random_integer(bits, state);
+        else if (probe->style == OPERANDS_MIXED)
+            part = mixed_element(type->format, &mixes[index / WARP_LANES], slot >= probe->first_c, state);
         else if (probe->style != OPERANDS_EDGES)
             part = matrix_element(type->format, probe->style, state);
         else

@@ -8,6 +8,7 @@
 
 enum {
     PROBE_MOST_CASES = 1024,
+    PROBE_MIXES = 16,
     PROBE_MOST_SLOTS = ALU_MOST_INPUTS,
 };
 
@@ -15,6 +16,7 @@ typedef enum {
     OPERANDS_EDGES,       /* Every pair of edge values, then seeded ones of every size. */
     OPERANDS_SMALL_WHOLE, /* So that a matrix product is exact in any order. */
     OPERANDS_NEAR_ONE,    /* So that its rounding error is small beside the result. */
+    OPERANDS_MIXED,       /* Each warp has its own range of sizes, so that every rule of rounding shows. */
 } OperandStyle;
 
 typedef struct {
@@ -27,6 +29,7 @@ typedef struct {
     OperandStyle style;
     AluType inputs[PROBE_MOST_SLOTS], outputs[PROBE_MOST_SLOTS];
     size_t input_count, output_count;
+    size_t first_c, metadata; /* Inputs of a matrix product; the latter is 0 unless it is sparse. */
 } Probe;
 
 typedef struct {
@@ -37,6 +40,9 @@ typedef struct {
 
 /* One for each form of the instruction table, then those of FOLDER/probes.ptx. */
 bool probes_load(Arena *arena, const char *folder, Probes *probes, Error *error);
+
+/* Keeps those whose names contain `word`. */
+void probes_select(Probes *probes, const char *word);
 
 /* A module whose kernels are named probe0, probe1 and so on. Each takes the addresses of its operands and of
  * its zeroed results, and runs in blocks of one warp. */

@@ -59,6 +59,12 @@ static void add_registers(Probe *probe, const AluSlot *slot, AluType type, Buffe
     buffer_append_string(written, slot->vector_size ? "}" : "");
 }
 
+/* The fewer lanes a product's metadata takes, the more selectors there are. */
+static int last_selector(const Probe *probe, const AluMode *mode) {
+    int holders = (int)probe->first_c / 4 * (mode->types[1]->bits >= 16 ? 1 : 2);
+    return 4 / holders - 1;
+}
+
 static void write_body(const Speller *speller, const PtxInstruction *instruction, Probe *probe) {
     Arena *arena = speller->arena;
     AluMode mode = {0};
@@ -70,7 +76,13 @@ static void write_body(const Speller *speller, const PtxInstruction *instruction
     for (const char *at = speller->form->operands; alu_next_slot(&mode, &at, &slot); index++) {
         SCOPED_BUFFER(written);
         bool is_matrix = speller->form->cost == COST_TENSOR && index < 4;
-        if (slot.letter == 'i' || slot.letter == 'h')
+        if (is_matrix && index == 3)
+            probe->first_c = probe->input_count;
+        if (slot.letter == 'm')
+            probe->metadata = probe->input_count;
+        if (slot.letter == 's')
+            buffer_format(&written, "%d", last_selector(probe, &mode));
+        else if (slot.letter == 'i' || slot.letter == 'h')
             buffer_append_string(&written, slot.letter == 'i' ? "0xCA" : "{0, 0}");
         else
             add_registers(probe, &slot, is_matrix ? matrix_word(&mode, instruction, index) : *slot.type,
@@ -102,10 +114,16 @@ static bool is_spelled_already(const Speller *speller, const char *name) {
     return false;
 }
 
+/* Hopper runs an mma of fp8 as several of f16, and so rounds otherwise than SM12x. */
+static bool has_fp8(const PtxInstruction *instruction) {
+    return ptx_has_modifier(instruction, "e4m3") || ptx_has_modifier(instruction, "e5m2");
+}
+
 static void add_probe(Speller *speller, const PtxInstruction *instruction, OperandStyle style) {
     Arena *arena = speller->arena;
     const char *shape = replaced(arena, text_of(speller->form->operands), " ", "");
-    const char *title = speller->title ? speller->title : style == OPERANDS_NEAR_ONE ? "rounded" : shape;
+    const char *const titles[] = {shape, shape, [OPERANDS_NEAR_ONE] = "rounded", [OPERANDS_MIXED] = "mixed"};
+    const char *title = speller->title ? speller->title : titles[style];
     const char *name = arena_format(arena, "%s:%s", instruction->mnemonic, title);
     if (is_spelled_already(speller, name))
         return;
@@ -116,6 +134,10 @@ static void add_probe(Speller *speller, const PtxInstruction *instruction, Opera
                      .is_from_table = !speller->body,
                      .cases = speller->cases,
                      .style = style};
+    if (style == OPERANDS_MIXED && probe->target == NULL) {
+        probe->cases = PROBE_MIXES * WARP_LANES;
+        probe->target = has_fp8(instruction) ? "sm_120a" : NULL;
+    }
     write_body(speller, instruction, probe);
     *ARENA_PUSH(arena, speller->probes->items, speller->probes->count) = probe;
 }
@@ -130,8 +152,13 @@ static void add_spelling(Speller *speller) {
                                   .modifier_count = speller->modifier_count};
     bool is_float_product = speller->form->cost == COST_TENSOR && !ptx_has_modifier(&instruction, "s32");
     add_probe(speller, &instruction, is_float_product ? OPERANDS_SMALL_WHOLE : OPERANDS_EDGES);
-    if (is_float_product)
+    if (!is_float_product)
+        return;
+    bool is_f64 = ptx_has_modifier(&instruction, "f64");
+    if (is_f64 || (has_fp8(&instruction) && speller->form->target == NULL))
         add_probe(speller, &instruction, OPERANDS_NEAR_ONE);
+    if (!is_f64)
+        add_probe(speller, &instruction, OPERANDS_MIXED);
 }
 
 static void spell(Speller *speller, Text groups) {
@@ -206,6 +233,14 @@ bool probes_load(Arena *arena, const char *folder, Probes *probes, Error *error)
     add_table(arena, probes);
     add_written(arena, probes, text_of(replaced(arena, written, "$FILL_TILE", fill.data)));
     return true;
+}
+
+void probes_select(Probes *probes, const char *word) {
+    size_t kept = 0;
+    for (size_t i = 0; i < probes->count; i++)
+        if (strstr(probes->items[i]->name, word))
+            probes->items[kept++] = probes->items[i];
+    probes->count = kept;
 }
 
 /* Integers of 8 bits live in registers of 16, as a compiler keeps them. */

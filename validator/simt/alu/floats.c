@@ -25,6 +25,10 @@ static int least_normal_exponent(const FloatFormat *format) {
     return (format->codes == FLOAT_POWERS_OF_TWO ? 1 : 2) - (1 << (format->exponent_bits - 1));
 }
 
+double float_least_normal(const FloatFormat *format) {
+    return power_of_two(least_normal_exponent(format));
+}
+
 /* A code is a value's exponent and mantissa, without its sign. */
 static uint64_t last_code(const FloatFormat *format) {
     return (1ULL << (format->exponent_bits + format->mantissa_bits)) - 1;

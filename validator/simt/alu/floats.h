@@ -40,6 +40,8 @@ uint64_t float_encode(const FloatFormat *format, double value, Rounding rounding
 /* The integer, rounded to as many digits as the format has. */
 double float_from_integer(const FloatFormat *format, uint64_t magnitude, bool is_negative, Rounding rounding);
 
+double float_least_normal(const FloatFormat *format);
+
 /* A zero of the same sign if the value is subnormal in this format. */
 double float_flush(const FloatFormat *format, double value);
 

@@ -100,6 +100,7 @@ struct AluForm {
      *   W H Q   twice, half and a quarter the first type's width
      *   p c     a predicate, and the carry flag, which is not written
      *   u h i   32 and 16 bits, and an 8-bit immediate
+     *   m s     a sparse matrix's metadata, and the immediate that selects the lanes which hold it
      *   f d     f32 and f64 */
     const char *operands;
     AluCost cost;

@@ -1,36 +1,22 @@
-/* Matrix products: mma and wmma.mma. Elements become doubles, in which products of the narrow types and all
- * integer sums are exact. Like a card's, an f32 sum is then truncated.
+/* Matrix products: mma and wmma.mma. Elements become doubles, and sums.h adds up their products.
  *
  * No matrix is ever put together. Every fragment is made of tiles of eight lines (fragments.c), and one
  * element of one register is a slice of a tile: lane 4l + t has the t-th of four values of line l. So the
  * product of a slice of A and the same slice of B adds four terms to each sum of an 8 by 8 tile of C. */
 #include "validator/simt/alu/lanes.h"
 
-#include "validator/simt/alu/fragments.h"
+#include "validator/simt/alu/sums.h"
 
 enum {
     MOST_FACTOR_SLICES = 16 * 256 / WARP_LANES,
+    MOST_FLOAT_SLICES = 128 * 8 / WARP_LANES,
     MOST_SUM_SLICES = 16 * 16 / WARP_LANES,
 };
 
-typedef double Slice[WARP_LANES];
-
+/* The slices of each of a factor's tiles in turn, along k. Only floats have units. */
 typedef struct {
-    Fragment fragment;
-    size_t first_input, first_scale; /* Its scales are followed by their byte and their thread. */
-    int tiles;                       /* Across its lines. */
-    const float *values;             /* By their bits, for a float of a byte or less. */
-} Factor;
-
-typedef struct AluProduct {
-    Factor tall, wide; /* Those whose lines are, and are not, the lines of C. Mostly A and B. */
-    Fragment c, d;
-    size_t first_c;
-    int depth; /* Registers along k. */
-    int k;
-    int scales; /* Of each line. 0 without block scaling. */
-    const float *scale_values;
-} AluProduct;
+    _Alignas(Row) Slice values[MOST_FACTOR_SLICES], units[MOST_FLOAT_SLICES];
+} Decoded;
 
 /* One element of a register, for all lanes. */
 LANE_INLINE void decode_slice(const Fragment *fragment, const float *table, const Row *row, int element,
@@ -75,19 +61,32 @@ LANE_INLINE void cross_lanes(const Row *restrict row, bool is_wide, Row *restric
 /* The scales of one line are bytes of one lane's register, from the byte that the second input names on. Of
  * the four lanes that hold the line, the third input picks one for B, and for A a pair: one for each tile. */
 LANE_INLINE void apply_scales(const AluProduct *product, const Factor *factor, const Row *const *scaling,
-                              int tile, int step, Slice *slices) {
+                              int tile, int step, Slice *values, Slice *units) {
     bool is_tall = factor == &product->tall;
     uint32_t thread = (is_tall ? 2 * scaling[2]->u32[0] + (uint32_t)tile : scaling[2]->u32[0]) % LINE_LANES;
-    Slice scales;
+    int parts_bits = __builtin_ctz((unsigned)(factor->depth * LINE_LANES / product->scales));
+    Slice scales, scale_units;
     EACH_LANE {
         int holder = is_tall ? lane : crossed_lane(lane), part = step * LINE_LANES + holder % LINE_LANES;
-        uint32_t byte = (scaling[1]->u32[0] + (uint32_t)(part * product->scales / (2 * LINE_LANES))) % 4;
-        scales[lane] =
-            product
-                ->scale_values[scaling[0]->u32[holder / LINE_LANES * LINE_LANES + thread] >> 8 * byte & 0xFF];
+        uint32_t byte = (scaling[1]->u32[0] + (uint32_t)(part >> parts_bits)) % 4;
+        uint32_t word = scaling[0]->u32[holder / LINE_LANES * LINE_LANES + thread];
+        scales[lane] = product->scale_values[word >> 8 * byte & 0xFF];
     }
-    for (int element = 0; element < fragment_register_elements(&factor->fragment); element++)
-        EACH_LANE slices[element][lane] *= scales[lane];
+    double least = float_least_normal(product->scale_format);
+    EACH_LANE scale_units[lane] = unit_of(scales[lane], least);
+    for (int element = 0; element < fragment_register_elements(&factor->fragment); element++) {
+        EACH_LANE values[element][lane] *= scales[lane];
+        if (product->summation == SUM_GROUPED)
+            memcpy(units[element], scale_units, sizeof scale_units);
+        else
+            EACH_LANE units[element][lane] *= scale_units[lane];
+    }
+}
+
+LANE_INLINE void find_units(const Fragment *fragment, const Slice *restrict values, Slice *restrict units) {
+    double least = float_least_normal(fragment->type->format);
+    for (int element = 0; element < fragment_register_elements(fragment); element++)
+        EACH_LANE units[element][lane] = unit_of(values[element][lane], least);
 }
 
 /* The tall factor and C have their tiles in pairs, one under the other. */
@@ -96,30 +95,29 @@ LANE_INLINE int stacked_index(int tiles, int tile, int steps, int step) {
     return (tile / 2 * steps + step) * stack + tile % 2;
 }
 
-/* Gives the slices of each tile in turn, along k. */
 LANE_INLINE void decode_factor(const AluProduct *product, const Factor *factor, const Row *const *inputs,
-                               Slice *slices) {
+                               Decoded *decoded) {
     const Fragment *fragment = &factor->fragment;
     bool is_tall = factor == &product->tall;
     int elements = fragment_register_elements(fragment);
-    for (int tile = 0; tile < factor->tiles; tile++) {
-        for (int step = 0; step < product->depth; step++, slices += elements) {
-            int index = is_tall ? stacked_index(factor->tiles, tile, product->depth, step)
-                                : tile * product->depth + step;
+    for (int tile = 0, first = 0; tile < factor->tiles; tile++) {
+        for (int step = 0; step < factor->depth; step++, first += elements) {
+            int index = is_tall ? stacked_index(factor->tiles, tile, factor->depth, step)
+                                : tile * factor->depth + step;
             const Row *row = inputs[factor->first_input + (size_t)index];
+            Slice *values = &decoded->values[first];
             Row crossed;
             if (!is_tall)
                 cross_lanes(row, fragment->element_bits == 64, &crossed);
             for (int element = 0; element < elements; element++)
-                decode_slice(fragment, factor->values, is_tall ? row : &crossed, element, slices[element]);
+                decode_slice(fragment, factor->values, is_tall ? row : &crossed, element, values[element]);
+            if (product->summation == SUM_ALIGNED)
+                find_units(fragment, values, &decoded->units[first]);
             if (product->scales)
-                apply_scales(product, factor, inputs + factor->first_scale, tile, step, slices);
+                apply_scales(product, factor, inputs + factor->first_scale, tile, step, values,
+                             &decoded->units[first]);
         }
     }
-}
-
-LANE_INLINE float truncated_to_float(double value) {
-    return (float)double_of_bits(bits_of_double(value) >> 29 << 29);
 }
 
 // NOLINTBEGIN(clang-analyzer-core.*): every slice that is used has been decoded.
@@ -142,61 +140,108 @@ LANE_INLINE void encode_register(const AluMode *mode, const Slice *slices, Row *
     }
 }
 
-/* Adds to `lines` lines of a tile, whose sums stay in the processor's registers. Products of doubles are
- * fused in the order of k. */
-LANE_INLINE void add_to_lines(const Slice *tall, const Slice *wide, int slices, Slice *tile, int first,
-                              int lines) {
-    double sums[TILE_LINES][TILE_LINES];
-    for (int line = 0; line < lines; line++)
+LANE_INLINE double least_c(const AluProduct *product) {
+    return product->summation == SUM_IN_ORDER ? 0 : float_least_normal(product->c.type->format);
+}
+
+LANE_INLINE Slices slices_from(const AluProduct *product, const Decoded *decoded, int first) {
+    return (Slices){&decoded->values[first],
+                    product->summation == SUM_IN_ORDER ? NULL : &decoded->units[first]};
+}
+
+/* A tile is two slices: its even columns and its odd ones. */
+LANE_INLINE void add_to_lines(const AluProduct *product, Terms terms, Slice *tile) {
+    Line sums[TILE_LINES];
+    for (int line = 0; line < terms.lines; line++)
         for (int half = 0; half < 2; half++)
-            memcpy(&sums[line][half * LINE_LANES], &tile[half][(first + line) * LINE_LANES],
+            memcpy(&sums[line][half * LINE_LANES], &tile[half][(terms.first_line + line) * LINE_LANES],
                    LINE_LANES * sizeof(double));
-    for (int slice = 0; slice < slices; slice++) {
-#pragma GCC unroll 4
-        for (int part = 0; part < LINE_LANES; part++)
-#pragma GCC unroll 8
-            for (int line = 0; line < lines; line++)
-#pragma GCC unroll 1
-                for (int column = 0; column < TILE_LINES; column++)
-                    sums[line][column] = fma(tall[slice][(first + line) * LINE_LANES + part],
-                                             wide[slice][part * TILE_LINES + column], sums[line][column]);
+    if (product->summation == SUM_IN_ORDER)
+        add_in_order(terms, sums);
+    else if (product->summation == SUM_ALIGNED)
+        add_aligned(terms, sums);
+    else
+        add_grouped(terms, sums);
+    for (int line = 0; line < terms.lines; line++)
+        for (int half = 0; half < 2; half++)
+            memcpy(&tile[half][(terms.first_line + line) * LINE_LANES], &sums[line][half * LINE_LANES],
+                   LINE_LANES * sizeof(double));
+}
+
+LANE_INLINE void add_dense(const AluProduct *product, const Decoded *tall, const Decoded *wide, int down,
+                           int across, int lines, Slice *tile) {
+    int slices = product->terms / LINE_LANES;
+    Terms terms = {.slices = slices / product->passes, .lines = lines, .least_c = least_c(product)};
+    for (int done = 0; done < slices; done += terms.slices) {
+        for (int half = 0; done > 0 && half < 2; half++)
+            EACH_LANE tile[half][lane] = truncated_to_float(tile[half][lane]);
+        terms.tall = slices_from(product, tall, down * slices + done);
+        terms.wide = slices_from(product, wide, across * slices + done);
+        for (terms.first_line = 0; terms.first_line < TILE_LINES; terms.first_line += lines)
+            add_to_lines(product, terms, tile);
     }
-    for (int line = 0; line < lines; line++)
-        for (int half = 0; half < 2; half++)
-            memcpy(&tile[half][(first + line) * LINE_LANES], &sums[line][half * LINE_LANES],
-                   LINE_LANES * sizeof(double));
+}
+
+/* Picks the rows of B that one line of a sparse A has elements for, in the order of those. */
+static void pick_rows(const AluProduct *product, const Row *const *inputs, const Decoded *wide, int tile,
+                      int line, Decoded *picked) {
+    int run = fragment_register_elements(&product->tall.fragment);
+    for (int term = 0; term < product->terms; term++) {
+        int slice = term / LINE_LANES, part = term % LINE_LANES;
+        int k =
+            product_sparse_place(product, inputs, tile, slice / run, line * LINE_LANES + part, slice % run);
+        int source = k / (run * LINE_LANES) * run + k % run, start = k / run % LINE_LANES * TILE_LINES;
+        memcpy(&picked->values[slice][part * TILE_LINES], &wide->values[source][start], sizeof(Line));
+        if (product->summation != SUM_IN_ORDER)
+            memcpy(&picked->units[slice][part * TILE_LINES], &wide->units[source][start], sizeof(Line));
+    }
+}
+
+LANE_INLINE void add_sparse(const AluProduct *product, const Row *const *inputs, const Decoded *tall,
+                            const Decoded *wide, int down, Slice *tile) {
+    Decoded picked;
+    Terms terms = {.slices = product->terms / LINE_LANES, .lines = 1, .least_c = least_c(product)};
+    terms.tall = slices_from(product, tall, down * terms.slices);
+    terms.wide = slices_from(product, &picked, 0);
+    for (terms.first_line = 0; terms.first_line < TILE_LINES; terms.first_line++) {
+        pick_rows(product, inputs, wide, down, terms.first_line, &picked);
+        add_to_lines(product, terms, tile);
+    }
 }
 
 /* Bits differ as often as (a - 1/2)(1 - 2b) + 1/2 says. */
 static void count_differences(const AluProduct *product, Slice *tall, Slice *wide, Slice *sums) {
-    int slices = product->k / LINE_LANES;
+    int slices = product->terms / LINE_LANES;
     for (int i = 0; i < product->tall.tiles * slices; i++)
         EACH_LANE tall[i][lane] -= 0.5;
     for (int i = 0; i < product->wide.tiles * slices; i++)
         EACH_LANE wide[i][lane] = 1 - 2 * wide[i][lane];
     for (int i = 0; i < 2 * product->tall.tiles * product->wide.tiles; i++)
-        EACH_LANE sums[i][lane] += 0.5 * product->k;
+        EACH_LANE sums[i][lane] += 0.5 * product->terms;
 }
 
 LANE_INLINE void multiply_by_lines(const AluOp *op, Row *const *outputs, const Row *const *inputs,
                                    int lines) {
     const AluMode *mode = mode_of(op);
     const AluProduct *product = mode->product;
-    _Alignas(Row) Slice tall[MOST_FACTOR_SLICES], wide[MOST_FACTOR_SLICES], sums[MOST_SUM_SLICES];
-    decode_factor(product, &product->tall, inputs, tall);
-    decode_factor(product, &product->wide, inputs, wide);
-    int slices = product->k / LINE_LANES, each = fragment_register_elements(&product->c);
+    Decoded tall, wide;
+    _Alignas(Row) Slice sums[MOST_SUM_SLICES];
+    decode_factor(product, &product->tall, inputs, &tall);
+    decode_factor(product, &product->wide, inputs, &wide);
+    int each = fragment_register_elements(&product->c);
     for (int i = 0; i < product->c.registers; i++)
         for (int element = 0; element < each; element++)
             decode_slice(&product->c, NULL, inputs[product->first_c + (size_t)i], element,
                          sums[i * each + element]);
     if (mode->flags & ALU_XOR)
-        count_differences(product, tall, wide, sums);
+        count_differences(product, tall.values, wide.values, sums);
     for (int down = 0; down < product->tall.tiles; down++) {
         for (int across = 0; across < product->wide.tiles; across++) {
             Slice *tile = &sums[2 * stacked_index(product->tall.tiles, down, product->wide.tiles, across)];
-            for (int first = 0; first < TILE_LINES; first += lines)
-                add_to_lines(&tall[down * slices], &wide[across * slices], slices, tile, first, lines);
+            if (product->metadata)
+                add_sparse(product, inputs, &tall, &wide, down, tile);
+            else
+                add_dense(product, &tall, &wide, down, across, lines, tile);
         }
     }
     for (int i = 0; i < product->d.registers; i++)
@@ -211,8 +256,14 @@ WARP_FUNCTION(multiply) {
 
 #ifdef __x86_64__
 __attribute__((target("avx512f,avx512vl,avx512bw,avx512dq,fma,prefer-vector-width=512"))) static void
-multiply_avx512(WARP_PARAMETERS) {
+multiply_any_avx512(WARP_PARAMETERS) {
     multiply_by_lines(op, outputs, inputs, TILE_LINES);
+}
+
+static void multiply_avx512(WARP_PARAMETERS) {
+    const AluProduct *product = mode_of(op)->product;
+    if (!product->has_half_blocks || !product_run_half_blocks(product, outputs, inputs))
+        multiply_any_avx512(op, outputs, inputs, lanes);
 }
 #define PRODUCT WARP(multiply), .avx512 = multiply_avx512
 #else
@@ -228,59 +279,6 @@ LANEWISE(transpose, u32,
          matrix_element(inputs[0], lane % 4 * 2, lane / 4) |
              matrix_element(inputs[0], lane % 4 * 2 + 1, lane / 4) << 16)
 
-static size_t register_count(const PtxOperand *operand) {
-    return operand->kind == PTX_VECTOR ? operand->item_count : 1;
-}
-
-static const float *values_of(Arena *arena, const AluType *type, bool has_sign) {
-    if (type->format == NULL || type->bits > 8)
-        return NULL;
-    float *values = ARENA_ARRAY(arena, float, UINT8_MAX + 1);
-    for (uint32_t bits = 0; bits <= UINT8_MAX; bits++) {
-        double value = float_decode(type->format, bits);
-        values[bits] = (float)(has_sign ? value : fabs(value));
-    }
-    return values;
-}
-
-static Factor factor_new(Arena *arena, MatrixShape shape, MatrixRole role, const AluType *type,
-                         bool has_bytes) {
-    return (Factor){.fragment = fragment_new(shape, role, type, has_bytes ? 8 : type->bits),
-                    .tiles = (role == MATRIX_A ? shape.m : shape.n) / TILE_LINES,
-                    .values = values_of(arena, type, true)};
-}
-
-void alu_plan_product(Arena *arena, const PtxInstruction *instruction, AluOp *op, AluMode *mode) {
-    AluProduct *product = ARENA_NEW(arena, AluProduct);
-    MatrixShape shape;
-    matrix_shape_of(instruction, &shape);
-    /* A wmma.mma of halves names only the types of D and C. */
-    const AluType *half = alu_type_named(text_of("f16"));
-    bool names_factors = mode->type_count > 2;
-    const AluType *d = mode->types[0], *c = mode->types[names_factors ? 3 : 1];
-    const AluType *a = names_factors ? mode->types[1] : half, *b = names_factors ? mode->types[2] : half;
-    bool has_bytes =
-        ptx_has_modifier(instruction, "kind::f8f6f4") || ptx_has_modifier(instruction, "kind::mxf8f6f4");
-    Factor left = factor_new(arena, shape, MATRIX_A, a, has_bytes),
-           right = factor_new(arena, shape, MATRIX_B, b, has_bytes);
-    right.first_input = register_count(&instruction->operands[1]);
-    product->first_c = right.first_input + register_count(&instruction->operands[2]);
-    left.first_scale = product->first_c + register_count(&instruction->operands[3]);
-    right.first_scale = left.first_scale + 3;
-    product->tall = matrix_is_transposed(shape) ? right : left;
-    product->wide = matrix_is_transposed(shape) ? left : right;
-    product->c = fragment_new(shape, MATRIX_C, c, c->bits);
-    product->d = fragment_new(shape, MATRIX_C, d, d->bits);
-    product->depth = left.fragment.registers / left.tiles;
-    product->k = shape.k;
-    if (ptx_has_modifier(instruction, "block_scale")) {
-        product->scales = ptx_has_modifier(instruction, "scale_vec::4X") ? 4 : shape.k / 32;
-        product->scale_values = values_of(arena, mode->types[4], false);
-    }
-    mode->product = product;
-    op->flops = (uint32_t)(2 * shape.m * shape.n * shape.k / WARP_LANES);
-}
-
 // clang-format off
 #define MMA(shape, types, operands) {"mma", "sync aligned " shape " row col " types, operands, COST_TENSOR, PRODUCT}
 #define SM120_MMA(shape, types, operands) {"mma", "sync aligned " shape " row col " types, operands, COST_TENSOR, PRODUCT, .target = "sm_120a"}
@@ -293,6 +291,9 @@ void alu_plan_product(Arena *arena, const PtxInstruction *instruction, AluOp *op
 #define FP8 "e4m3|e5m2 e4m3|e5m2"
 #define F8F6F4 "e4m3|e5m2|e3m2|e2m3|e2m1 e4m3|e5m2|e3m2|e2m3|e2m1"
 #define SCALED "4f = 4u 2u 4f u 2h u 2h"
+#define SPARSE "sp|sp::ordered_metadata "
+#define ORDERED "sp::ordered_metadata "
+#define SPARSE_SCALED "4f = 4u 4u 4f m s u 2h u 2h"
 #define LAYOUTS "row|col row|col "
 #define WMMA_SHAPES LAYOUTS "m16n16k16|m32n8k16|m8n32k16"
 
@@ -329,6 +330,31 @@ const AluForm alu_matrix_forms[] = {
     SM120_MMA("m16n8k64", "kind::mxf4 block_scale scale_vec::2X? f32 e2m1 e2m1 f32 ue8m0", SCALED),
     SM120_MMA("m16n8k64", "kind::mxf4nvf4 block_scale scale_vec::2X f32 e2m1 e2m1 f32 ue8m0", SCALED),
     SM120_MMA("m16n8k64", "kind::mxf4nvf4 block_scale scale_vec::4X f32 e2m1 e2m1 f32 ue4m3", SCALED),
+
+    MMA(SPARSE "m16n8k16", "f32 f16 f16 f32", "4f = 2u 2u 4f m s"),
+    MMA(SPARSE "m16n8k16", "f32 bf16 bf16 f32", "4f = 2u 2u 4f m s"),
+    MMA(SPARSE "m16n8k16", "f16 f16 f16 f16", "2u = 2u 2u 2u m s"),
+    MMA(SPARSE "m16n8k32", "f32 f16 f16 f32", "4f = 4u 4u 4f m s"),
+    MMA(SPARSE "m16n8k32", "f32 bf16 bf16 f32", "4f = 4u 4u 4f m s"),
+    MMA(SPARSE "m16n8k32", "f16 f16 f16 f16", "2u = 4u 4u 2u m s"),
+    MMA(SPARSE "m16n8k8", "f32 tf32 tf32 f32", "4f = 2u 2u 4f m s"),
+    MMA(SPARSE "m16n8k16", "f32 tf32 tf32 f32", "4f = 4u 4u 4f m s"),
+    MMA(SPARSE "m16n8k64", "f32 " FP8 " f32", "4f = 4u 4u 4f m s"),
+    MMA(SPARSE "m16n8k32", BYTES, "4u = 2u 2u 4u m s"),
+    MMA(SPARSE "m16n8k64", BYTES, "4u = 4u 4u 4u m s"),
+    MMA(SPARSE "m16n8k64", NIBBLES, "4u = 2u 2u 4u m s"),
+    MMA(SPARSE "m16n8k128", NIBBLES, "4u = 4u 4u 4u m s"),
+    SM120_MMA(ORDERED "m16n8k64", "f16 " FP8 " f16", "2u = 4u 4u 2u m s"),
+    SM120_MMA(ORDERED "m16n8k64", "kind::f8f6f4 f32 " F8F6F4 " f32", "4f = 4u 4u 4f m s"),
+    SM120_MMA(ORDERED "m16n8k64", "kind::f8f6f4 f16 " F8F6F4 " f16", "2u = 4u 4u 2u m s"),
+    SM120_MMA(ORDERED "m16n8k64", "kind::mxf8f6f4 block_scale scale_vec::1X? f32 " F8F6F4 " f32 ue8m0",
+              SPARSE_SCALED),
+    SM120_MMA(ORDERED "m16n8k128", "kind::mxf4 block_scale scale_vec::2X? f32 e2m1 e2m1 f32 ue8m0",
+              SPARSE_SCALED),
+    SM120_MMA(ORDERED "m16n8k128", "kind::mxf4nvf4 block_scale scale_vec::2X f32 e2m1 e2m1 f32 ue8m0",
+              SPARSE_SCALED),
+    SM120_MMA(ORDERED "m16n8k128", "kind::mxf4nvf4 block_scale scale_vec::4X f32 e2m1 e2m1 f32 ue4m3",
+              SPARSE_SCALED),
 
     WMMA(WMMA_SHAPES, "f32 f32", "8f = 8u 8u 8f"),
     WMMA(WMMA_SHAPES, "f16 f16", "4u = 8u 8u 4u"),

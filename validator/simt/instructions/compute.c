@@ -66,6 +66,30 @@ static void run_compute(Machine *machine, const Op *op) {
         order_meet_lanes(machine, ALL_LANES);
 }
 
+/* A matrix instruction mostly has nothing to fit or to follow. */
+static void run_whole_warp(Machine *machine, const Op *op) {
+    const Row *inputs[ALU_MOST_INPUTS];
+    Row *outputs[ALU_MOST_OUTPUTS];
+    bool is_plain = !machine->warp->is_tainted && machine->lanes == machine->frame->lanes;
+    if (!is_plain) {
+        run_compute(machine, op);
+        return;
+    }
+    for (size_t i = 0; i < op->input_count; i++)
+        inputs[i] = slot_row(machine, op->inputs[i]);
+    for (size_t i = 0; i < op->output_count; i++)
+        outputs[i] = slot_row(machine, op->outputs[i]);
+    op->alu->run(op->alu, outputs, inputs, machine->width);
+    order_meet_lanes(machine, ALL_LANES);
+}
+
+static bool slots_fit(const Slot *slots, const AluOperand *operands, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (slots[i].bank >= STORED_BANKS || slots[i].bits != operands[i].bits)
+            return false;
+    return true;
+}
+
 /* The result's type is the instruction's first. */
 static Type result_type(const PtxInstruction *instruction) {
     PtxInstruction start = *instruction;
@@ -125,17 +149,19 @@ bool decode_compute(Decoder *decoder, Op *op) {
     op->variant = taint_inheritance(decoder->instruction, alu);
     op->needs_whole_warp = alu->flow == ALU_FLOW_WARP;
     op->is_private = true;
-    return op->input_count == alu->input_count && op->output_count == alu->output_count;
+    if (op->input_count != alu->input_count || op->output_count != alu->output_count)
+        return false;
+    if (op->needs_whole_warp && slots_fit(decoder->inputs, alu->inputs, alu->input_count) &&
+        slots_fit(decoder->outputs, alu->outputs, alu->output_count))
+        op->run = run_whole_warp;
+    return true;
 }
 
 Shortcut compute_shortcut(const Op *op) {
     const AluOp *alu = op->alu;
     if (alu == NULL || op->is_guarded || op->needs_whole_warp || op->output_count != 1 ||
-        op->input_count > 3 || needs_refit(op, 0))
+        op->input_count > 3 || needs_refit(op, 0) || !slots_fit(op->inputs, alu->inputs, op->input_count))
         return SHORTCUT_NEVER;
-    for (size_t i = 0; i < op->input_count; i++)
-        if (op->inputs[i].bank >= STORED_BANKS || op->inputs[i].bits != alu->inputs[i].bits)
-            return SHORTCUT_NEVER;
     if (op->outputs[0].bank == BANK_SCRATCH)
         return SHORTCUT_ALWAYS;
     return alu->needs_own_outputs ? SHORTCUT_NEVER : SHORTCUT_WHOLE_WARP;

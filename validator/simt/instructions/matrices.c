@@ -26,7 +26,8 @@ typedef struct {
     uint32_t element_bits;
     uint32_t unit; /* The bytes that stay together: an element, or a register of narrow ones. */
     uint32_t registers, register_bytes;
-    uint16_t *places; /* Of each unit of each lane of each register, in the tile. */
+    uint32_t distinct; /* When not 0, the registers after this many repeat the first ones. */
+    uint16_t *places;  /* Of each unit of each lane of each register, in the tile. */
     bool needs_wide_rows;
     bool is_in_order;     /* The registers, one after the other, are the tile. */
     uint32_t packed_bits; /* When not 0, a row starts with 16 such elements, and each gets a byte. */
@@ -40,11 +41,13 @@ static void read_pieces(Machine *machine, Request *request, Tile *tile, uint32_t
     request_locate(machine, request);
     request_read(machine, request);
     count_request(machine, request, false);
-    FOR_EACH_LANE (lane, request->lanes) {
-        if (request->size == PIECE_BYTES)
+    if (request->lanes == ALL_LANES && request->size == PIECE_BYTES) {
+#pragma GCC unroll 32
+        for (uint32_t lane = 0; lane < WARP_LANES; lane++)
             memcpy(tile->bytes + start + lane * PIECE_BYTES, request->bytes[lane], PIECE_BYTES);
-        else
-            memcpy(tile->bytes + start + lane * request->size, request->bytes[lane], request->size);
+    } else {
+        FOR_EACH_LANE (lane, request->lanes)
+            copy_value(tile->bytes + start + lane * request->size, request->bytes[lane], request->size);
     }
     if (request->tainted != 0 && !tile->is_tainted) {
         memset(tile->marks, MARK_CLEAN, sizeof tile->marks);
@@ -73,13 +76,17 @@ INLINED void fill_register(Row *row, const Tile *tile, const uint16_t *places, u
         memcpy((uint8_t *)row + i * unit, tile->bytes + places[i], unit);
 }
 
-static void tile_to_registers(Machine *machine, const Op *op, const Tile *tile) {
+LANE_LOOPS static void tile_to_registers(Machine *machine, const Op *op, const Tile *tile) {
     const TileLayout *layout = op->detail;
     uint32_t units = units_in_register(layout), count = WARP_LANES * units;
+    const Row *filled[MOST_OPERANDS];
     for (uint32_t i = 0; i < layout->registers; i++) {
         const uint16_t *places = layout->places + i * count;
         Row *row = output_row(machine, op, i);
-        if (layout->is_in_order)
+        filled[i] = row;
+        if (layout->distinct && i >= layout->distinct)
+            memmove(row->u32, filled[i - layout->distinct]->u32, sizeof row->u32);
+        else if (layout->is_in_order)
             memcpy(row->u32, tile->bytes + i * sizeof row->u32, sizeof row->u32);
         else if (layout->unit == 4)
             fill_register(row, tile, places, count, 4);
@@ -88,6 +95,8 @@ static void tile_to_registers(Machine *machine, const Op *op, const Tile *tile) 
         else
             fill_register(row, tile, places, count, layout->unit);
         output_finish(machine, op, i, row);
+        if (!tile->is_tainted && !machine->warp->is_tainted && !machine->warp->steering.frame)
+            continue;
         Taint taint = {0};
         for (uint32_t unit = 0; tile->is_tainted && unit < count; unit++)
             if (tile->marks[places[unit]] != MARK_CLEAN)
@@ -132,7 +141,7 @@ static void move_addressed_rows(Machine *machine, const Op *op, Tile *tile, bool
 
 /* The documentation asks for more alignment than the hardware's instructions need. Only what fails is
  * refused. */
-static void move_strided_rows(Machine *machine, const Op *op, Tile *tile, bool is_store) {
+LANE_LOOPS static void move_strided_rows(Machine *machine, const Op *op, Tile *tile, bool is_store) {
     const TileLayout *layout = op->detail;
     uint32_t first = lowest_lane(machine->lanes), size = layout->rows * layout->row_bytes;
     Request request;
@@ -321,6 +330,7 @@ bool decode_wmma(Decoder *decoder, Op *op) {
     /* From shared memory, halves come by ldmatrix. */
     layout->needs_wide_rows =
         op->space == PTX_SHARED && bits == 16 && (has_modifier(decoder, "a") || has_modifier(decoder, "b"));
+    layout->distinct = layout->rows * layout->row_bytes / (WARP_LANES * layout->register_bytes);
     place_fragment(layout, &wmma);
     join_units(layout);
     op->variant = true;
