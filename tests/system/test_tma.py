@@ -10,6 +10,7 @@ SIZES = {"m": 80, "n": 48, "k": 208}
 CHANGES = {
     "direct call": ("((PFN_cuTensorMapEncodeTiled_v12000)encode)", "cuTensorMapEncodeTiled", None),
     "no barrier after init": ("__syncthreads();", "", "race"),
+    "no fence after init, which one block does not need": ("fence.mbarrier_init.release.cluster;", "", None),
     "no wait for a free stage": ("wait(&shared.empty[i % STAGES], (i / STAGES + 1) % 2);", "", "race"),
     "no wait for a full stage": ("wait(&shared.full[i % STAGES], i / STAGES % 2);", "", "timeout"),
     "one consumer uncounted": ("[threadIdx.x], CONSUMERS)", "[threadIdx.x], CONSUMERS - 1)", "race"),
@@ -51,6 +52,7 @@ def test_a_change_gets_its_finding(results, name):
     result, code = results[name], CHANGES[name][2]
     found = codes(result) | codes(result, "warning")
     assert code in found if code else result["correct"] and not found, result["feedback"]
+    assert code is None or result["tier"] != "gold"
 
 
 def test_a_refused_map_names_the_rule(results):

@@ -141,6 +141,27 @@ KERNEL(reductions_by_a_map_and_by_a_range) {
     assert(zeros[32 + T] == min(T - 5, 0));
 }
 
+template <bool releases, bool acquires>
+__device__ void retarget_and_load(const int *in, int *zeros) {
+    void *map = make_map<S32>(zeros, in, Side{100, 32});
+    if (T == 0) {
+        ASM("tensormap.replace.tile.global_address.global.b1024.b64 [%0], %1;" ::"l"(map), "l"(in + 64));
+        if (releases)
+            ASM("fence.proxy.tensormap::generic.release.gpu;" ::);
+        if (acquires)
+            ASM("fence.proxy.tensormap::generic.acquire.gpu [%0], 128;" ::"l"(map));
+    }
+    LOAD(128, "1d", "{0}", map);
+    assert(tile[T] == 64 + T);
+}
+
+//// none 1 32
+KERNEL(changed_map_is_released_and_acquired) { retarget_and_load<true, true>(in, zeros); }
+//// undefined_behaviour 1 32
+KERNEL(changed_map_is_not_released) { retarget_and_load<false, true>(in, zeros); }
+//// undefined_behaviour 1 32
+KERNEL(changed_map_is_not_acquired_again) { retarget_and_load<true, false>(in, zeros); }
+
 //// out_of_bounds 1 32
 KERNEL(map_claims_more_than_its_buffer) {
     void *map = make_map<S32>(zeros, in, Side{1024, 32});

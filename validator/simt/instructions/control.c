@@ -1,5 +1,6 @@
 /* Branches, traps, fences, and the hints that change no result. */
 #include "validator/simt/instructions/instructions.h"
+#include "validator/simt/instructions/map_fences.h"
 #include "validator/simt/watch/order.h"
 #include "validator/simt/watch/report.h"
 #include "validator/simt/watch/taint.h"
@@ -98,6 +99,8 @@ static bool has_async_proxy(const PtxInstruction *instruction) {
 }
 
 bool decode_fence(Decoder *decoder, Op *op) {
+    if (has_modifier(decoder, "tensormap::generic"))
+        return decode_map_fence(decoder, op);
     decode_ordering(decoder, op, SCOPE_DEVICE);
     if (!op->releases && !op->acquires)
         op->releases = op->acquires = true;

@@ -1,6 +1,7 @@
 /* Bulk copies through tensor maps (TMA), and the instructions that make such maps on the device. */
 #include "validator/simt/instructions/copies.h"
 #include "validator/simt/instructions/instructions.h"
+#include "validator/simt/instructions/map_fences.h"
 #include "validator/simt/instructions/mbarrier.h"
 #include "validator/simt/tensor_map.h"
 #include "validator/simt/watch/order.h"
@@ -36,10 +37,20 @@ static void open_map(Request *request, const Op *op, uint32_t lane, uint64_t add
     request->addresses[lane] = address + piece * COPY_PIECE;
 }
 
-/* One lane reads all of it. Its padding may never have been written. */
-static void read_map(Machine *machine, const Op *op, uint32_t lane, uint64_t address, uint8_t *bytes) {
+static uint32_t last_store_time(const Request *request, uint32_t lane, uint32_t latest) {
+    for (uint32_t word = 0; has_lane(request->watched, lane) && word < COPY_PIECE / WORD_BYTES; word++) {
+        uint32_t time = request->histories[lane][word].stores.time;
+        latest = time > latest && time < FIRST_COPY_TIME ? time : latest;
+    }
+    return latest;
+}
+
+/* One lane reads all of it. Its padding may never have been written. Gives the time of this launch's last
+ * store to it, or 0. */
+static uint32_t read_map(Machine *machine, const Op *op, uint32_t lane, uint64_t address, uint8_t *bytes) {
     if (address % TENSOR_MAP_ALIGNMENT != 0)
         fail_misaligned(machine, (Access){op->line, lane, address, TENSOR_MAP_ALIGNMENT, false});
+    uint32_t written_at = 0;
     for (uint32_t piece = 0; piece < MAP_PIECES; piece++) {
         Request request;
         open_map(&request, op, lane, address, piece, false);
@@ -49,7 +60,9 @@ static void read_map(Machine *machine, const Op *op, uint32_t lane, uint64_t add
         Mark mark = request_mark(&request, lane, 0, WORD_BYTES);
         if (mark != MARK_CLEAN && piece * COPY_PIECE < sizeof(TensorMap))
             taint_fail(machine, mark, "is used as a tensor map", op->line);
+        written_at = last_store_time(&request, lane, written_at);
     }
+    return written_at;
 }
 
 static void write_map(Machine *machine, const Op *op, uint32_t lane, uint64_t address, const uint8_t *bytes) {
@@ -87,7 +100,8 @@ static TensorMap map_of_copy(Machine *machine, const Op *op, uint32_t lane) {
              "%s gives a bulk copy a tensor map in %s memory.", name_lane(machine, lane),
              window_of(address) == LOCAL_WINDOW ? "local" : "shared");
     uint8_t bytes[TENSOR_MAP_BYTES];
-    read_map(machine, op, lane, address, bytes);
+    uint32_t written_at = read_map(machine, op, lane, address, bytes);
+    map_check_fences(machine, op, lane, address, bytes, written_at);
     TensorMap map;
     memcpy(&map, bytes, sizeof map);
     char text[LONGEST_MAP_FAULT];
@@ -349,6 +363,7 @@ static void run_publish_map(Machine *machine, const Op *op) {
              request_address(machine, op, lane, 1, *(const int64_t *)op->detail, PTX_SHARED), bytes);
     write_map(machine, op, lane, request_address(machine, op, lane, 0, op->offset, PTX_GLOBAL), bytes);
     order_sync_lanes(machine, ALL_LANES);
+    map_note_release(machine);
     order_fence(machine, op);
 }
 

@@ -137,6 +137,7 @@ typedef struct Block {
     bool has_named_barriers; /* Otherwise `named_barriers` is stale. */
     NamedBarrier *named_barriers;
     Table flags;
+    Table acquired_maps;                  /* The bytes of tensor maps, by their addresses. */
     uint32_t copier_record, copier_count; /* For the bulk copies that report to its mbarriers. */
     Barrier barriers[BARRIER_COUNT];
     uint32_t rank;        /* In its cluster. */

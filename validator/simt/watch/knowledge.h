@@ -81,6 +81,7 @@ enum {
 typedef struct {
     uint32_t time; /* It advances whenever threads synchronise. */
     uint32_t turn_start, settled_time;
+    uint32_t maps_released_at; /* By any thread, to the proxy that reads tensor maps. */
     size_t record_count, turn_count, copy_count, flag_count;
     bool has_published; /* To other blocks. */
     Arena arena;        /* For flags and locks. It ends with the launch. */

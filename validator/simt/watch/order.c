@@ -161,7 +161,7 @@ void order_start_block(Machine *machine, Block *block) {
         return;
     block->record = order_new_record(machine, block);
     block->start_time = block->barrier_time = order_tick(machine);
-    block->flags.arena = &machine->order.arena;
+    block->flags.arena = block->acquired_maps.arena = &machine->order.arena;
     if (*machine->resident == block && !machine->order.has_published)
         machine->order.settled_time = block->start_time;
 }
