@@ -184,6 +184,57 @@ static void block_scales_come_from_the_chosen_lanes_and_bytes(void **state) {
         assert_true(bench.outputs[i].f32[lane] == sums[i]);
 }
 
+/* Gives the first result, with 2^top as its C, which one of its terms should cancel. */
+static float sum_beside_cancellation(Bench *bench, int top) {
+    fill(bench, 6, bits_of_float(ldexpf(1, top)));
+    run(bench, bench->op.run);
+    return bench->outputs[0].f32[0];
+}
+
+static void fp8_terms_are_cut_25_bits_below_the_largest(void **state) {
+    (void)state;
+    SCOPED_BENCH(bench);
+    assert_true(decode(&bench, "mma.sync.aligned.m16n8k32.row.col.f32.e5m2.e5m2.f32" PRODUCT_OPERANDS));
+    bench.inputs[0].u32[0] = 0xBB3FF0; /* -2^13, 1.75 and -0.875 */
+    bench.inputs[4].u32[0] = 0x3C3C6C; /* 2^12, 1 and 1 */
+    assert_true(sum_beside_cancellation(&bench, 25) == 1);
+}
+
+static void fp4_groups_are_exact_and_keep_35_bits(void **state) {
+    (void)state;
+    SCOPED_BENCH(bench);
+    assert_true(decode(&bench, "mma.sync.aligned.m16n8k64.row.col.kind::mxf4.block_scale.f32.e2m1.e2m1.f32."
+                               "ue8m0" PRODUCT_OPERANDS ", r, {h, h}, r, {h, h}"));
+    bench.inputs[0].u32[0] = 0xA; /* -1 times 1, scaled by 2^35. */
+    bench.inputs[4].u32[0] = 0x2;
+    bench.inputs[2].u32[0] = bench.inputs[5].u32[0] = 0x1111111; /* Seven quarters, scaled by 1. */
+    fill(&bench, 10, 0x7F00 + 0x7F + 35);
+    fill(&bench, 13, 0x7F7F);
+    assert_true(sum_beside_cancellation(&bench, 35) == 1);
+}
+
+static void sparse_fp4_takes_the_scale_of_the_row_that_it_picks(void **state) {
+    (void)state;
+    SCOPED_BENCH(bench);
+    assert_true(decode(&bench,
+                       "mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.kind::mxf4nvf4."
+                       "block_scale.scale_vec::4X.f32.e2m1.e2m1.f32.ue4m3 {r, r, r, r}, {r, r, r, r}, "
+                       "{r, r, r, r}, {r, r, r, r}, r, 0, r, {h, h}, r, {h, h}"));
+    enum {
+        METADATA = 12,
+        A_SCALES = 14,
+        B_SCALES = 17
+    };
+    fill(&bench, METADATA, 0x44444444);
+    bench.inputs[2].u32[2] = 0x500;             /* Row 0 has a 3 in the second kept pair from k = 96. */
+    bench.inputs[METADATA].u32[2] = 0x444C4444; /* That is the last pair of the eight, so k is 102. */
+    bench.inputs[7].u32[0] = 0x27222222;        /* There column 0 has a 6, among ones. */
+    fill(&bench, A_SCALES, 0x40383838);         /* 1, 1, 1 and 2 */
+    fill(&bench, B_SCALES, 0x48383838);         /* 1, 1, 1 and 4 */
+    run(&bench, bench.op.run);
+    assert_true(bench.outputs[0].f32[0] == 3 * 6 * 2 * 4);
+}
+
 static void branch_free_conversions_match_the_general_ones(void **state) {
     (void)state;
     for (uint32_t half = 0; half <= 0xFFFF; half++) {
@@ -222,6 +273,29 @@ static void portable_functions_give_the_same_bits(void **state) {
     }
 }
 
+/* With AVX-512 these take a way of their own, unless a value is extreme. */
+static void products_of_halves_are_the_same_on_every_processor(void **state) {
+    (void)state;
+    static const char *const instructions[] = {
+        "mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32" PRODUCT_OPERANDS,
+        "mma.sync.aligned.m16n8k16.row.col.f32.bf16.bf16.f32" PRODUCT_OPERANDS,
+    };
+    static const uint32_t masks[] = {0xBFFFBFFF, 0x83FFBFFF, 0x8000B801, 0xB7FFB7FF, 0x3FFF3FFF, UINT32_MAX};
+    uint64_t seed = 1;
+    for (size_t i = 0; i < 200 * COUNT_OF(masks); i++) {
+        SCOPED_BENCH(bench);
+        assert_true(decode(&bench, instructions[i / COUNT_OF(masks) % 2]));
+        for (size_t input = 0; input < bench.op.input_count; input++)
+            for (int lane = 0; lane < WARP_LANES; lane++)
+                bench.inputs[input].u32[lane] = (uint32_t)random_next(&seed) & masks[i % COUNT_OF(masks)];
+        run(&bench, bench.op.run);
+        Row fastest[4];
+        memcpy(fastest, bench.outputs, sizeof fastest);
+        run(&bench, ((const AluMode *)bench.op.detail)->form->portable);
+        assert_memory_equal(fastest, bench.outputs, sizeof fastest);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(unknown_forms_are_not_guessed),
@@ -229,8 +303,12 @@ int main(void) {
         cmocka_unit_test(forms_that_hopper_lacks_follow_the_isa),
         cmocka_unit_test(narrow_floats_have_their_places_in_a_byte),
         cmocka_unit_test(block_scales_come_from_the_chosen_lanes_and_bytes),
+        cmocka_unit_test(fp8_terms_are_cut_25_bits_below_the_largest),
+        cmocka_unit_test(fp4_groups_are_exact_and_keep_35_bits),
+        cmocka_unit_test(sparse_fp4_takes_the_scale_of_the_row_that_it_picks),
         cmocka_unit_test(branch_free_conversions_match_the_general_ones),
         cmocka_unit_test(portable_functions_give_the_same_bits),
+        cmocka_unit_test(products_of_halves_are_the_same_on_every_processor),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
