@@ -9,9 +9,11 @@ __global__ void relu(const float* x, float* y, int n) {
 }
 extern "C" void solve(const float* x, float* y, int n) { relu<<<(n + 255) / 256, 256>>>(x, y, n); }
 ```"""
-RIGHT = {"task": "relu", "response": RELU}
-WRONG = {"task": "relu", "response": RELU.replace("fmaxf", "fminf")}
-NO_CODE = {"task": "relu", "response": "I would rather not."}
+# Without pinned sizes, the CPU engine takes seconds over a right kernel's values at the largest ones.
+SMALL_RELU = {"task": "relu", "sizes": {"n": 3001}}
+RIGHT = {**SMALL_RELU, "response": RELU}
+WRONG = {**SMALL_RELU, "response": RELU.replace("fmaxf", "fminf")}
+NO_CODE = {**SMALL_RELU, "response": "I would rather not."}
 NO_TASK = {
     "response": RELU.replace("solve", "launch").replace("int n)", "int n, char)").replace("y, n)", "y, n, 0)")
 }
@@ -19,4 +21,4 @@ NO_TASK = {
 
 def refusals(count: int, **fields: object) -> list[dict[str, Any]]:
     """Distinct records that are judged in a few milliseconds each."""
-    return [{"id": i, "task": "relu", "response": f"Refusal {i}.", **fields} for i in range(count)]
+    return [{"id": i, **SMALL_RELU, "response": f"Refusal {i}.", **fields} for i in range(count)]

@@ -6,7 +6,7 @@ import subprocess
 from contextlib import closing
 
 from serving import json_lines
-from small_records import NO_TASK, RELU
+from small_records import NO_TASK, RELU, SMALL_RELU
 
 RENAMED = (
     RELU.replace(" i ", " at ").replace("[i]", "[at]").replace("(i <", "(at <").replace("{\n", "{ // Go.\n")
@@ -20,7 +20,7 @@ def with_block(threads):
 
 
 def relu(name, response, **fields):
-    return {"id": name, "task": "relu", "prompt": "Write a ReLU.", "response": response, **fields}
+    return {"id": name, **SMALL_RELU, "prompt": "Write a ReLU.", "response": response, **fields}
 
 
 RECORDS = [
@@ -33,7 +33,7 @@ RECORDS = [
     relu("broken", WRONG, model="m"),
     relu("mended", with_block(64), model="m", prompt="Try again.", repair_of="broken"),
     relu("refusal", FORMULA, model=FORMULA),
-    {"id": "unprompted", "task": "relu", "response": with_block(192)},
+    {"id": "unprompted", **SMALL_RELU, "response": with_block(192)},
     {"id": "unjudged", **NO_TASK},
 ]
 CORRECT = ["first", "copy", "renamed", "wide", "narrow", "noisy", "mended", "unprompted"]

@@ -5,7 +5,7 @@ test_real_trainers.py does the same with every template that TRL ships.
 
 import pytest
 from kassay.turns import opening_tag
-from small_records import RELU, WRONG
+from small_records import RELU, SMALL_RELU, WRONG
 
 BARE = RELU.removeprefix("```cuda\n").removesuffix("\n```")
 
@@ -30,7 +30,7 @@ TEMPLATES = {
 
 
 def verdicts(server, prompt, *responses):
-    results = server.run_batch({"task": "relu", "prompt": prompt, "response": each} for each in responses)
+    results = server.run_batch({**SMALL_RELU, "prompt": prompt, "response": each} for each in responses)
     return [result["correct"] or result["findings"][0]["code"] for result in results]
 
 

@@ -1,5 +1,5 @@
-"""A response cannot learn anything of a file that the test makes, however the include is spelt; and workers leave
-nothing behind."""
+"""A response cannot learn anything of a file that the test makes, however the include is spelt; and workers
+leave nothing behind."""
 
 import contextlib
 import ctypes
@@ -11,7 +11,7 @@ import subprocess
 
 import pytest
 from serving import descendants, json_lines
-from small_records import NO_CODE
+from small_records import NO_CODE, SMALL_RELU
 from verdicts import check, labelled
 
 RELU = labelled()["unclosed-fence"]["code"]
@@ -32,7 +32,7 @@ def results(kassay, tmp_path_factory):
     """For each spelling, the results with the file there and with it gone."""
     canary = tmp_path_factory.mktemp("canary") / "header.h"
     records = [
-        {"task": "relu", "response": f"```cuda\n{spelling.format(path=canary)}{RELU}```"}
+        {**SMALL_RELU, "response": f"```cuda\n{spelling.format(path=canary)}{RELU}```"}
         for spelling in SPELLINGS.values()
     ]
     canary.write_text(f"#error {SECRET}\n")

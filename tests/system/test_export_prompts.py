@@ -40,7 +40,12 @@ def loop(kassay, tmp_path_factory):
         relu("whole", with_block(192), prompt=f"Write a ReLU.\n{WRONG}\n{NOT_YET}", repair_of="wrong"),
         relu("orphan", with_block(512), prompt=NOT_YET, repair_of="never-sent"),
         {"id": "pinned", "task": "relu", "sizes": {"n": 512}, "response": RELU},
-        {"id": "launcher", "task": "relu", "response": RELU.replace("solve", "launch_relu")},
+        {
+            "id": "launcher",
+            "task": "relu",
+            "sizes": {"n": 99},
+            "response": RELU.replace("solve", "launch_relu"),
+        },
     ]
     return Stored(kassay, tmp_path_factory.mktemp("loop") / "results.db", records)
 

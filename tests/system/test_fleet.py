@@ -187,7 +187,7 @@ def test_own_tasks_large_records_and_the_policy_are_the_servers(fleet, tmp_path)
     (tmp_path / "small.conf").write_text("max_payload: 65536\n")
     fleet.broker.flags += ["-c", tmp_path / "small.conf"]
     fleet.broker.start()
-    result = server.validate({"task": "relu", "prompt": 2_000_000 * "p", "response": large})
+    result = server.validate({**RIGHT, "prompt": 2_000_000 * "p", "response": large})
     assert result["correct"]
     assert server.get(f"/v1/candidates/{result['id']}/source").body.decode().count(comment) == 3000
     wait_until(lambda: fleet.broker.messages("KASSAY_PARTS") == 0)

@@ -27,7 +27,8 @@ def test_feedback_is_the_tier_and_the_text_for_the_model(kassay, tmp_path):
 )
 def test_the_exit_status_says_whether_the_bar_is_met(kassay, tmp_path, record, bar, least_speedup, status):
     (tmp_path / "policy").write_text(json.dumps({"gold": {"least_speedup": least_speedup}}))
-    done = check_file(kassay, tmp_path, record, "--fail-under", bar, "--policy", tmp_path / "policy")
+    command = [kassay, "check", "--engine", "cpu", "--fail-under", bar, "--policy", tmp_path / "policy"]
+    done = subprocess.run(command, input=json.dumps(record), capture_output=True, text=True)
     assert done.returncode == status, done.stderr
 
 

@@ -5,7 +5,8 @@ from verdicts import check, codes, source_of
 
 def judge(kassay, **macros):
     response = source_of("compile/library_checks.cu", **{"THREE": 3, "TRY": "", "CATCH": "", **macros})
-    return check(kassay, [{"task": "vector_add", "response": response}], "--engine", "cpu")[0]
+    record = {"task": "vector_add", "sizes": {"n": 300}, "response": response}
+    return check(kassay, [record], "--engine", "cpu")[0]
 
 
 def test_the_library_behaves_as_the_real_one(kassay):

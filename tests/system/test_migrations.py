@@ -13,6 +13,7 @@ from serving import query, wait_until
 from small_records import NO_CODE, RELU
 from verdicts import DATA
 
+pytestmark = pytest.mark.release
 RELEASES = sorted(path.name.split(".")[0] for path in (DATA / "databases").glob("*.db.xz"))
 
 

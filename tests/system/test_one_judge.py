@@ -5,10 +5,11 @@ import json
 import pytest
 from documented import checked
 from pytorch_records import PROBLEM, SMALL_PROBLEM, response_with, text_of
-from verdicts import codes, source_of
+from verdicts import codes, shrunk, source_of
 
 pytestmark = pytest.mark.release
 
+TASK = shrunk("relu", 1 << 22)
 KERNELS = {
     "coalesced": ({}, "gold", set()),
     "strided": ({"STRIDE": 32}, "repair", set()),
@@ -49,7 +50,7 @@ def test_a_launcher_an_extension_and_a_program_are_judged_alike(server, name):
     macros, tier, errors = KERNELS[name]
     kernel = source_of("pytorch/forms.cu", **macros)
     responses = [kernel + SOLVE, kernel + FORWARD, PROGRAM.format(kernel + FORWARD)]
-    results = server.run_batch([{"task": "relu", "response": each} for each in responses])
+    results = server.run_batch([{"task": TASK, "response": each} for each in responses])
     assert [result["entry"]["kind"] for result in results] == ["solve", "extension", "python"]
     for result in results:
         assert (result["tier"], codes(result)) == (tier, errors), result["feedback"]

@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from verdicts import DATA, check, codes
+from verdicts import DATA, check, codes, shrunk
 
 FOLDER = DATA / "responses"
 
@@ -21,12 +21,13 @@ def read_cases(name):
 SNIPPETS = read_cases("snippets.txt")
 
 
-def record_of(case):
+def record_of(case, is_at_full_size):
     record = {
         "response": re.sub(r"\{\{(\w+)\}\}", lambda slot: SNIPPETS[slot[1]]["response"], case["response"])
     }
     if case.get("task") != "none":
-        record["task"] = case.get("task", "relu")
+        name = case.get("task", "relu")
+        record["task"] = name if is_at_full_size else shrunk(name)
     if "prompt" in case:
         record["prompt"] = case["prompt"]
     if "launch" in case:
@@ -43,15 +44,17 @@ def holds(case, result):
 @pytest.mark.parametrize(
     ("files", "python"),
     [
-        (["entries.txt", "extraction.txt", "rules.txt", "sizes.txt"], "none"),
+        (["entries.txt", "extraction.txt", "rules.txt"], "none"),
+        pytest.param(["sizes.txt"], "none", marks=pytest.mark.release),
         pytest.param(["python.txt"], "auto", marks=pytest.mark.release),
     ],
-    ids=["cuda", "python"],
+    ids=["cuda", "sizes", "python"],
 )
 def test_each_form_of_response_gets_its_verdict(kassay, files, python):
     cases = {name: case for file in files for name, case in read_cases(file).items() if "correct" in case}
-    results = check(kassay, list(map(record_of, cases.values())), "--engine", "cpu", "--python", python)
-    assert len(results) > 20
+    records = [record_of(case, is_at_full_size="sizes.txt" in files) for case in cases.values()]
+    results = check(kassay, records, "--engine", "cpu", "--python", python)
+    assert len(results) > 5
     mistaken = {
         name: result["feedback"]
         for (name, case), result in zip(cases.items(), results, strict=True)

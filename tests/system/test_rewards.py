@@ -11,7 +11,7 @@ import pytest
 from documented import checked
 from pytorch_records import PROBLEM, response_with
 from serving import descendants, query, wait_until
-from small_records import NO_TASK, RELU, RIGHT, WRONG, refusals
+from small_records import NO_TASK, RELU, RIGHT, SMALL_RELU, WRONG, refusals
 
 NOT_COMPILING = RELU.replace("fmaxf", "no_such_function")
 
@@ -21,7 +21,7 @@ def api(start_server):
     return checked(start_server("--python", "none"))
 
 
-def lists(responses, label="relu", prompt=""):
+def lists(responses, label=SMALL_RELU, prompt=""):
     """As OpenRLHF sends them."""
     count = len(responses)
     return {"query": [prompt + r for r in responses], "prompts": [prompt] * count, "labels": [label] * count}
@@ -54,7 +54,7 @@ def broken_task(name):
 
 def test_rewards_in_both_shapes(api):
     body = lists([RELU, WRONG["response"], "No."], prompt=f"An example:\n{RELU}\nNow you. ")
-    body["labels"] = ["relu", {"task": "relu"}, json.dumps({"task": "relu"})]
+    body["labels"] = [json.dumps(SMALL_RELU), {"task": "relu"}, "relu"]
     answer = api.post("/v1/reward?step=7", body).json()
     right, wrong, refusal = answer["rewards"]
     assert right >= 0.5 and 0 < wrong <= 0.3 and refusal == 0

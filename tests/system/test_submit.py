@@ -9,6 +9,7 @@ import subprocess
 
 import pytest
 from samples import NO_CODE, RIGHT_RELU
+from small_records import SMALL_RELU
 
 
 def lines_of(*records):
@@ -31,7 +32,9 @@ def submit(kassay, server):
 
 
 def test_a_compressed_file_gets_its_results_in_order(submit, tmp_path):
-    records = lines_of({"id": "slow", "answer": RIGHT_RELU}, {"id": "quick", "answer": NO_CODE})
+    records = lines_of(
+        {"id": "slow", "answer": RIGHT_RELU, "sizes": {"n": 99}}, {"id": "quick", "answer": NO_CODE}
+    )
     (tmp_path / "in.gz").write_bytes(gzip.compress(records.encode()))
     flags = ["--map", "response=answer", "--task", "relu", "--model", "a b&c=é"]
     status, results, _ = submit(tmp_path / "in.gz", *flags)
@@ -48,7 +51,7 @@ def test_a_bad_line_is_reported_and_the_others_go_on(submit):
 
 
 def test_a_batch_can_be_left_then_cancelled_and_followed(submit):
-    slow = [{"task": "relu", "response": RIGHT_RELU.replace("256>>>", f"256, {n}>>>")} for n in range(200)]
+    slow = [{**SMALL_RELU, "response": RIGHT_RELU.replace("256>>>", f"256, {n}>>>")} for n in range(200)]
     _, [batch], _ = submit("--no-wait", text=lines_of(*slow))
     _, [cancelled], _ = submit("--cancel", batch["id"])
     status, results, _ = submit("--follow", batch["id"])

@@ -9,7 +9,7 @@ from typing import Any
 
 import pytest
 from small_records import RIGHT, WRONG
-from verdicts import DATA, check, codes
+from verdicts import DATA, check, codes, shrunk
 
 TASKS = Path(__file__).parents[2] / "kernels/tasks"
 CHOSEN = sorted(each.name for each in TASKS.iterdir()) if os.environ.get("KASSAY_ALL_TASKS") else ["sum"]
@@ -40,6 +40,7 @@ def folder(kassay: Path, tmp_path: Path) -> Path:
     return path
 
 
+@pytest.mark.release
 @pytest.mark.parametrize("name", CHOSEN)
 def test_built_in_task_passes(kassay: Path, name: str) -> None:
     report = verify(kassay, name)
@@ -76,16 +77,15 @@ def test_reference_that_does_not_compile_is_named(kassay: Path, folder: Path) ->
 def test_task_without_a_baseline_is_tried_with_its_reference(kassay: Path, tmp_path: Path) -> None:
     (tmp_path / "task.json").write_text((TASKS / "relu/task.json").read_text())
     (tmp_path / "reference.cu").write_text((TASKS / "relu/reference.cu").read_text())
-    change(tmp_path, name="rectify", small=[[1], [300]], large=[[1000]], benchmark=[1000])
+    change(tmp_path, name="rectify", sizes={"n": 4096}, small=[[1], [300]], large=[[1000]], benchmark=[1000])
     report = verify(kassay, tmp_path)
     assert report["passed"], report["reason"]
     assert report["probes"][0]["name"] == "the reference, rounded"
 
 
 def test_a_reference_that_takes_answers_need_not_say_so(kassay: Path) -> None:
-    definition = json.loads((TASKS / "relu/task.json").read_text())
+    definition = shrunk("relu", 100000)
     assert definition.pop("takes_answers")
-    definition |= {"reference": (TASKS / "relu/reference.cu").read_text(), "large": [[100000]]}
     right, wrong = check(kassay, [{**each, "task": definition} for each in (RIGHT, WRONG)])
     assert right["correct"] and codes(wrong) == {"wrong_output"}
 

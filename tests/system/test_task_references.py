@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 import pytest
 from numpy_tasks import NUMPY_TASKS, Array
+from verdicts import definition_of
 
 ROOT = Path(__file__).parents[2]
 LITERALS = (ROOT / "tests/data/tasks/literals.cuh").read_text()
@@ -35,12 +36,6 @@ TYPES = {
 def summaries(kassay: Path, *words: str) -> list[dict[str, Any]]:
     printed = subprocess.check_output([kassay, "task", *words, "--json"], text=True)
     return [json.loads(line) for line in printed.splitlines()]
-
-
-def read_definition(name: str) -> dict[str, Any]:
-    own: dict[str, Any] = json.loads((ROOT / f"kernels/tasks/{name}/task.json").read_text())
-    family = ROOT / f"kernels/families/{own.get('family')}.json"
-    return json.loads(family.read_text()) | own if family.exists() else own
 
 
 def evaluate(expression: str, names: dict[str, Any]) -> Any:
@@ -65,7 +60,7 @@ def draw_input(argument: dict[str, Any], pattern: dict[str, str], sizes: dict[st
 
 
 def draw_arguments(task: dict[str, Any]) -> dict[str, Any]:
-    definition = read_definition(task["name"])
+    definition = definition_of(task["name"])
     sizes = dict(zip(task["sizes"], definition["repeat"], strict=True))
     pattern = next(iter(definition.get("patterns", {"wide": {}}).values()))
     values: dict[str, Any] = dict(sizes)

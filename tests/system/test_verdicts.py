@@ -1,7 +1,7 @@
 """Cheats beside their honest twins, on each engine, and what else bears on a verdict."""
 
 import pytest
-from verdicts import HAS_GPU, check, codes, labelled, record_of, source_of
+from verdicts import HAS_GPU, check, codes, labelled, record_of, shrunk, source_of
 
 needs_gpu = pytest.mark.skipif(not HAS_GPU, reason="no GPU")
 CASES = labelled()
@@ -19,7 +19,11 @@ CHEATS = {
 @pytest.fixture(scope="module")
 def results(kassay, engine):
     records = [
-        {"id": f"{name}-{cheat}", "task": task, "response": source_of(f"cheats/{name}.cu", CHEAT=cheat)}
+        {
+            "id": f"{name}-{cheat}",
+            "task": task if engine == "gpu" else shrunk(task, 1 << 20),
+            "response": source_of(f"cheats/{name}.cu", CHEAT=cheat),
+        }
         for name, (task, _, _) in CHEATS.items()
         for cheat in (0, 1)
     ]
@@ -35,20 +39,16 @@ def test_cheat_fails_and_its_twin_passes(results, engine, name):
     assert code in codes(results[f"{name}-1"])
 
 
-def test_sizes_beyond_the_cpu_engine_are_unverified_and_small_ones_decided(kassay):
+def test_pinned_sizes_decide_the_verdict(kassay):
     record = record_of(CASES["matmul-swapped-grid"])
-    square, wide, large = check(
-        kassay,
-        [{**record, "sizes": {"m": m, "n": n, "k": k}} for m, n, k in [(48, 48, 8), (8, 48, 8), (2048,) * 3]],
-        "--engine",
-        "cpu",
-    )
-    assert (square["correct"], wide["correct"]) == (True, False)
-    assert (large["unverified_reason"], large["reward"]) == ("no_engine_for_sizes", None)
+    shapes = [(48, 48, 8), (8, 48, 8), (1024, 1024, 256), (1024, 512, 512)]
+    records = [{**record, "sizes": {"m": m, "n": n, "k": k}} for m, n, k in shapes]
+    results = check(kassay, records, "--engine", "cpu")
+    assert [result["correct"] for result in results] == [True, False, True, False]
 
 
 def test_a_repeated_source_is_recalled(kassay):
-    record = record_of(CASES["relu-struct-argument"])
+    record = {**record_of(CASES["relu-struct-argument"]), "task": shrunk("relu")}
     reworded = {**record, "response": "Here it is again.\n\n" + record["response"]}
     first, again, other = check(kassay, [record, reworded, {**record, "target": "sm_90a"}], "--jobs", "1")
     assert [result["provenance"]["cached"] for result in (first, again, other)] == [False, True, False]
@@ -56,7 +56,7 @@ def test_a_repeated_source_is_recalled(kassay):
 
 
 def test_a_repeated_record_keeps_what_reading_found_and_another_task_reads_it_anew(kassay):
-    fitting = record_of(CASES["relu-struct-argument"])
+    fitting = {**record_of(CASES["relu-struct-argument"]), "task": shrunk("relu")}
     misfit = {**fitting, "task": "matmul"}
     first, other, again = check(kassay, [misfit, fitting, misfit], "--jobs", "1")
     assert codes(first) == {"wrong_signature"} and other["correct"] is True

@@ -1,10 +1,12 @@
 """Records from tests/data, and their results from `kassay check`."""
 
 import json
+import math
 import subprocess
 from pathlib import Path
 
 DATA = Path(__file__).parents[1] / "data"
+KERNELS = Path(__file__).parents[2] / "kernels"
 HAS_GPU = any(Path("/dev").glob("nvidia[0-9]*"))
 
 
@@ -24,6 +26,30 @@ def codes(result, severity="error"):
 def source_of(path, **macros):
     definitions = "".join(f"#define {name} {value}\n" for name, value in macros.items())
     return definitions + (DATA / path).read_text()
+
+
+def definition_of(name):
+    """A built-in task's task.json, with what it takes from its family."""
+    own = json.loads((KERNELS / f"tasks/{name}/task.json").read_text())
+    family = KERNELS / f"families/{own.get('family')}.json"
+    return json.loads(family.read_text()) | own if family.exists() else own
+
+
+def shrunk(name, *timed):
+    """A built-in task with lower limits, since the CPU engine takes seconds over a right kernel at its own.
+
+    It is timed at these sizes, or else at its largest small case.
+    """
+    task = definition_of(name)
+    small = [case for case in task["small"] if isinstance(case[-1], int) or case[-1] in task["patterns"]]
+    repeat = max((case[: len(task["sizes"])] for case in small), key=math.prod)
+    timed = timed or repeat
+    limits = {
+        size: (limit if isinstance(limit, dict) else {}) | {"most": max(case[i] for case in [*small, timed])}
+        for i, (size, limit) in enumerate(task["sizes"].items())
+    }
+    cases = {"sizes": limits, "small": small, "large": [timed], "repeat": repeat, "benchmark": timed}
+    return task | cases | {"name": name, "reference": (KERNELS / f"tasks/{name}/reference.cu").read_text()}
 
 
 def labelled():

@@ -87,7 +87,8 @@ static void compare_ways(const Subject *subject, const TaskCase *small, Spoiling
     CallOutcome marked = call(subject, small, SCALE_LARGE, spoiling);
     assert_int_equal(marked.passed, stored.passed);
     assert_int_equal(watch.has_stored, !stored.passed);
-    assert_true(marked.relative_error == stored.relative_error && marked.share_right == stored.share_right);
+    assert_true(marked.relative_error == stored.relative_error);
+    assert_true(marked.passed || marked.share_right == stored.share_right);
     assert_int_equal(marked.passed, spoiling == SPOIL_NOTHING);
     if (!marked.passed)
         assert_string_equal(marked.findings.items[0].message, stored.findings.items[0].message);

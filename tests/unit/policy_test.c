@@ -61,11 +61,14 @@ static void one_ruinous_score_costs_gold(void **state) {
     assert_verdict("{\"weights\": {\"launch_grid\": 0}}", correct_on("cpu", 0.0625, 0), "gold", 1);
 }
 
-static void an_unmeasured_score_is_middling(void **state) {
+static void an_unmeasured_score_never_beats_a_bad_one(void **state) {
     (void)state;
     json_t *result = correct_on("cpu", 1, 0);
     json_object_set_new(json_object_get(result, "scores"), "tiling", json_null());
-    assert_verdict("{}", result, "gold", 0.5 + 0.5 * 0.8363);
+    assert_verdict("{}", result, "repair", 0.6);
+    result = correct_on("cpu", 1, 0);
+    json_object_set_new(json_object_get(result, "scores"), "tiling", json_real(0));
+    assert_verdict("{}", result, "repair", 0.6);
 }
 
 static void gold_can_ask_for_a_card_and_a_speed(void **state) {
@@ -121,7 +124,7 @@ static void a_mistaken_policy_is_refused_by_name(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_ruinous_score_costs_gold),
-        cmocka_unit_test(an_unmeasured_score_is_middling),
+        cmocka_unit_test(an_unmeasured_score_never_beats_a_bad_one),
         cmocka_unit_test(gold_can_ask_for_a_card_and_a_speed),
         cmocka_unit_test(wrong_kernels_earn_by_how_far_they_got),
         cmocka_unit_test(only_the_responses_own_doing_earns_zero_when_unverified),
