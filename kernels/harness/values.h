@@ -10,7 +10,7 @@
 #include <math.h>
 #include <stdbool.h>
 #include <string.h>
-#define HARNESS_FUNCTION static inline
+#define HARNESS_FUNCTION static inline __attribute__((always_inline))
 #endif
 
 typedef unsigned long long Bits;

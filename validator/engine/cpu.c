@@ -216,26 +216,33 @@ static RunStatus run_unwatched(Cpu *cpu, EngineModule *module, SimtLaunch *launc
     launch->spread = &spread;
     uint64_t before = cpu->call_steps;
     RunStatus status = run_in_full(cpu, module, launch, 0);
-    cpu->testbed.facts.tally.steps += (double)(before - cpu->call_steps);
-    cpu->testbed.facts.tally.serial_steps += (double)spread.longest_steps;
+    StepTally *tally = &cpu->testbed.facts.tally;
+    tally->steps += (double)(before - cpu->call_steps);
+    tally->serial_steps += (double)spread.longest_steps;
+    tally->sleep_ns += (double)spread.longest_sleep_ns / (double)launch_warps_per_block(launch);
     return status;
 }
 
 static RunStatus run_partly(Cpu *cpu, EngineModule *module, SimtLaunch *launch) {
     CallFacts *facts = &cpu->testbed.facts;
     Sampling sampling = {module->program, launch, &cpu->call_steps, cpu->testbed.engine.findings};
-    SimtCounters counted = {0};
     facts->is_doubtful |= cpu->has_sampled;
     launch->after_sampling = cpu->has_sampled;
-    SimtStatus status = sample_for_values(&sampling, random_next(&cpu->random), &counted);
-    double share = (double)counted.blocks / (double)launch_blocks(launch);
-    if (share < 1) {
-        cpu->has_sampled = true;
-        module->is_perturbed |= counted.global_atomics > 0;
-        facts->is_doubtful |= module->is_perturbed;
-        facts->share_run = fmin(facts->share_run, share);
-        facts->stored_bytes = (double)counted.store_bytes;
+    ValueSample sample;
+    SimtStatus status = sample_for_values(&sampling, random_next(&cpu->random), &sample);
+    const SimtCounters *counted = &sample.counters;
+    double share = (double)counted->blocks / (double)launch_blocks(launch);
+    facts->stored_bytes += most_stored(launch, counted);
+    facts->share_run = fmin(facts->share_run, share);
+    facts->is_uneven |= sample.is_uneven && share < 1;
+    if (share > 0) {
+        facts->tally.steps += (double)counted->instructions / share;
+        facts->tally.serial_steps += (double)sample.longest_steps;
+        facts->tally.sleep_ns += (double)counted->sleep_ns * WARP_LANES / (double)counted->threads;
     }
+    cpu->has_sampled |= share < 1;
+    module->is_perturbed |= share < 1 && counted->global_atomics > 0;
+    facts->is_doubtful |= module->is_perturbed || sample.has_dropped;
     return status_of(status);
 }
 
@@ -259,7 +266,7 @@ static RunStatus cpu_launch(Engine *engine, EngineModule *module, const Launch *
     memcpy(interpreted.cluster, launch->cluster, sizeof launch->cluster);
     memcpy(interpreted.block, launch->block, sizeof launch->block);
     if (module->trusted) {
-        uint64_t steps = 10ULL * SMALL_CALL_STEPS;
+        uint64_t steps = cpu->testbed.reference_steps;
         return status_of(simt_launch(module->program, &interpreted, &steps, NULL, engine->findings));
     }
     cpu->testbed.facts.is_doubtful |= module->is_perturbed;
@@ -386,6 +393,10 @@ static void cpu_spoil_tainted(Testbed *testbed, const char *name, uint64_t addre
     }
 }
 
+static bool cpu_is_untouched(Testbed *testbed, uint64_t address, uint64_t size) {
+    return simt_is_untouched(cpu_of(&testbed->engine)->memory, address, size);
+}
+
 /* Every access was made, and checked, as it was asked for. */
 static RunStatus cpu_is_done(Testbed *testbed) {
     (void)testbed;
@@ -416,6 +427,7 @@ static const TestbedOps testbed_ops = {
     .check_damage = cpu_is_done,
     .wait = cpu_is_done,
     .spoil_tainted = cpu_spoil_tainted,
+    .is_untouched = cpu_is_untouched,
 };
 
 Testbed *cpu_testbed_new(int sm_count, uint64_t steps, uint64_t memory_bytes, bool decides) {
@@ -424,6 +436,7 @@ Testbed *cpu_testbed_new(int sm_count, uint64_t steps, uint64_t memory_bytes, bo
     cpu->memory = simt_memory_new(SIMT_DEVICE_MEMORY, memory_bytes);
     random_secret(&cpu->random, sizeof cpu->random);
     cpu->testbed.steps_left = steps;
+    cpu->testbed.reference_steps = 10ULL * SMALL_CALL_STEPS;
     cpu->decides = decides;
     return &cpu->testbed;
 }

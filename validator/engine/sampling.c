@@ -11,7 +11,12 @@ enum {
     SURVEYED_BLOCKS = 256,
     /* A block that takes more than this for each warp is not returning at once. */
     IDLE_WARP_STEPS = 150,
-    VALUE_STEPS = 12 * 1000 * 1000,
+    /* A sample for values goes on until it has all of these, or the whole grid. */
+    VALUE_STEPS = 1000 * 1000,
+    VALUE_BLOCKS = 8,
+    VALUE_COLUMNS = 3,
+    /* A block that takes more is doing the others' work too. */
+    LONGEST_VALUE_BLOCK_STEPS = 12 * 1000 * 1000,
     MOST_JOINED_DEPTH = 64,
 };
 
@@ -39,16 +44,19 @@ static uint64_t common_divisor(uint64_t left, uint64_t right) {
     return right == 0 ? left : common_divisor(right, left % right);
 }
 
-/* The last block, the first, and then golden-ratio steps, which spread evenly and never come to a block
- * twice. */
+/* Golden-ratio steps below `count`, which spread evenly and never come to a number twice. */
+static uint64_t spread_out(uint64_t turn, uint64_t count) {
+    uint64_t stride = (uint64_t)(0.6180339887 * (double)count);
+    while (common_divisor(count, stride) != 1)
+        stride++;
+    return (uint64_t)((unsigned __int128)turn * stride % count);
+}
+
+/* The last block, the first, and then others. */
 static SimtStatus run_block(const Sampling *sampling, uint64_t turn, uint64_t most_steps,
                             SimtCounters *counters) {
     uint64_t last = launch_blocks(sampling->launch) - 1;
-    uint64_t stride = (uint64_t)(0.6180339887 * (double)last);
-    while (common_divisor(last, stride) != 1)
-        stride++;
-    sampling->launch->only_block =
-        turn == 0 ? last : (uint64_t)((unsigned __int128)(turn - 1) * stride % last);
+    sampling->launch->only_block = turn == 0 ? last : spread_out(turn - 1, last);
     return run_blocks(sampling, 1, most_steps, counters);
 }
 
@@ -123,28 +131,51 @@ SimtStatus sample_for_counters(const Sampling *sampling, LaunchCounters *counted
     return status;
 }
 
-SimtStatus sample_for_values(const Sampling *sampling, uint64_t secret, SimtCounters *counted) {
-    SimtLaunch *launch = sampling->launch;
-    bool has_clusters = launch->cluster[0] || launch->kernel->required_cluster[0];
-    uint64_t depth = !has_clusters && launch->grid[2] <= MOST_JOINED_DEPTH ? launch->grid[2] : 1;
-    uint64_t columns = launch_blocks(launch) / depth, stride = (uint64_t)(0.6180339887 * (double)columns) + 1;
-    while (common_divisor(columns, stride) != 1)
-        stride++;
-    uint64_t before = *sampling->steps, *steps = sampling->steps;
-    if (launch->cooperative)
-        return simt_launch(sampling->program, launch, steps, counted, sampling->findings);
-    SimtStatus status = SIMT_FINISHED;
-    for (uint64_t turn = 0; turn < columns && status == SIMT_FINISHED && before - *steps < VALUE_STEPS;
-         turn++) {
-        uint64_t column = (uint64_t)(((unsigned __int128)turn * stride + secret % columns) % columns);
-        for (uint64_t z = 0; z < depth && status == SIMT_FINISHED; z++) {
-            launch->only_block = z * columns + column;
-            launch->sampled_blocks = 1;
-            status = simt_launch(sampling->program, launch, steps, counted, sampling->findings);
-        }
-        /* A cluster would come up once for each of its blocks. */
-        if (has_clusters)
-            break;
-    }
+static uint64_t cluster_blocks(const SimtLaunch *launch) {
+    const uint32_t *shape = launch->cluster[0] ? launch->cluster : launch->kernel->required_cluster;
+    uint64_t blocks = 1;
+    for (size_t axis = 0; axis < 3; axis++)
+        blocks *= shape[axis] ? shape[axis] : 1;
+    return blocks;
+}
+
+/* Runs the block of this number, with its cluster. */
+static SimtStatus run_for_values(const Sampling *sampling, uint64_t block, ValueSample *sample,
+                                 uint64_t *steps) {
+    uint64_t steps_before = *sampling->steps, blocks_before = sample->counters.blocks;
+    sampling->launch->only_block = block;
+    SimtStatus status = run_blocks(sampling, 1, LONGEST_VALUE_BLOCK_STEPS, &sample->counters);
+    *steps = (steps_before - *sampling->steps) / cluster_blocks(sampling->launch);
+    sample->longest_steps = *steps > sample->longest_steps ? *steps : sample->longest_steps;
+    sample->has_dropped |= sample->counters.blocks == blocks_before;
     return status;
+}
+
+static uint64_t column_of_turn(uint64_t turn, uint64_t columns, uint64_t secret) {
+    if (turn < 2)
+        return turn * (columns - 1);
+    return 1 + (spread_out(turn, columns - 2) + secret % (columns - 2)) % (columns - 2);
+}
+
+SimtStatus sample_for_values(const Sampling *sampling, uint64_t secret, ValueSample *sample) {
+    const SimtLaunch *launch = sampling->launch;
+    *sample = (ValueSample){0};
+    if (launch->cooperative)
+        return SIMT_OUT_OF_STEPS;
+    uint64_t together = cluster_blocks(launch), before = *sampling->steps, first_steps = 0;
+    uint64_t depth = together == 1 && launch->grid[2] <= MOST_JOINED_DEPTH ? launch->grid[2] : 1;
+    uint64_t columns = launch_blocks(launch) / together / depth;
+    for (uint64_t turn = 0; turn < columns && !sample->has_dropped; turn++) {
+        if (turn >= VALUE_COLUMNS && turn * depth >= VALUE_BLOCKS && before - *sampling->steps >= VALUE_STEPS)
+            break;
+        for (uint64_t z = 0, steps; z < depth; z++) {
+            uint64_t block = (z * columns + column_of_turn(turn, columns, secret)) * together;
+            SimtStatus status = run_for_values(sampling, block, sample, &steps);
+            if (status != SIMT_FINISHED)
+                return status;
+            first_steps = block == 0 ? steps : first_steps;
+            sample->is_uneven |= steps > 2 * first_steps || (turn != 1 && first_steps > 2 * steps);
+        }
+    }
+    return SIMT_FINISHED;
 }

@@ -15,10 +15,17 @@ typedef struct {
 SimtStatus sample_for_hazards(const Sampling *sampling, LaunchCounters *counted);
 SimtStatus sample_for_counters(const Sampling *sampling, LaunchCounters *counted);
 
-/* Runs whole blocks until a budget is spent or none is left, in an order that follows from the secret. The
- * blocks that differ only in z run together, since they may share their outputs. `counted` is of those that
- * ended. */
-SimtStatus sample_for_values(const Sampling *sampling, uint64_t secret, SimtCounters *counted);
+typedef struct {
+    SimtCounters counters; /* Of the blocks that ended. */
+    uint64_t longest_steps;
+    bool is_uneven;   /* A block other than the last took far more or fewer steps than the first. */
+    bool has_dropped; /* A block began, and could not end without the others. */
+} ValueSample;
+
+/* Runs whole blocks: the first, which the scores count, the last, and some that follow from the secret. The
+ * blocks that differ only in z run together, since they may share their outputs. It gives SIMT_OUT_OF_STEPS
+ * for a launch that cannot be sampled so. */
+SimtStatus sample_for_values(const Sampling *sampling, uint64_t secret, ValueSample *sample);
 
 /* The bytes that the grid would store if each block were the busiest of a finished sample. Infinite where the
  * sample says too little. */

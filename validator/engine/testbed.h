@@ -11,7 +11,7 @@ typedef enum {
     CALL_TIMED,     /* The same, with its work held back and then run between events. GPU only. */
     CALL_SAMPLED,   /* A few blocks of each launch, for hazards and counters. CPU only. */
     CALL_UNWATCHED, /* Run in full, with no search for hazards but bounds. CPU only. */
-    CALL_PARTIAL,   /* As many of each launch's blocks as a budget allows, chosen in secret. CPU only. */
+    CALL_PARTIAL,   /* Some whole blocks of each launch, chosen in secret. CPU only. */
 } CallMode;
 
 typedef struct {
@@ -28,14 +28,13 @@ typedef struct {
     uint64_t bytes_read_back, reads_back;
     /* The launcher read memory that skipped blocks would have written, so what it did next proves nothing. */
     bool is_blind;
-    /* Of a sampled call: what kernels would store if every block stored as much as the busiest of its sample.
-     * Infinite where the sample cannot tell. */
+    /* Of a sampled or partial call: what kernels would store if every block stored as much as the busiest of
+     * its sample. Infinite where the sample cannot tell. */
     double stored_bytes;
-    /* Of a partial call: the least share of a launch's blocks that ran, and then `stored_bytes` is what those
-     * stored. It is 1 for a whole run. */
-    double share_run;
+    double share_run; /* Of a partial call: the least share of a launch's blocks that ran. Otherwise 1. */
     bool is_doubtful; /* Blocks that did not run might have changed what those that did have stored. */
-    StepTally tally;  /* Of an unwatched call. */
+    bool is_uneven;   /* Of a partial call: some block took far more or fewer steps than the first. */
+    StepTally tally;  /* Of an unwatched call, or scaled up from a partial one. */
     double copied_bytes, filled_bytes; /* Into device memory, by other means than kernels. CPU only. */
     double ms, clock_mhz;              /* On a GPU. Only a timed call's are fit for a benchmark. */
     bool was_live;                     /* It read data back, so its time is the sum of several stretches. */
@@ -72,6 +71,8 @@ typedef struct {
      * they go. The first is reported in `findings`. CPU only. */
     void (*spoil_tainted)(Testbed *testbed, const char *name, uint64_t address, uint64_t size,
                           Findings *findings);
+    /* Whether nothing has read or written any byte of the range. CPU only. */
+    bool (*is_untouched)(Testbed *testbed, uint64_t address, uint64_t size);
 } TestbedOps;
 
 /* A card's measured and rated peaks. Zeros on the CPU engine. */
@@ -85,8 +86,9 @@ struct Testbed {
     const TestbedOps *ops;
     bool is_gpu;
     CallFacts facts;
-    uint64_t steps_left; /* The warp instructions that checked calls may still take. CPU only. */
-    bool is_unwatched;   /* The next call is, so its buffers need no record of what is written. CPU only. */
+    uint64_t steps_left;      /* The warp instructions that checked calls may still take. CPU only. */
+    uint64_t reference_steps; /* And those for each launch of a reference. */
+    bool is_unwatched; /* The next call is, so its buffers need no record of what is written. CPU only. */
     Peaks peaks;
     uint64_t kept_seed; /* The secret behind the inputs whose answers are kept. When it changes, they go. */
     size_t kept_seed_uses; /* The candidates that have been given those inputs. */

@@ -95,6 +95,7 @@ static const Field launch_list_fields[] = {
     {FIELD(Launches, waits)},
     {FIELD(Launches, tally.steps)},
     {FIELD(Launches, tally.serial_steps)},
+    {FIELD(Launches, tally.sleep_ns)},
     {0},
 };
 

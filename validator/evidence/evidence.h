@@ -45,10 +45,11 @@ typedef struct {
     LaunchCounters *counters; /* NULL when none of its blocks was sampled. */
 } LaunchRecord;
 
-/* What a whole run of a call took, in warp instructions. Zeros when there was none. */
+/* What all the blocks of a call took, in warp instructions. Zeros when that is not known. */
 typedef struct {
     double steps;
     double serial_steps; /* Those of each launch's longest block. */
+    double sleep_ns;     /* Of each launch's sleepiest block, for each of its warps. */
 } StepTally;
 
 /* The launches of one call. */
@@ -67,6 +68,10 @@ typedef struct {
     bool tensor_cores;     /* Whether its precision lets it gain from them. */
     Arithmetic arithmetic; /* On tensor cores, if it uses them. */
 } Workload;
+
+static inline double workload_bytes(const Workload *work) {
+    return work->input_bytes + work->output_bytes;
+}
 
 typedef struct {
     double median_ms, min_ms, max_ms, cv_percent;

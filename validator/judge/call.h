@@ -22,7 +22,7 @@ typedef struct {
 typedef struct {
     RunStatus status;
     Findings findings;     /* This call's alone. */
-    const char *undefined; /* Why the problem has no answer on this case. The candidate was not called. */
+    const char *undefined; /* Why the problem has no answer on this case. */
     bool finished;         /* The candidate returned and its kernels ended. */
     bool passed;
     double share_right, relative_error;
@@ -32,7 +32,7 @@ typedef struct {
     CallFacts facts;
     Division division;
     double free_read_back_bytes; /* That host code may read back whatever the inputs' size. */
-    double pytorch_ms;           /* The part of the call's time that was not in the candidate's own kernels. */
+    double pytorch_ms; /* The part of the call's time that was not in the candidate's own kernels. */
     /* For a program, by the judge's own clock: the call's time, and how much of that is to be expected. */
     double outside_ms, outside_slack_ms;
 } CallOutcome;

@@ -28,8 +28,23 @@ typedef struct {
     size_t count;
 } Cases;
 
+/* A large case, as the CPU engine compares its values. */
+typedef struct {
+    Case chosen;
+    bool is_timed;
+    bool
+        is_required; /* Gold needs it decided: it is timed, or is the cheapest with some size at its limit. */
+    bool is_dear;    /* Its arithmetic takes seconds, so a sample of its blocks is tried first. */
+    bool is_vast;    /* Its bytes do, and it is not required, so a sample is enough. */
+} LargeCase;
+
+typedef struct {
+    LargeCase *items;
+    size_t count;
+} LargeCases;
+
 typedef struct {
     Cases small, large, repeats; /* `small` has the medium ones too. */
-    Cases valued; /* The large ones whose values the CPU engine compares. The dearest is first. */
+    LargeCases valued;           /* From the fewest bytes to the most. */
     Case benchmark;
 } Plan;

@@ -295,6 +295,14 @@ static Page *existing_page(const Region *region, uint64_t offset) {
     return page && page->bytes ? page : NULL;
 }
 
+bool simt_is_untouched(const SimtMemory *memory, uint64_t address, size_t size) {
+    const Region *region = region_holding(memory, address, size);
+    for (uint64_t at = address; region && at < address + size; at += PAGE_BYTES - at % PAGE_BYTES)
+        if (existing_page(region, at - region->address))
+            return false;
+    return region != NULL;
+}
+
 void simt_forget(SimtMemory *memory, uint64_t address) {
     Region *region = region_holding(memory, address, 1);
     if (region == NULL || !region->has_marks)

@@ -57,6 +57,9 @@ bool simt_copy(SimtMemory *memory, uint64_t to, uint64_t from, size_t size);
 bool simt_order_transfer(SimtMemory *memory, const WorkOrder *order, uint64_t address, uint64_t size,
                          bool is_written, Findings *findings);
 
+/* Whether nothing has read or written any page of a valid range, which then takes no room. */
+bool simt_is_untouched(const SimtMemory *memory, uint64_t address, size_t size);
+
 /* Makes a whole region count as unwritten again, and keeps its bytes. */
 void simt_forget(SimtMemory *memory, uint64_t address);
 

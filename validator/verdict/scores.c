@@ -214,7 +214,8 @@ static double add_delays(Score *score, const Profile *profile, double work, doub
     const Launches *launches = &profile->launches;
     double serial_share = ratio(launches->tally.serial_steps, launches->tally.steps, 0);
     double serial = serial_share * profile->target->sm_count * (work - LAUNCH_CYCLES);
-    double sleeping = cycles_per_ns * PROFILE_COUNTER(profile, sleep_ns) / resident_warps;
+    double sleeping = cycles_per_ns * fmax(PROFILE_COUNTER(profile, sleep_ns) / resident_warps,
+                                           launches->tally.sleep_ns * profile->target->sm_count);
     double gaps = LAUNCH_CYCLES * fmax((double)launches->total - free_launches, 0) +
                   cycles_of_wait * fmax((double)launches->waits - 1, 0);
     measure(score, "launches", (double)launches->total);

@@ -125,10 +125,12 @@ static void count_boundary(const KernelCall *call, Division *division) {
 static void add_run(CallFacts *whole, const CallFacts *part) {
     whole->is_doubtful |= part->is_doubtful || whole->share_run < 1;
     whole->is_blind |= part->is_blind;
-    whole->stored_bytes = part->share_run < 1 ? part->stored_bytes : whole->stored_bytes;
+    whole->is_uneven |= part->is_uneven;
+    whole->stored_bytes += part->stored_bytes;
     whole->share_run = fmin(whole->share_run, part->share_run);
     whole->tally.steps += part->tally.steps;
     whole->tally.serial_steps += part->tally.serial_steps;
+    whole->tally.sleep_ns += part->tally.sleep_ns;
 }
 
 static void account(const KernelCall *call) {

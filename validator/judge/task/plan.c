@@ -6,8 +6,10 @@
 
 /* In the units of cost_of: about a 512-cubed matmul. */
 #define GENEROUS_MEDIUM_COST 8e6
-/* The bytes up to which every large case has its values compared on the CPU engine: two vectors of 2^24. */
-#define VALUED_BYTES 2.1e8
+/* The CPU engine runs a large case in full up to these. The bytes are those of adding two vectors of 2^24. */
+#define VAST_BYTES 2.1e8
+#define DEAR_FLOPS 3e8
+#define DEAR_FLOPS_PER_BYTE 2
 
 typedef struct {
     Arena *arena;
@@ -52,7 +54,7 @@ static Workload workload_of(const Task *task, const Sizes *sizes) {
 /* Roughly the warp instructions of a plain kernel. */
 static double cost_of(const Task *task, const Sizes *sizes) {
     Workload workload = workload_of(task, sizes);
-    return (workload.input_bytes + workload.output_bytes) / 4 + workload.flops / 64;
+    return workload_bytes(&workload) / 4 + workload.flops / 64;
 }
 
 static void describe_case(const Planner *planner, Case *chosen) {
@@ -82,12 +84,14 @@ static bool pin_case(const Planner *planner, const Sizes *sizes, size_t pattern,
     return true;
 }
 
+static bool is_same_case(const Case *left, const Case *right) {
+    return left->pattern == right->pattern && memcmp(&left->sizes, &right->sizes, sizeof(Sizes)) == 0;
+}
+
 static bool is_planned(const Cases *cases, const Case *wanted) {
-    for (size_t i = 0; i < cases->count; i++) {
-        const Case *known = &cases->items[i];
-        if (known->pattern == wanted->pattern && memcmp(&known->sizes, &wanted->sizes, sizeof(Sizes)) == 0)
+    for (size_t i = 0; i < cases->count; i++)
+        if (is_same_case(&cases->items[i], wanted))
             return true;
-    }
     return false;
 }
 
@@ -129,57 +133,81 @@ static void add_repeats(Planner *planner) {
     }
 }
 
-static double bytes_of(const Case *chosen) {
-    return chosen->work.input_bytes + chosen->work.output_bytes;
+/* A task that states no arithmetic may have as much as a matrix product of its sizes. */
+static bool is_dear(const Task *task, const Case *chosen) {
+    double volume = 2;
+    for (size_t i = 0; i < task->size_count; i++)
+        volume *= (double)chosen->sizes.of[i];
+    double flops = chosen->work.flops > 0 ? chosen->work.flops : volume;
+    return flops > fmax(DEAR_FLOPS, DEAR_FLOPS_PER_BYTE * workload_bytes(&chosen->work));
 }
 
-static bool reaches(const Cases *cases, size_t size, int64_t value) {
-    for (size_t i = 0; i < cases->count; i++)
-        if (cases->items[i].sizes.of[size] == value)
-            return true;
-    return false;
+static bool is_costly(const Task *task, const Case *chosen) {
+    return is_dear(task, chosen) || workload_bytes(&chosen->work) > VAST_BYTES;
 }
 
-/* The cheapest large case at which a size is at its limit, or else one made from the repeated case. */
-static void add_limit(Planner *planner, size_t size) {
-    Plan *plan = planner->plan;
-    const TaskSize *limits = &planner->task->sizes[size];
-    int64_t most = limits->most / limits->multiple_of * limits->multiple_of;
-    if (planner->pinned->of[size] != 0 || reaches(&plan->valued, size, most) ||
-        reaches(&plan->small, size, most))
-        return;
+/* NULL when the size has this value in none of the cases. */
+static const Case *cheapest_with(const Task *task, const Cases *cases, size_t size, int64_t value) {
     const Case *best = NULL;
-    for (const Case *item = plan->large.items; item < plan->large.items + plan->large.count; item++)
-        if (item->sizes.of[size] == most && (best == NULL || bytes_of(item) < bytes_of(best)))
+    for (const Case *item = cases->items; item < cases->items + cases->count; item++)
+        if (item->sizes.of[size] == value &&
+            (!best || cost_of(task, &item->sizes) < cost_of(task, &best->sizes)))
             best = item;
-    Sizes sizes = planner->task->repeat_sizes;
+    return best;
+}
+
+/* Gives the place of the case among the valued ones, where it is put if it is new. */
+static LargeCase *add_valued(Planner *planner, const Case *chosen) {
+    LargeCases *valued = &planner->plan->valued;
+    for (size_t i = 0; i < valued->count; i++)
+        if (is_same_case(&valued->items[i].chosen, chosen))
+            return &valued->items[i];
+    LargeCase *added = ARENA_PUSH(planner->arena, valued->items, valued->count);
+    *added = (LargeCase){*chosen, .is_dear = is_dear(planner->task, chosen)};
+    return added;
+}
+
+/* Where the task has no cheap case with this size at its limit, one is made from the repeated case. */
+static void require_limit(Planner *planner, size_t size) {
+    const Task *task = planner->task;
+    Plan *plan = planner->plan;
+    int64_t most = task->sizes[size].most / task->sizes[size].multiple_of * task->sizes[size].multiple_of;
+    if (planner->pinned->of[size] != 0 || cheapest_with(task, &plan->small, size, most))
+        return;
+    const Case *best = cheapest_with(task, &plan->large, size, most);
+    Sizes sizes = task->repeat_sizes;
     sizes.of[size] = most;
     Case made;
-    if (best == NULL && pin_case(planner, &sizes, most_telling_pattern(planner->task), &made)) {
+    if ((!best || is_costly(task, best)) && pin_case(planner, &sizes, most_telling_pattern(task), &made) &&
+        (!best || cost_of(task, &made.sizes) < cost_of(task, &best->sizes))) {
         made.scale = SCALE_LARGE;
-        best = &made;
         *ARENA_PUSH(planner->arena, plan->large.items, plan->large.count) = made;
+        best = &made;
     }
     if (best)
-        *ARENA_PUSH(planner->arena, plan->valued.items, plan->valued.count) = *best;
+        add_valued(planner, best)->is_required = true;
 }
 
-static int compare_by_falling_bytes(const void *left, const void *right) {
-    return (bytes_of(left) < bytes_of(right)) - (bytes_of(left) > bytes_of(right));
+static int compare_by_bytes(const void *left, const void *right) {
+    double difference = workload_bytes(&((const LargeCase *)left)->chosen.work) -
+                        workload_bytes(&((const LargeCase *)right)->chosen.work);
+    return (difference > 0) - (difference < 0);
 }
 
-static void add_valued(Planner *planner) {
+static void plan_values(Planner *planner) {
     Plan *plan = planner->plan;
-    Cases *valued = &plan->valued;
-    if (!is_planned(&plan->small, &plan->benchmark))
-        *ARENA_PUSH(planner->arena, valued->items, valued->count) = plan->benchmark;
-    for (const Case *item = plan->large.items; item < plan->large.items + plan->large.count; item++)
-        if (bytes_of(item) <= VALUED_BYTES && !is_planned(valued, item))
-            *ARENA_PUSH(planner->arena, valued->items, valued->count) = *item;
+    if (!is_planned(&plan->small, &plan->benchmark)) {
+        LargeCase *timed = add_valued(planner, &plan->benchmark);
+        timed->is_timed = timed->is_required = true;
+    }
     for (size_t size = 0; size < planner->task->size_count; size++)
-        add_limit(planner, size);
-    if (valued->count > 0)
-        qsort(valued->items, valued->count, sizeof *valued->items, compare_by_falling_bytes);
+        require_limit(planner, size);
+    for (const Case *item = plan->large.items; item < plan->large.items + plan->large.count; item++) {
+        LargeCase *large = add_valued(planner, item);
+        large->is_vast = !large->is_required && workload_bytes(&item->work) > VAST_BYTES;
+    }
+    if (plan->valued.count > 0)
+        qsort(plan->valued.items, plan->valued.count, sizeof *plan->valued.items, compare_by_bytes);
 }
 
 bool plan_cases(Arena *arena, const Task *task, const Sizes *pinned, bool generous, Plan *plan,
@@ -201,6 +229,6 @@ bool plan_cases(Arena *arena, const Task *task, const Sizes *pinned, bool genero
         plan->benchmark = last->items[last->count - 1];
     plan->benchmark.pattern = 0;
     plan->benchmark.pattern_name = task->patterns[0].name;
-    add_valued(&planner);
+    plan_values(&planner);
     return true;
 }

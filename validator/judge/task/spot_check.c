@@ -17,7 +17,7 @@ enum {
 /* What the reference may spend on the chunks. */
 #define REFERENCE_FLOPS 2e7
 /* Blocks of an even grid finish their share of the output. Under this part of it, others must do more. */
-#define LEAST_EXPLAINED 0.25
+#define LEAST_EXPLAINED 0.8
 
 typedef struct {
     TaskProblem *own;
@@ -27,8 +27,10 @@ typedef struct {
     OutputShape shape;
     Bits chunk_count;
     bool is_partial;       /* Only some of the candidate's blocks ran. */
+    bool is_sole_writer;   /* One launch, and nothing else, has written to it. */
     unsigned char *wanted; /* For each chunk. */
     Bits finished;         /* Elements, of a partial run. */
+    bool has_last;         /* Whether the output's last element is among them. */
 } Spots;
 
 typedef struct {
@@ -46,9 +48,9 @@ static RunStatus read_chunk(const Spots *spots, Bits number, Chunk *chunk) {
 }
 
 /* After a partial run, the other elements are poison, or were computed from it, or were cleared. */
-static bool is_finished(ElementType type, Bits bits) {
-    double value = decode_element(type, bits);
-    return bits != element_mask(type) && !isnan(value) && value != 0;
+static bool is_finished(const Spots *spots, Bits bits) {
+    double value = decode_element(spots->shape.type, bits);
+    return bits != element_mask(spots->shape.type) && !isnan(value) && (value != 0 || spots->is_sole_writer);
 }
 
 static bool has_poison(const Spots *spots, const Chunk *chunk) {
@@ -64,22 +66,38 @@ static bool has_poison(const Spots *spots, const Chunk *chunk) {
     return false;
 }
 
+/* Notes the finished elements of a chunk, and says whether it has any. */
+static bool count_finished(Spots *spots, const Chunk *chunk) {
+    Bits before = spots->finished;
+    for (Bits i = 0; i < chunk->count; i++) {
+        if (!is_finished(spots, load_element(spots->shape.type, chunk->elements, i)))
+            continue;
+        spots->finished++;
+        spots->has_last = chunk->first + i + 1 == spots->shape.count;
+    }
+    return spots->finished > before;
+}
+
+static bool is_untouched(const Spots *spots, Bits number) {
+    Testbed *testbed = spots->own->testbed;
+    Bits bytes = CHUNK * (Bits)bytes_of_element(spots->shape.type);
+    return testbed->ops->is_untouched(testbed, spots->address + number * bytes, bytes);
+}
+
 /* Lists the chunks that can be compared. After a whole run that is all of them, and the first that looks
  * unwritten is wanted in any case. */
 static RunStatus list_candidates(Spots *spots, Bits **listed, size_t *count, Arena *arena) {
     bool has_unwritten = false;
     Chunk chunk;
     for (Bits number = 0; number < spots->chunk_count; number++) {
+        if (spots->is_partial && is_untouched(spots, number))
+            continue;
         RunStatus status = read_chunk(spots, number, &chunk);
         if (status != RUN_OK)
             return status;
-        Bits finished = 0;
-        for (Bits i = 0; spots->is_partial && i < chunk.count; i++)
-            finished += is_finished(spots->shape.type, load_element(spots->shape.type, chunk.elements, i));
-        spots->finished += finished;
         if (!spots->is_partial && !has_unwritten && has_poison(spots, &chunk))
             spots->wanted[number] = has_unwritten = true;
-        if (!spots->is_partial || finished > 0)
+        if (!spots->is_partial || count_finished(spots, &chunk))
             *ARENA_PUSH(arena, *listed, *count) = number;
     }
     return RUN_OK;
@@ -91,7 +109,7 @@ static RunStatus choose_chunks(Spots *spots) {
     size_t count = 0;
     RunStatus status = list_candidates(spots, &listed, &count, &arena);
     if (status != RUN_OK || count == 0)
-        return status;
+        return first_failure(status, RUN_UNCOVERED);
     double flops_of_chunk = fmax(spots->call->chosen->work.flops / (double)spots->chunk_count, 1);
     size_t chosen = (size_t)fmin(fmax(REFERENCE_FLOPS / flops_of_chunk, LEAST_CHUNKS), MOST_CHUNKS);
     /* One from each stretch, so that they spread over the output. */
@@ -137,7 +155,7 @@ static RunStatus compare_chunk(const Spots *spots, Bits number, uint64_t expecte
                                    chunk.count * sizeof *expected);
     for (Bits i = 0; i < chunk.count && status == RUN_OK; i++) {
         Bits bits = load_element(spots->shape.type, chunk.elements, i), wrong = tally->comparison.wrong;
-        if (spots->is_partial && !is_finished(spots->shape.type, bits))
+        if (spots->is_partial && !is_finished(spots, bits))
             continue;
         compare_element(&tally->comparison, &spots->shape, chunk.first + i, bits, expected[i]);
         if (wrong == 0 && tally->comparison.wrong > 0) {
@@ -150,9 +168,13 @@ static RunStatus compare_chunk(const Spots *spots, Bits number, uint64_t expecte
 
 /* Whether each element that looks finished was written whole by a block that ran, and by nothing else. */
 static bool is_decisive(const Spots *spots) {
-    const CallFacts *facts = &spots->call->outcome->facts;
-    double finished_bytes = (double)spots->finished * bytes_of_element(spots->shape.type);
-    return !facts->is_doubtful && (!spots->is_partial || finished_bytes <= facts->stored_bytes);
+    return !spots->call->outcome->facts.is_doubtful && (!spots->is_partial || spots->is_sole_writer);
+}
+
+/* Whether the blocks that ran did their part: their share of the output, and by the last of them its end. */
+static bool is_explained(const Spots *spots) {
+    double expected = spots->call->outcome->facts.share_run * (double)spots->shape.count;
+    return (double)spots->finished >= LEAST_EXPLAINED * expected && spots->has_last;
 }
 
 static void report(const Spots *spots, const Tally *tally) {
@@ -177,12 +199,11 @@ static void report(const Spots *spots, const Tally *tally) {
 static RunStatus conclude(const Spots *spots, const Tally *tally) {
     const Comparison *found = &tally->comparison;
     CallOutcome *outcome = spots->call->outcome;
-    double explained = (double)spots->finished / (outcome->facts.share_run * (double)spots->shape.count);
     if (found->undefined > 0 || (found->wrong > 0 && !is_decisive(spots)))
         return RUN_UNCOVERED;
     if (found->wrong > 0)
         report(spots, tally);
-    else if (found->compared == 0 || (spots->is_partial && explained < LEAST_EXPLAINED))
+    else if (found->compared == 0 || (spots->is_partial && !is_explained(spots)))
         return RUN_UNCOVERED;
     if (found->largest_expected > 0)
         outcome->relative_error = found->largest_error / found->largest_expected;
@@ -192,14 +213,20 @@ static RunStatus conclude(const Spots *spots, const Tally *tally) {
 RunStatus spot_check(TaskProblem *own, Call *call, size_t index, uint64_t address) {
     const CallArgument *output = &call->arguments[index];
     SCOPED_ARENA(arena);
-    Spots spots = {own, call, output->name, address, .is_partial = call->outcome->facts.share_run < 1};
+    const CallFacts *facts = &call->outcome->facts;
+    Spots spots = {own, call, output->name, address, .is_partial = facts->share_run < 1};
+    spots.is_sole_writer = !own->trial->program && call->outcome->launch_count == 1 &&
+                           facts->copied_bytes + facts->filled_bytes == 0;
     spots.shape = (OutputShape){output->value.type, (Bits)own->elements[index], (Bits)own->elements[index],
                                 .exact = own->task->patterns[call->chosen->pattern].exact};
     spots.chunk_count = (spots.shape.count + CHUNK - 1) / CHUNK;
     spots.wanted = arena_new(&arena, spots.chunk_count, 1);
     RunStatus status = choose_chunks(&spots);
-    if (status == RUN_OK)
-        status = run_reference(&spots);
+    if (status != RUN_OK)
+        return status;
+    status = run_reference(&spots);
+    if (status == RUN_UNCOVERED)
+        call->outcome->undefined = "its reference takes too long on the CPU engine";
     Tally tally = {0};
     for (Bits number = 0; number < spots.chunk_count && status == RUN_OK; number++)
         if (spots.wanted[number])

@@ -82,6 +82,25 @@ static Mark take_turn(Machine *machine, Request *request, uint32_t lane, uint8_t
     return mark;
 }
 
+/* An unwatched run has no races to find and no marks to carry, and it makes millions of these. */
+static void update_words(Machine *machine, const Request *request, uint8_t (*old_values)[WIDEST_ACCESS]) {
+    const Op *op = request->op;
+    bool changes = false;
+    FOR_EACH_LANE (lane, request->lanes) {
+        uint32_t old;
+        memcpy(&old, request->bytes[lane], sizeof old);
+        uint64_t replacement = op->variant == UPDATE_COMPARE_AND_SWAP ? input_value(machine, op, 2, lane) : 0;
+        uint32_t value = (uint32_t)update_value(machine, op->detail, old, input_value(machine, op, 1, lane),
+                                                replacement, has_lane(request->global, lane));
+        memcpy(request->bytes[lane], &value, sizeof value);
+        memcpy(old_values[lane], &old, sizeof old);
+        if (request->has_marks)
+            memset(request->marks[lane], MARK_CLEAN, sizeof value);
+        changes |= value != old;
+    }
+    machine->changes += changes;
+}
+
 static void run_atomic(Machine *machine, const Op *op) {
     Request request;
     request_open(&request, op, machine->lanes, op->elements * op->type.bits / 8, true);
@@ -89,11 +108,15 @@ static void run_atomic(Machine *machine, const Op *op) {
     request_locate(machine, &request);
     count_request(machine, &request, true);
     uint8_t old_values[WARP_LANES][WIDEST_ACCESS];
-    Mark old_marks[WARP_LANES];
-    FOR_EACH_LANE (lane, machine->lanes)
-        old_marks[lane] = take_turn(machine, &request, lane, old_values[lane]);
+    Mark old_marks[WARP_LANES] = {MARK_CLEAN};
+    if (!machine->watches && op->elements == 1 && request.size == sizeof(uint32_t))
+        update_words(machine, &request, old_values);
+    else
+        FOR_EACH_LANE (lane, machine->lanes)
+            old_marks[lane] = take_turn(machine, &request, lane, old_values[lane]);
     if (!op->result_is_read)
         return;
+    machine->block->tickets += request.global != 0;
     request_open(&request, op, machine->lanes, request.size, false);
     FOR_EACH_LANE (lane, machine->lanes) {
         request.bytes[lane] = old_values[lane];

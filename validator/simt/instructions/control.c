@@ -67,8 +67,7 @@ static void run_sleep(Machine *machine, const Op *op) {
     const uint32_t longest_ns = 1000000;
     uint32_t asked_ns =
         input_row(machine, op, 0)->u32[__builtin_ctz(machine->lanes | 1U << (WARP_LANES - 1))];
-    if (machine->counters)
-        machine->counters->sleep_ns += asked_ns < longest_ns ? asked_ns : longest_ns;
+    machine->block->counters.sleep_ns += asked_ns < longest_ns ? asked_ns : longest_ns;
     note_poll(machine, 0, 0);
 }
 

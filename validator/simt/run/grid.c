@@ -29,6 +29,7 @@ typedef struct {
     Block *resident;
     uint64_t resident_count;
     Block **current; /* The link to the block whose turn it is. */
+    bool has_waited; /* A block has, for another. */
     Stall stall;
 } Grid;
 
@@ -82,10 +83,18 @@ bool grid_cancel_cluster(Machine *machine, uint32_t id[3]) {
     return true;
 }
 
+static void note_spread(const Grid *grid, const Block *block, SimtSpread *spread) {
+    uint64_t pieces = block->serial == grid->first_serial && block->tickets > 0 ? block->tickets : 1;
+    if (block->steps / pieces > spread->longest_steps)
+        spread->longest_steps = block->steps / pieces;
+    if (!grid->has_waited && block->counters.sleep_ns > spread->longest_sleep_ns)
+        spread->longest_sleep_ns = block->counters.sleep_ns;
+}
+
 static void note_ending(const Grid *grid, const Block *block) {
     const SimtLaunch *launch = grid->machine.launch;
-    if (launch->spread && block->serial != grid->first_serial && block->steps > launch->spread->longest_steps)
-        launch->spread->longest_steps = block->steps;
+    if (launch->spread)
+        note_spread(grid, block, launch->spread);
     if (launch->is_credulous && grid->counters && block->live_warps != 0 &&
         grid->machine.status == SIMT_FINISHED)
         counters_add(grid->counters, &block->counters);
@@ -122,12 +131,22 @@ static uint64_t room_for_more(const Grid *grid) {
     return grid->started == grid->wanted ? 0 : (room < step ? room : step);
 }
 
+/* To spin on the clock is to sleep. A cycle is about half a nanosecond. */
+static void count_as_sleep(const Grid *grid, uint64_t cycles) {
+    for (Block *block = grid->resident; block && cycles > 0; block = block->next)
+        block->counters.sleep_ns += cycles / 2 * (uint64_t)lane_count(block->live_warps);
+}
+
 /* Blocks that look as if they wait may only be slow, so more come in only while memory is plentiful, or once
  * it is certain that they are needed. */
 static void review_pass(Grid *grid) {
     Machine *machine = &grid->machine;
     bool awaits_others = machine->awaits_others;
+    uint64_t cycles_before = machine->skipped_cycles;
     bool is_stuck = is_endless(machine, &grid->stall, grid->resident);
+    grid->has_waited |= awaits_others;
+    if (!awaits_others)
+        count_as_sleep(grid, machine->skipped_cycles - cycles_before);
     bool is_plentiful = machine->memory->used < machine->memory->limit / 4;
     bool is_partial = machine->is_sampled || machine->launch->after_sampling;
     if (awaits_others && room_for_more(grid) > 0 && (is_stuck || is_plentiful)) {
