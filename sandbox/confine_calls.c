@@ -48,7 +48,7 @@ static const CallGroup allowed_calls[] = {
     {ALLOW_DRIVER, NAMES("ioctl", "sendmsg", "eventfd2", "get_mempolicy", "getcpu")},
     {ALLOW_SCRATCH,
      NAMES("mkdir", "mkdirat", "rmdir", "unlink", "unlinkat", "rename", "renameat", "renameat2", "chdir",
-           "ftruncate", "pwrite64", "fsync", "fdatasync", "flock", "umask")},
+           "ftruncate", "pwrite64", "fsync", "fdatasync", "flock", "umask", "dup2", "dup3")},
 };
 
 /* A call that is allowed only with one argument, under a mask, equal to a value. */
@@ -72,6 +72,8 @@ static const NarrowCall narrow_calls[] = {
     {ALWAYS, "prlimit64", 2, UINT64_MAX, 0},
     /* Commands up to F_SETOWN, which would send signals to another process. */
     {ALWAYS, "fcntl", 1, ~(uint64_t)7, 0},
+    /* Python's os.dup, with which compilers capture their own messages. */
+    {ALLOW_SCRATCH, "fcntl", 1, UINT64_MAX, F_DUPFD_CLOEXEC},
     {ALLOW_PROGRAMS, "clone", 0, NAMESPACE_FLAGS, 0},
     {ALLOW_DRIVER, "clone", 0, CLONE_THREAD | NAMESPACE_FLAGS, CLONE_THREAD},
 };

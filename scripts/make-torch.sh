@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Makes a Python with PyTorch and Triton in a folder of its own, and prints its path.
+# Makes a Python with PyTorch, Triton and CuTe DSL in a folder of its own, and prints its path.
 # Without a GPU it takes a PyTorch for the CPU, which is a fraction of the size: conda-forge's where there is
 # micromamba, and else PyTorch's own, or PyPI's where that cannot be reached.
 # usage: make-torch.sh FOLDER [gpu]     With gpu, it takes the PyTorch for a GPU even where there is none.
@@ -22,7 +22,7 @@ if [[ ! -e $folder/complete ]]; then
         echo "$folder holds other files. Name a folder that is new or empty." >&2
         exit 1
     fi
-    echo "Installing PyTorch and Triton into $folder" >&2
+    echo "Installing PyTorch, Triton and CuTe DSL into $folder" >&2
     rm -rf "$folder"
     trap 'mkdir -p "$folder" && touch "$marker"' EXIT
     if ! is_for_gpu && command -v micromamba >/dev/null; then
@@ -34,7 +34,7 @@ if [[ ! -e $folder/complete ]]; then
             install 'torch==2.11.*'
         fi
     fi
-    install 'triton==3.6.*' numpy einops ninja setuptools
+    install 'triton==3.6.*' 'nvidia-cutlass-dsl==4.9.*' numpy einops ninja setuptools
     touch "$folder/complete"
 fi
 echo "$python"

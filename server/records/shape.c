@@ -201,6 +201,7 @@ static json_t *read_value(const Field *field, json_t *value, bool is_table_row, 
 /* Gives the precision its short name. One that is unknown is left for the validator to refuse. */
 static void respell_precision(json_t *fields) {
     static const char *const spellings[][3] = {{"fp32", "float32", "torch.float32"},
+                                               {"tf32", "tfloat32", "tensorfloat32"},
                                                {"fp16", "float16", "torch.float16"},
                                                {"bf16", "bfloat16", "torch.bfloat16"}};
     for (size_t i = 0; i < COUNT_OF(spellings); i++)

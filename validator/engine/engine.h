@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #include "base/error.h"
+#include "validator/ptx/ptx.h"
 #include "validator/simt/tensor_map.h"
 #include "validator/simt/work_order.h"
 #include "validator/verdict/findings.h"
@@ -38,6 +39,7 @@ typedef struct {
     uint32_t cluster[3]; /* Zeros unless the launch asks for clusters. */
     uint32_t shared_bytes;
     Text parameters;
+    const PtxFunction *declaration; /* Says where each of them lies. It lasts as long as the module. */
     bool cooperative;
     uint32_t resident_blocks; /* How many the target holds at once. */
     WorkOrder order;          /* Zeros when it can overlap with no other work. */

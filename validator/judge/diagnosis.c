@@ -32,9 +32,11 @@ static RunStatus read_window(Engine *engine, Arena *arena, const Comparison *com
     void *expected = arena_new(arena, window->count, expected_width);
     window->got = ARENA_ARRAY(arena, double, window->count);
     window->expected = ARENA_ARRAY(arena, ExpectedElement, window->count);
-    RunStatus status = engine->ops->read(engine, elements, output->address + skipped * width, window->count * width);
+    RunStatus status =
+        engine->ops->read(engine, elements, output->address + skipped * width, window->count * width);
     if (status == RUN_OK)
-        status = engine->ops->read(engine, expected, output->expected + skipped * expected_width, window->count * expected_width);
+        status = engine->ops->read(engine, expected, output->expected + skipped * expected_width,
+                                   window->count * expected_width);
     for (Bits i = 0; i < window->count; i++) {
         window->got[i] = decode_element(shape->type, load_element(shape->type, elements, i));
         window->expected[i] = load_expected(shape, expected, i);
@@ -122,7 +124,8 @@ static Symptom symptom_of(Arena *arena, const Window *window, const Comparison *
         tally.largest_error < 4e-3 * tally.largest_expected)
         return (Symptom){
             "are close but outside the tolerance",
-            "Keep operands and sums in the problem's precision or better, and use the exact formula."};
+            "Keep operands and sums in the problem's precision or better, and use the exact formula. "
+            "TF32, which tl.dot uses unless input_precision is \"ieee\", is less than float32."};
     return (Symptom){"are wrong",
                      "Check the formula, the indexing and the bounds of every loop at this size."};
 }

@@ -93,6 +93,7 @@ static bool read_request(Launcher *launcher, const Arguments *arguments, LaunchR
         .symbol = function->name,
         .shared_bytes = (uint32_t)request->shared_bytes,
         .parameters.size = size,
+        .declaration = function,
         .line = launcher->line,
     };
     read_extents(arguments->bytes[1], request->launch.grid);

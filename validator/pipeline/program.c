@@ -150,6 +150,31 @@ static bool run_on_card(ProgramRun *run, const Sizing *sizing, Findings *found, 
     return true;
 }
 
+static int capability_of(const Target *target) {
+    return 10 * target->major + target->minor;
+}
+
+static bool lacks_instruction(const Findings *found) {
+    const Finding *gap = findings_first_error(found) ? NULL : findings_first_gap(found);
+    return gap && gap->gap == GAP_INSTRUCTION;
+}
+
+/* Most of what Triton makes for the target runs on a card of another generation too. For the rest, its code
+ * for sm_89 stands in. That is not what the target would run, so only a pass counts. */
+static bool run_portably_on_card(ProgramRun *run, const Sizing *sizing, Findings *found, Error *error) {
+    int own = run->source.capability;
+    if (run->card->major == run->validation->target->major ||
+        !text_is(json_get_text(run->validation->reading, "language"), "triton"))
+        return true;
+    Findings portable = {.arena = found->arena, .stage = found->stage};
+    run->source.capability = (int)fmin(PORTABLE_CAPABILITY, fmin(own, capability_of(run->card)));
+    bool is_done = run_on_card(run, sizing, &portable, error);
+    run->source.capability = own;
+    if (!findings_stop(&portable))
+        *found = portable;
+    return is_done;
+}
+
 /* A hazard that shows only at reduced sizes may be the reduction's doing. It is no error, and no gold. */
 static void adopt_screen(ProgramRun *run, const Findings *watched, Findings *findings) {
     Findings remarks = findings_where(watched, is_no_error);
@@ -172,8 +197,9 @@ static bool decide(ProgramRun *run, const Sizing *sizing, const Findings *watche
     bool has_card = run->card && (sizing->fits_card || run->posing.source == NULL);
     if (has_card && !run_on_card(run, sizing, &on_card, error))
         return false;
-    const Finding *gap = findings_first_error(&on_card) ? NULL : findings_first_gap(&on_card);
-    run->trials.is_card_deciding = has_card && !(gap && gap->gap == GAP_INSTRUCTION);
+    if (lacks_instruction(&on_card) && !run_portably_on_card(run, sizing, &on_card, error))
+        return false;
+    run->trials.is_card_deciding = has_card && !lacks_instruction(&on_card);
     examination->reduced = run->trials.is_card_deciding ? sizing->for_card : sizing->for_cpu;
     trials_adopt(&run->trials, findings, run->trials.is_card_deciding ? &on_card : watched, true);
     if (run->trials.is_card_deciding)
@@ -211,18 +237,6 @@ static bool run_trials(ProgramRun *run, Findings *findings, Error *error) {
     trials_adopt(&run->trials, findings, &believed, false);
     return profile_with_data(run, &sizing, error) && decide(run, &sizing, &watched, findings, error) &&
            check_large_values(run, findings, error);
-}
-
-static int capability_of(const Target *target) {
-    return 10 * target->major + target->minor;
-}
-
-/* What Triton makes for one generation need not assemble for another. Its code for sm_89 and before does, and
- * has the matrix instructions and the pipelining of SM12x. */
-static int triton_capability(const Target *target, const Target *card) {
-    if (card == NULL || card->major == target->major)
-        return capability_of(target);
-    return (int)fmin(PORTABLE_CAPABILITY, fmin(capability_of(target), capability_of(card)));
 }
 
 static Posing posing_of(const Validation *validation) {
@@ -282,7 +296,7 @@ bool validation_run_program(Validation *validation, const Build *launcher, Findi
         .companion = json_get_string(reading, "companion", ""),
         .extension = json_object_get(reading, "extension"),
         .ends_response = json_get_bool(reading, "ends_response", false),
-        .capability = triton_capability(validation->target, run.card),
+        .capability = capability_of(validation->target),
     };
     bool is_done = run_with_or_without_problem(&run, findings, error);
     if (is_done)

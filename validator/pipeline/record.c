@@ -57,9 +57,9 @@ static bool admit_sizes(Validation *validation, Error *error) {
 static bool admit_precision(const json_t *record, Error *error) {
     const json_t *given_precision = given(record, "precision");
     Text precision = json_get_text(record, "precision");
-    return !given_precision || text_is(precision, "fp32") || text_is(precision, "fp16") ||
-           text_is(precision, "bf16") ||
-           error_set(error, "`precision` must be \"fp32\", \"fp16\" or \"bf16\"");
+    return !given_precision || text_is(precision, "fp32") || text_is(precision, "tf32") ||
+           text_is(precision, "fp16") || text_is(precision, "bf16") ||
+           error_set(error, "`precision` must be \"fp32\", \"tf32\", \"fp16\" or \"bf16\"");
 }
 
 bool validation_admit(Validation *validation, Error *error) {

@@ -41,6 +41,8 @@ Text pytorch_problem_in(Arena *arena, Text prompt, bool is_bare) {
 const char *precision_in(Text prompt) {
     if (has(prompt, "optimized for FP16"))
         return "fp16";
+    if (has(prompt, "optimized for TF32"))
+        return "tf32";
     if (has(prompt, "optimized for BF16"))
         return "bf16";
     return has(prompt, "optimized for FP32") ? "fp32" : NULL;

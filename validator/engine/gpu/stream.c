@@ -131,10 +131,14 @@ static CUresult start_launch(Card *card, const Work *work) {
         launch->grid[0],  launch->grid[1],      launch->grid[2], launch->block[0], launch->block[1],
         launch->block[2], launch->shared_bytes, card->stream,    attributes,       count,
     };
-    size_t size = launch->parameters.size;
-    void *packed[] = {CU_LAUNCH_PARAM_BUFFER_POINTER, (void *)launch->parameters.data,
-                      CU_LAUNCH_PARAM_BUFFER_SIZE, &size, CU_LAUNCH_PARAM_END};
-    return card->driver->cuLaunchKernelEx(&config, work->function, NULL, size ? packed : NULL);
+    /* One by one, since Hopper lays out a parameter that is aligned beyond 16 bytes otherwise than PTX does.
+     */
+    SCOPED_ARENA(arena);
+    size_t parameter_count = launch->parameters.size ? launch->declaration->parameter_count : 0;
+    void **parameters = ARENA_ARRAY(&arena, void *, parameter_count + 1);
+    for (size_t i = 0; i < parameter_count; i++)
+        parameters[i] = (char *)launch->parameters.data + ptx_parameter_offset(launch->declaration, i);
+    return card->driver->cuLaunchKernelEx(&config, work->function, parameters, NULL);
 }
 
 static bool is_refusal(CUresult result) {

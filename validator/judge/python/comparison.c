@@ -91,6 +91,10 @@ static Comparer comparer_of(Call *call, const Expectation *expectation, size_t n
     OutputShape *shape = &comparer.output.shape;
     *shape = (OutputShape){tensor_type(form->type)->element, form->count, .is_plain = true,
                            .absolute = expected->absolute, .relative = expected->relative};
+    if (program_multiplies_tf32(call->candidate)) {
+        shape->absolute += expected->tf32_absolute;
+        shape->relative += expected->tf32_relative;
+    }
     comparer.width = (uint64_t)bytes_of_element(shape->type);
     uint64_t most = (call->testbed->is_gpu ? CARD_CHUNK_BYTES : CPU_CHUNK_BYTES) / comparer.width;
     uint64_t row = form->rank > 0 ? (uint64_t)form->shape[form->rank - 1] : 1;

@@ -77,7 +77,7 @@ RunStatus kernel_call_load_launcher(KernelCall *call);
 RunStatus kernel_call_begin_part(KernelCall *call);
 RunStatus kernel_call_end_part(KernelCall *call, RunStatus status);
 
-/* triton.c and entry.c */
+/* launch.c and entry.c */
 AskFunction serve_launch, serve_enter;
 
 /* operators.c: the OperatorFunction of a KernelCall. */

@@ -84,6 +84,8 @@ static const Field expected_fields[] = {
     {FIELD(ExpectedOutput, form), .fields = form_fields},
     {FIELD(ExpectedOutput, absolute)},
     {FIELD(ExpectedOutput, relative)},
+    {FIELD(ExpectedOutput, tf32_absolute)},
+    {FIELD(ExpectedOutput, tf32_relative)},
     {FIELD(ExpectedOutput, strays)},
     {0},
 };
@@ -146,14 +148,17 @@ const Field call_ask_fields[] = {
     {0},
 };
 
-static const Field pointer_fields[] = {{FIELD(Pointer, offset)}, {FIELD(Pointer, storage)}, {0}};
+static const Field pointer_fields[] = {
+    {FIELD(Pointer, offset)}, {FIELD(Pointer, storage)}, {FIELD(Pointer, begins_map)}, {0}};
 
 const Field launch_ask_fields[] = {
     {FIELD(LaunchAsk, call), .fields = kernels_fields},
     {FIELD(LaunchAsk, function)},
     {FIELD_LIST(LaunchAsk, pointers, pointer_count), .fields = pointer_fields},
     {FIELD_ARRAY(LaunchAsk, grid)},
-    {FIELD(LaunchAsk, threads)},
+    {FIELD_ARRAY(LaunchAsk, block)},
+    {FIELD_ARRAY(LaunchAsk, cluster)},
+    {FIELD(LaunchAsk, cooperative)},
     {FIELD(LaunchAsk, shared_bytes)},
     {0},
 };

@@ -43,7 +43,7 @@ typedef struct {
     /* Not NULL when the source is a bare extension: its `function`, and that function's `parameters`. */
     const json_t *extension;
     bool ends_response; /* It may have been cut off. */
-    int capability;     /* That Triton compiles for. */
+    int capability;     /* That Triton and CuTe DSL compile for. */
 } ProgramSource;
 
 typedef struct {
@@ -108,6 +108,8 @@ typedef struct {
 typedef struct {
     OutputForm form;
     double absolute, relative;
+    double tf32_absolute,
+        tf32_relative; /* Added for kernels that multiply in TF32, if the problem allows it. */
     uint64_t strays;
 } ExpectedOutput;
 
@@ -165,6 +167,7 @@ typedef struct {
 
 typedef struct {
     uint32_t offset, storage;
+    bool begins_map; /* It is the address in a TensorMap, which the engine then encodes in place. */
 } Pointer;
 
 /* Its blob is the kernel's parameters, with each pointer as an offset in its storage. */
@@ -173,8 +176,8 @@ typedef struct {
     const char *function;
     Pointer *pointers;
     size_t pointer_count;
-    int64_t grid[3];
-    int threads, shared_bytes;
+    int64_t grid[3], block[3], cluster[3], shared_bytes;
+    bool cooperative;
 } LaunchAsk;
 
 typedef struct {

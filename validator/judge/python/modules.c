@@ -67,6 +67,16 @@ RunStatus serve_assemble(void *context, const json_t *details, Text blob) {
     return add_module(context, "assemble", json_object(), blob);
 }
 
+bool program_multiplies_tf32(const Candidate *candidate) {
+    const Program *program = (const Program *)candidate;
+    for (size_t i = 0; i < program->module_count; i++) {
+        Text ptx = program->modules[i]->program.image.ptx;
+        if (text_find(ptx, 0, ".tf32.tf32") < ptx.size)
+            return true;
+    }
+    return false;
+}
+
 void modules_free(Program *program) {
     Engine *engine = &program->testbed->engine;
     for (size_t i = 0; i < program->module_count; i++) {

@@ -1,7 +1,7 @@
 /* A Python program as the judge's candidate.
  *
- * PyTorch's operators run in the program's own worker. Its own kernels never do: each call of an extension and
- * each Triton launch comes here, and runs on the judge's engine, on guarded copies of its tensors. So a
+ * PyTorch's operators run in the program's own worker. Its own kernels never do: each call of an extension
+ * and each Triton launch comes here, and runs on the judge's engine, on guarded copies of its tensors. So a
  * program can forge no hazard report, no counter and no time of its kernels. */
 #pragma once
 
@@ -36,3 +36,6 @@ RunStatus program_await_quiet(Candidate *candidate);
 
 /* The problem's sizes fit the engine, so an allocation that gave address 0 is down to the program. */
 RunStatus program_require_room(Engine *engine, RunStatus status, uint64_t address);
+
+/* Whether any kernel that it has built so far has a matrix instruction on TF32. */
+bool program_multiplies_tf32(const Candidate *candidate);

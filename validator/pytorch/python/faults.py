@@ -1,6 +1,7 @@
 """From an exception to a finding, or to a gap where the response is not surely at fault."""
 
 import os
+import re
 import traceback
 from typing import Any
 
@@ -60,6 +61,7 @@ def is_guest_file(path: str) -> bool:
 
 def describe(error: BaseException) -> str:
     text = str(error).replace(f"{os.getcwd()}/", "").replace(OWN_FOLDER, "kassay")
+    text = re.sub(r"\x1b\[[\d;]*m", "", text)  # Colours.
     cause = f" {describe(error.__cause__)}" if error.__cause__ else ""
     return f"{type(error).__name__}: {text[:600]}{cause}"
 

@@ -19,7 +19,7 @@ from .link import Message
 from .tensors import map_tensors
 from .weights import varied_initialisers
 
-PRECISIONS = {"fp32": torch.float32, "fp16": torch.float16, "bf16": torch.bfloat16}
+PRECISIONS = {"fp32": torch.float32, "tf32": torch.float32, "fp16": torch.float16, "bf16": torch.bfloat16}
 
 
 def stand_in_for_kernelbot() -> None:
@@ -62,6 +62,8 @@ class Problem:
     def __init__(self, posing: Message, place: torch.device) -> None:
         self.place, self.seed = place, posing["seed"]
         self.dtype = PRECISIONS.get(posing["precision"])
+        if posing["precision"] == "tf32":
+            torch.backends.cuda.matmul.allow_tf32 = True
         self.reduced: dict[str, int] = posing["reduced"]
         tree = ast.parse(posing["source"])
         self.own = values_of(tree)

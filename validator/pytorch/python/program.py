@@ -3,13 +3,14 @@
 import ast
 import contextlib
 import inspect
+import re
 import sys
 import time
 from typing import Any
 
 import torch
 
-from . import cpp_extension, entries, graphs, streams
+from . import cpp_extension, cute_runtime, entries, graphs, streams
 from .device import Device, random_state
 from .faults import RESPONSE_MODULE, Fault, Gap, answer_for, note_refusals
 from .hollow import Hollow, TooManyOperators
@@ -27,9 +28,11 @@ from .work import Work
 
 # Their launches would go unseen, and the response would be taken for one that launches nothing.
 UNWATCHED = {
-    *("cupy", "pycuda", "numba", "cuda", "ctypes", "cffi", "tilelang", "cutlass", "jax"),
+    *("cupy", "pycuda", "numba", "cuda", "ctypes", "cffi", "tilelang", "jax"),
     *("cuda._compile_kernel", "cuda.jiterator"),
 }
+# CuTe DSL takes its streams from CUDA's bindings, whose types are harmless and whose functions are not.
+CUDA_CALL = re.compile(r"\b(cu|cuda|nvrtc)[A-Z]\w*(?<!_t)\s*\(|cuda\.core")
 # Each would hide PyTorch's work from the count.
 HIDING = (
     "_python_dispatch",
@@ -127,6 +130,8 @@ class Program:
         source = program["source"]
         tree = parse(source, program["ends_response"])
         names = names_used(tree)
+        if "cutlass" in names and not CUDA_CALL.search(source):
+            names.discard("cuda")
         if unwatched_names := sorted(names & UNWATCHED):
             raise Gap(f"the response uses {unwatched_names[0]}, whose work kassay cannot watch")
         code = ast.unparse(tree)  # Without its comments.
@@ -138,6 +143,8 @@ class Program:
             from . import triton_driver
 
             triton_driver.stand_in(self.kernels, program["capability"])
+        if "cutlass" in names:
+            cute_runtime.stand_in(self.kernels, program["capability"])
         torch.compile = uncompiled
         sys.addaudithook(note_refusals)
         # As in KernelBench, the response sees the problem's names.

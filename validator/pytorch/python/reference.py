@@ -136,7 +136,9 @@ class Reference:
             return {"undefined": undefined}
         exact = [] if self.account["random_state"] else self._usable(exact, flats)
         twins = exact or [None] * len(flats)
-        tolerances = [tolerance_of(*pair, self._may_use_tf32()) for pair in zip(flats, twins, strict=True)]
+        allows_tf32 = self._allows_tf32()
+        is_rough = allows_tf32 and self.device.place.type == "cuda"
+        tolerances = [tolerance_of(*pair, is_rough, allows_tf32) for pair in zip(flats, twins, strict=True)]
         if order["pattern"] in ("plain", "jittered"):
             self.usual_tolerances = [tolerance.doubled() for tolerance in tolerances]
         expected = [twin.to(flat.dtype) for twin, flat in zip(exact, flats, strict=False)] or flats
@@ -174,9 +176,13 @@ class Reference:
         is_usual = pattern in ("plain", "jittered", "nudged") or not_finite <= self.usual_not_finite
         return None if is_usual else "the reference overflows or gives NaN"
 
-    def _may_use_tf32(self) -> bool:
-        has_modules = self.device.place.type == "cuda" and isinstance(self.model, torch.nn.Module)
-        return has_modules and any(isinstance(module, MAY_USE_TF32) for module in self.model.modules())
+    def _allows_tf32(self) -> bool:
+        """As PyTorch does: in cuDNN by default, and in matrix products on request."""
+        modules = self.model.modules() if isinstance(self.model, torch.nn.Module) else []
+        has_cudnn = any(isinstance(module, MAY_USE_TF32) for module in modules)
+        return (has_cudnn and torch.backends.cudnn.conv.fp32_precision == "tf32") or bool(
+            torch.backends.cuda.matmul.fp32_precision == "tf32"
+        )
 
     def _has_moved(self, flats: list[torch.Tensor], tolerances: list[Tolerance]) -> bool:
         """Whether the first case's answer would fail in this one."""

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 import torch
 
@@ -10,6 +10,7 @@ from .tensors import CHUNK_ELEMENTS, spread_sample
 
 LEAST_RELATIVE = 1e-4  # Passes any order of summation and the fast intrinsics, and neither half nor TF32.
 ROUGH_RELATIVE = 1e-3  # Where PyTorch itself may use TF32, or its own error is unknown.
+TF32_RELATIVE = 4e-3  # Tensor cores cut each operand to 11 bits, which errs more than rounding it does.
 USUAL_ERROR_MARGIN, WORST_ERROR_MARGIN, STRAY_MARGIN = 8, 4, 4
 LEAST_JUMP = 0.01  # Of the largest value. A larger error is a jump, as an argmax makes at a near tie.
 QUANTILE_SAMPLE = 1 << 16
@@ -20,13 +21,15 @@ class Tolerance:
     absolute: float = 0
     relative: float = 0
     strays: int = 0  # How many elements may be anything.
+    tf32_absolute: float = 0
+    tf32_relative: float = 0
 
     def count_off(self, got: torch.Tensor, expected: torch.Tensor) -> int:
         parts = zip(finite_chunks(got), finite_chunks(expected), strict=True)
         return sum(int(((a - b).abs() > self.absolute + self.relative * b.abs()).sum()) for a, b in parts)
 
     def doubled(self) -> "Tolerance":
-        return Tolerance(2 * self.absolute, 2 * self.relative, 2 * self.strays)
+        return Tolerance(*(2 * value for value in astuple(self)))
 
 
 def finite_chunks(flat: torch.Tensor) -> Iterator[torch.Tensor]:
@@ -46,7 +49,9 @@ def own_error_margin(output: torch.Tensor, exact: torch.Tensor) -> float:
     return max(USUAL_ERROR_MARGIN * usual, WORST_ERROR_MARGIN * worst if worst < LEAST_JUMP * largest else 0)
 
 
-def tolerance_of(output: torch.Tensor, exact: torch.Tensor | None, is_rough: bool) -> Tolerance:
+def tolerance_of(
+    output: torch.Tensor, exact: torch.Tensor | None, is_rough: bool, allows_tf32: bool = False
+) -> Tolerance:
     """Both are flat. `exact` is the float64 twin's."""
     tolerance = Tolerance()
     if len(output) == 0:
@@ -58,6 +63,9 @@ def tolerance_of(output: torch.Tensor, exact: torch.Tensor | None, is_rough: boo
         tolerance.absolute = tolerance.relative * norm / math.sqrt(len(output))
         tolerance.absolute += 0 if exact is None else own_error_margin(output, exact)
         tolerance.absolute = min(tolerance.absolute, torch.finfo(torch.float64).max)
+        if allows_tf32 and output.dtype == torch.float32:
+            tolerance.tf32_relative = TF32_RELATIVE
+            tolerance.tf32_absolute = TF32_RELATIVE * norm / math.sqrt(len(output))
     if exact is not None:
         tolerance.strays = STRAY_MARGIN * tolerance.count_off(output, exact)
     return tolerance

@@ -1,68 +1,98 @@
 """Triton's driver, replaced. Triton compiles for the target and stops at PTX, which then goes the way of an
 extension's kernels: through our assembler, the checks of the target, and either engine."""
 
+import inspect
+import math
 import os
-import re
 import struct
 import types
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import torch
 import triton
 from triton.backends.compiler import GPUTarget
-from triton.backends.nvidia import compiler
-from triton.runtime import cache
+from triton.backends.nvidia import compiler, driver
+from triton.runtime import _allocation, cache
 
-from .faults import RESPONSE_MODULE, Gap
-from .kernels import Arguments, Kernels, Module
+from .faults import Gap
+from .kernels import Kernels
+from .launch import Kernel, Launch, Parameter, TensorMap, assemble, find_kernel
+from .tensors import unwatched
 
 CUDA_VERSION = "13.0"
-SOURCE_FILE = "solution.cu"  # PTX_SOURCE_FILE, whose lines findings give.
 MOST_THREADS = 1024
-FORMATS = {
-    **{"i1": "b", "i8": "b", "i16": "h", "i32": "i", "i64": "q", "fp16": "e", "fp32": "f", "fp64": "d"},
-    **{"u1": "B", "u8": "B", "u16": "H", "u32": "I", "u64": "Q"},
-}
+PROMOTION_128_BYTES = 2
+REAL_TYPES = {"fp16": torch.float16, "bf16": torch.bfloat16}
 
 cache.triton_key()  # It hashes the whole library, which is better done once, before any fork.
 
 
-def pack_pointer(tensor: torch.Tensor) -> bytes:
-    """Its offset in its storage. The judge adds where it has put that."""
-    return struct.pack("Q", tensor.storage_offset() * tensor.element_size())
+def leaves(kinds: Iterable[Any], values: Iterable[Any]) -> Iterator[tuple[str, Any]]:
+    """The arguments that are not constants, with their tuples opened."""
+    for kind, value in zip(kinds, values, strict=True):
+        if isinstance(kind, tuple):
+            yield from leaves(kind, value)
+        elif kind != "constexpr":
+            yield kind, value
+
+
+def expanded(descriptor: Any, details: Any) -> list[Any]:
+    """A tensor map and its sizes. For a card without them, it is a pointer and more numbers."""
+    if details and details.get("is_im2col"):
+        raise Gap("a Triton kernel with an im2col descriptor")
+    extra = len(inspect.signature(driver.make_tensordesc_arg).parameters) - 2
+    return list(driver.make_tensordesc_arg(descriptor, details, *[None] * extra))
+
+
+def packed_number(kind: str, value: Any, size: int) -> bytes:
+    if kind in ("fp32", "f32", "fp64"):
+        return struct.pack("d" if size == 8 else "f", value)
+    if kind in REAL_TYPES:
+        with unwatched():
+            value = torch.tensor(value, dtype=REAL_TYPES[kind]).view(torch.int16).item()
+    return (int(value) % (1 << 8 * size)).to_bytes(size, "little")
+
+
+def put_argument(launch: Launch, place: Parameter, kind: str, value: Any, base: Any = None) -> None:
+    within, value = (value, base) if isinstance(value, TensorMap) else (None, value)
+    value = value.base if isinstance(value, triton.TensorWrapper) else value
+    if isinstance(value, torch.Tensor):
+        launch.put_pointer(place.start, value, value.storage_offset() * value.element_size(), within)
+    elif kind.startswith("*") and value is not None:
+        raise Gap("a Triton kernel with a pointer that is no tensor")
+    elif value is not None:
+        launch.put(place.start, packed_number(kind, value, place.size))
 
 
 class Launcher:
     def __init__(self, kernels: Kernels, source: Any, metadata: Any) -> None:
-        self.kernels, self.types, self.metadata = kernels, list(source.signature.values()), metadata
-        if metadata.num_ctas > 1 or metadata.launch_cooperative_grid or metadata.global_scratch_size:
-            raise Gap("a Triton kernel with clusters, a cooperative grid or tensor descriptors")
+        self.kernels, self.kinds, self.metadata = kernels, list(source.signature.values()), metadata
 
-    def __call__(self, x: int, y: int, z: int, _stream: int, module: Module, *rest: Any) -> None:
-        if x * y * z == 0:
-            return
-        arguments = Arguments()
-        parameters, pointers = bytearray(), []
-        for kind, value in zip(self.types, rest[len(rest) - len(self.types) :], strict=True):
-            if kind == "constexpr":
-                continue
-            is_pointer = isinstance(value, torch.Tensor)
-            if not is_pointer and kind not in FORMATS:
-                raise Gap(f"a Triton kernel with a parameter of type {kind}")
-            packed = pack_pointer(value) if is_pointer else struct.pack(FORMATS[kind], value)
-            parameters += bytes(-len(parameters) % len(packed))
-            if is_pointer:
-                pointers.append({"offset": len(parameters), "storage": arguments.storage_of(value)})
-            parameters += packed
+    def __call__(self, x: int, y: int, z: int, stream: int, kernel: Kernel, *rest: Any) -> None:
         metadata = self.metadata
+        grid = [int(x) * metadata.num_ctas, int(y), int(z)]
+        if 0 in grid:
+            return
+        launch, places = Launch(kernel), iter(kernel.parameters)
+        maps = iter(metadata.tensordesc_meta or [])
+        for kind, value in leaves(self.kinds, rest[len(rest) - len(self.kinds) :]):
+            if kind.startswith("tensordesc"):
+                for part in expanded(value, next(maps, None)):
+                    put_argument(launch, next(places), kind, part, value.base)
+            else:
+                put_argument(launch, next(places), kind, value)
+        if size := math.prod(grid) * metadata.global_scratch_size:  # For the maps that the kernel makes.
+            scratch = _allocation._allocator.get()(size, metadata.global_scratch_align, stream)
+            put_argument(launch, next(places), "*i8", scratch)
         shape = {
-            "grid": [int(x), int(y), int(z)],
-            "threads": 32 * metadata.num_warps,
+            "grid": grid,
+            "block": [32 * metadata.num_warps, 1, 1],
+            "cluster": [metadata.num_ctas, 1, 1],
             "shared_bytes": metadata.shared,
+            "cooperative": bool(metadata.launch_cooperative_grid),
         }
-        request = {"function": metadata.name, "pointers": pointers, **shape}
-        self.kernels.call(module, "launch", request, arguments, bytes(parameters))
+        launch.run(self.kernels, shape)
 
 
 class Driver:
@@ -89,9 +119,30 @@ class Driver:
     def launcher_cls(self, source: Any, metadata: Any) -> Launcher:
         return Launcher(self.kernels, source, metadata)
 
-    def load_binary(self, _name: str, ptx: bytes, *_: int) -> tuple[Module, Module, int, int, int]:
-        module = Module(self.kernels.link.ask("assemble", {}, ptx)[0]["module"], uses_current_stream=True)
-        return module, module, 0, 0, MOST_THREADS
+    def load_binary(self, name: str, ptx: bytes, *_: int) -> tuple[Kernel, Kernel, int, int, int]:
+        kernel = find_kernel(assemble(self.kernels, ptx.decode()), ptx.decode(), name)
+        return kernel, kernel, 0, 0, MOST_THREADS
+
+    def unload_module(self, _kernel: Kernel) -> None:
+        pass
+
+    def fill_tma_descriptor(
+        self, _address: int, swizzle: int, width: int, kind: int, *rest: Any
+    ) -> TensorMap:
+        """Triton's dimensions come outermost first."""
+        box, sizes, strides, fills_nan = rest
+        return TensorMap(
+            sizes=sizes[::-1],
+            strides=[width * stride for stride in strides[-2::-1]],
+            box=box[::-1],
+            steps=[1] * len(box),
+            type=kind,
+            swizzle=swizzle,
+            promotion=PROMOTION_128_BYTES,
+            fills_nan=fills_nan,
+        )
+
+    fill_tma_descriptor_tiled = fill_tma_descriptor  # Its name from Triton 3.7 on.
 
     def get_benchmarker(self) -> Callable[..., list[float]]:
         return self.time_configuration
@@ -106,15 +157,9 @@ class Driver:
         return [self.kernels.last_ms] * 3
 
 
-def keep_ptx(_backend: Any, ptx: str, *_: Any) -> bytes:
-    """In place of the assembler. Of the debugging data it keeps the lines, and no path of ours."""
-    ptx = re.sub(r'(\.file\s+\d+ ")[^"]*/', r"\1", ptx).replace(f'"{RESPONSE_MODULE}.py"', f'"{SOURCE_FILE}"')
-    return re.sub(r"\n\s*\.section\s+\.debug\w+\s*\{.*?\}", "", ptx, flags=re.DOTALL).encode()
-
-
 def stand_in(kernels: Kernels, capability: int) -> None:
     os.environ["TRITON_CACHE_DIR"] = os.path.abspath("triton")
     compiler.get_ptxas = lambda *_: types.SimpleNamespace(version=CUDA_VERSION)
     compiler.get_ptxas_version = lambda *_: CUDA_VERSION
-    compiler.CUDABackend.make_cubin = keep_ptx
+    compiler.CUDABackend.make_cubin = lambda _backend, ptx, *_: ptx.encode()
     triton.runtime.driver.set_active(Driver(kernels, capability))

@@ -18,8 +18,8 @@ typedef struct {
     Piece *pieces;
     size_t piece_count;
     Joined joined;
-    size_t kernel_python, triton_python,
-        model_python; /* The number of the last Python block with each, or 0. */
+    /* The number of the last Python block with CUDA, with Triton or CuTe DSL, and with a model; or 0. */
+    size_t kernel_python, dialect_python, model_python;
     const char *other_language;
     bool is_too_large;
 } Survey;
@@ -37,8 +37,8 @@ static void survey_python(Survey *survey, const Block *block, size_t number) {
         return;
     if (mentions(block, "__global__") || mentions(block, "load_inline("))
         survey->kernel_python = number;
-    if (survey->triton_python == 0 && mentions(block, "triton.jit"))
-        survey->triton_python = number;
+    if (survey->dialect_python == 0 && (mentions(block, "triton.jit") || mentions(block, "cute.kernel")))
+        survey->dialect_python = number;
     if (survey->model_python == 0 && has_model(block))
         survey->model_python = number;
 }
@@ -164,7 +164,9 @@ static Extraction take_python(Arena *arena, const Survey *survey, const Answer *
         numbers = arena_format(arena, "%s to %zu", numbers, last);
     return (Extraction){
         .python = arena_text(arena, buffer_text(&python)),
-        .language = kernel == survey->kernel_python ? "cuda" : "triton",
+        .language = kernel == survey->kernel_python                             ? "cuda"
+                    : mentions(&survey->blocks.items[kernel - 1], "triton.jit") ? "triton"
+                                                                                : "cute_dsl",
         .chosen = arena_format(arena, "%sthe Python of %s",
                                kernel == survey->kernel_python ? "the CUDA strings in " : "",
                                describe(arena, survey, answer, numbers, last > first)),
@@ -221,7 +223,7 @@ Extraction extract_code(Arena *arena, Text response, Findings *findings) {
         return take_python(arena, &survey, &answer, survey.kernel_python);
     if (survey.joined.holding >= HOLDS_KERNEL || (survey.joined.source.size > 0 && !has_kernel(&survey)))
         return take_source(arena, &survey, &answer);
-    if (survey.triton_python > 0)
-        return take_python(arena, &survey, &answer, survey.triton_python);
+    if (survey.dialect_python > 0)
+        return take_python(arena, &survey, &answer, survey.dialect_python);
     return report_absence(&survey, findings);
 }

@@ -7,7 +7,8 @@
 
 typedef struct {
     Text source; /* C++ or CUDA from blocks of their own. */
-    Text python; /* Python that holds the CUDA in strings, that builds `source`, or that has Triton's kernels.
+    Text python; /* Python that holds the CUDA in strings, that builds `source`, or that has kernels of its
+                  * own.
                   */
     Text usage;  /* Statements that show a launch. */
     const char *language;

@@ -58,7 +58,7 @@ static bool is_python_line(Text line) {
         return has(line, "(") && ends_in(rest, ":(,");
     bool opens_string = text_ends_with(rest, "\"\"\"") || text_ends_with(rest, "'''");
     return (word.size > 0 && text_starts_with(rest, "=") && opens_string) ||
-           text_starts_with(line, "@triton.");
+           text_starts_with(line, "@triton.") || text_starts_with(line, "@cute.");
 }
 
 bool looks_like_python(Text text) {
