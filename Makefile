@@ -12,7 +12,7 @@ TEST_JOBS ?= $(if $(wildcard /dev/nvidia[0-9]* /dev/dxg),0,3)
 CMAKE_FLAGS  ?=
 PYTEST_FLAGS ?=
 
-.PHONY: all configure pytorch run test lint install package clean help
+.PHONY: all configure pytorch cutlass run test lint install package clean help
 .NOTPARALLEL:
 
 all: configure ## Build build/kassay
@@ -27,10 +27,15 @@ configure:
 pytorch:
 	@python3 -c "import importlib.util as u; exit(not u.find_spec('torch'))" || scripts/make-torch.sh .torch >/dev/null
 
-run: all pytorch ## Serve, post the bundled examples and print the dashboard's address
+# A toolkit that `make` fetched has it already.
+cutlass:
+	@test -d .cutlass || test -d .toolkit/cutlass || test -n "$$CUTLASS_PATH" || \
+	    { scripts/install-packages.sh download && scripts/get-toolkit.sh --cutlass .cutlass; }
+
+run: all pytorch cutlass ## Serve, post the bundled examples and print the dashboard's address
 	@scripts/run.sh $(BUILD)/kassay $(DB) $(LISTEN)
 
-test: configure pytorch ## Run the unit tests, then the tests of the built program
+test: configure pytorch cutlass ## Run the unit tests, then the tests of the built program
 	@scripts/install-packages.sh test
 	@scripts/make-venv.sh $(VENV)
 	@cmake --build $(BUILD) --parallel $(JOBS)

@@ -5,6 +5,8 @@
 #include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/buffer.h"
@@ -50,6 +52,12 @@ bool file_write(const char *path, Text contents, Error *error) {
     if (close(descriptor) != 0 && was_written)
         was_written = error_set_errno(error, "cannot write");
     return was_written || error_prefix(error, "%s", path);
+}
+
+void file_make_folders(const char *path) {
+    SCOPED_ARENA(arena);
+    for (const char *slash = strchr(path, '/'); slash; slash = strchr(slash + 1, '/'))
+        mkdir(arena_string(&arena, (Text){path, (size_t)(slash - path)}), 0700);
 }
 
 const char *file_temporary_folder(void) {

@@ -12,6 +12,9 @@ bool file_read_descriptor(Arena *arena, int descriptor, size_t limit, Text *cont
 bool file_write(const char *path, Text contents, Error *error);
 bool file_write_descriptor(int descriptor, Text contents, Error *error);
 
+/* Makes the folders that a file's path names, for their owner alone, as far as it can. */
+void file_make_folders(const char *path);
+
 /* $TMPDIR, or else /tmp. */
 const char *file_temporary_folder(void);
 

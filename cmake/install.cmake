@@ -23,6 +23,7 @@ if(KASSAY_CUDA_ROOT STREQUAL "${PROJECT_SOURCE_DIR}/.toolkit")
     install(DIRECTORY ${KASSAY_CUDA_ROOT}/ DESTINATION lib/kassay/cuda COMPONENT toolkit USE_SOURCE_PERMISSIONS
             MESSAGE_NEVER)
 endif()
+install(DIRECTORY .cutlass/ DESTINATION lib/kassay/cutlass COMPONENT toolkit MESSAGE_NEVER OPTIONAL)
 set(CPACK_INSTALL_CMAKE_PROJECTS ${PROJECT_BINARY_DIR} kassay Unspecified /)
 
 set(CPACK_GENERATOR DEB)
@@ -32,10 +33,10 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
     "Extracts the CUDA from a model's response, compiles it, checks it against a reference,
-times it and sorts it into a tier. It needs NVRTC, ptxas and the headers of CUDA 13,
+times it and sorts it into a tier. It needs NVRTC, nvcc and the headers of CUDA 13,
 which kassay-get-toolkit fetches where the machine has none.")
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "python3-pip, python3-venv")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "g++, python3-pip, python3-venv")
 set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${PROJECT_SOURCE_DIR}/deploy/debian/postinst
     ${PROJECT_SOURCE_DIR}/deploy/debian/prerm ${PROJECT_SOURCE_DIR}/deploy/debian/postrm)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)

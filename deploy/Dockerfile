@@ -13,7 +13,7 @@ FROM debian:12-slim
 COPY --from=build /src/.toolkit /usr/lib/kassay/cuda
 COPY --from=build /src/build/kassay_*.deb /tmp/
 RUN apt-get update \
-    && apt-get install -y --no-install-recommends /tmp/kassay_*.deb ca-certificates curl python3-venv \
+    && apt-get install -y --no-install-recommends /tmp/kassay_*.deb ca-certificates curl g++ python3-venv \
     && rm -rf /tmp/kassay_*.deb /var/lib/apt/lists/* \
     && useradd --system --uid 900 kassay \
     && install -d -o kassay /data

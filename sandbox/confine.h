@@ -29,6 +29,8 @@ typedef enum {
     ALLOW_PROGRAMS = 1 << 1, /* Those that its paths let it execute, with files in memory. */
     ALLOW_DRIVER = 1 << 2,   /* What the NVIDIA driver does with a context that exists. */
     ALLOW_SCRATCH = 1 << 3,  /* Changing files. Only Landlock says which, so it needs that. */
+    ALLOW_HOST_CODE =
+        1 << 4, /* Becoming a static program in memory, which opens nothing and starts nothing. */
 } Allowance;
 
 /* Sets no_new_privs, and closes every path but these through Landlock where the kernel has it. */

@@ -44,6 +44,7 @@ static const CallGroup allowed_calls[] = {
     {ALLOW_PROGRAMS, NAMES("execve", "vfork", "wait4", "waitid", "memfd_create", "dup", "dup2", "dup3",
                            "pipe2", "ftruncate", "pwrite64", "arch_prctl", "set_tid_address", "close_range")},
     {ALLOW_PROGRAMS, NAMES("pselect6", "rt_sigpending", "rt_sigsuspend", "getppid", "getpgrp", "getpgid")},
+    {ALLOW_HOST_CODE, NAMES("memfd_create", "execveat", "arch_prctl", "set_tid_address", "setitimer")},
     {ALLOW_PROGRAMS | ALLOW_DRIVER, NAMES("open", "openat", "set_robust_list", "rseq")},
     {ALLOW_DRIVER, NAMES("ioctl", "sendmsg", "eventfd2", "get_mempolicy", "getcpu")},
     {ALLOW_SCRATCH,

@@ -6,7 +6,7 @@ set -euo pipefail
 packages_of() {
     case $1 in
     build)
-        echo gcc libc6-dev cmake ninja-build pkg-config curl libjansson-dev nettle-dev libseccomp-dev \
+        echo gcc g++ libc6-dev cmake ninja-build pkg-config curl libjansson-dev nettle-dev libseccomp-dev \
             libmicrohttpd-dev libsqlite3-dev zlib1g-dev libzstd-dev libcmocka-dev libjs-chart.js \
             libjs-highlight.js libnats-dev libarchive-dev libcsv-dev libiberty-dev
         # Any of libcurl's flavours will do, and they conflict with each other.

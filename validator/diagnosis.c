@@ -21,6 +21,18 @@ static void note(Diagnosis *diagnosis, const char *part, Condition condition, co
     };
 }
 
+static void examine_native_tools(Diagnosis *diagnosis, Toolkit *toolkit) {
+    const char *lack = toolkit_native_lack(toolkit);
+    note(diagnosis, "nvcc", lack ? CONDITION_LIMITED : CONDITION_GOOD,
+         lack ? arena_format(diagnosis->arena, "%s is missing, so what NVRTC refuses is unverified", lack)
+              : toolkit->nvcc,
+         "Install g++, and a toolkit with nvcc, as `sudo kassay-get-toolkit` does.");
+    toolkit_find_cutlass(toolkit);
+    note(diagnosis, "CUTLASS", toolkit->cutlass[0] ? CONDITION_GOOD : CONDITION_LIMITED,
+         toolkit->cutlass[0] ? toolkit->cutlass : "missing, so responses that use it are unverified",
+         "Run `sudo kassay-get-toolkit --cutlass` (or `make cutlass` in a checkout), or set CUTLASS_PATH.");
+}
+
 static void examine_toolkit(Diagnosis *diagnosis, const char *root) {
     Toolkit toolkit;
     Error error;
@@ -28,6 +40,8 @@ static void examine_toolkit(Diagnosis *diagnosis, const char *root) {
     note(diagnosis, "toolkit", is_found ? CONDITION_GOOD : CONDITION_BROKEN,
          is_found ? toolkit.root : error.message,
          "Run `sudo kassay-get-toolkit`, or give the folder of a CUDA 13 toolkit with --cuda.");
+    if (is_found)
+        examine_native_tools(diagnosis, &toolkit);
 }
 
 /* For a driver that loads and yet gives no card. */

@@ -88,8 +88,10 @@ static bool start(Validator *validator, const ValidatorOptions *options, Error *
     validator->catalogue = catalogue_new(options->tasks_directory, error);
     if (options->only_admits)
         return validator->catalogue != NULL && choose_target(validator, options->target, error);
-    return validator->catalogue != NULL && toolkit_find(options->cuda_root, &validator->toolkit, error) &&
-           crew_start_others(&validator->crew, &validator->toolkit, options->tasks_directory, error) &&
+    if (validator->catalogue == NULL || !toolkit_find(options->cuda_root, &validator->toolkit, error))
+        return false;
+    toolkit_find_cutlass(&validator->toolkit);
+    return crew_start_others(&validator->crew, &validator->toolkit, options->tasks_directory, error) &&
            probe_machine(validator, options->engine, error) &&
            choose_target(validator, options->target, error) &&
            crew_start_compilers(&validator->crew, &validator->toolkit, validator->target, error) &&
@@ -98,12 +100,20 @@ static bool start(Validator *validator, const ValidatorOptions *options, Error *
            open_python(validator, options, error);
 }
 
+/* Such builds get half of the machine's memory, and half of the jobs. */
+static unsigned heavy_build_turns(int jobs) {
+    const double bytes_of_build = 6e9;
+    double bytes = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+    return (unsigned)fmax(fmin(bytes / bytes_of_build, jobs) / 2, 1);
+}
+
 Validator *validator_new(const ValidatorOptions *options, Error *error) {
     Validator *validator = memory_new(1, sizeof *validator);
     validator->task_code = memo_new(TASK_CODE_BYTES);
     validator->readings = memo_new(READING_BYTES);
     validator->examinations = memo_new(EXAMINATION_BYTES);
     validator->modules = memo_new(MODULE_BYTES);
+    sem_init(&validator->heavy_builds, 0, heavy_build_turns(options->jobs));
     if (start(validator, options, error))
         return validator;
     validator_free(validator);
@@ -167,6 +177,11 @@ void verdict_free(Verdict *verdict) {
 void validator_delegate(Validator *validator, RunFunction *run, void *context) {
     validator->delegate = run;
     validator->delegate_context = context;
+}
+
+void validator_watch_builds(Validator *validator, LongBuildFunction *note, void *context) {
+    validator->long_build = note;
+    validator->long_build_context = context;
 }
 
 bool validator_ready(Validator *validator) {

@@ -65,6 +65,11 @@ typedef bool RunFunction(void *context, const json_t *record, unsigned manner, V
                          Error *error);
 void validator_delegate(Validator *validator, RunFunction *run, void *context);
 
+/* Has `note` called, in the record's thread, when a build turns out long and when it is over. Call it before
+ * any thread uses the validator. */
+typedef void LongBuildFunction(void *context, const json_t *record, bool is_under_way);
+void validator_watch_builds(Validator *validator, LongBuildFunction *note, void *context);
+
 /* False while a lost GPU makes work wait. */
 bool validator_ready(Validator *validator);
 

@@ -3,17 +3,6 @@
 #include <kassay_entry.h>
 #include <kassay_python.h>
 
-extern "C" {
-/* How many arguments the function of this name is given; -1 unless it is still waiting to be called. */
-long __kassay_python_wants(const char *name);
-/* The number of the value at a position or under a keyword, or -1. */
-long __kassay_python_argument(long position, const char *keyword);
-void __kassay_python_read(long number, KassayValue *value);
-/* The items of a list follow it. */
-void __kassay_python_return(const KassayValue *value);
-void __kassay_python_lacks_type();
-}
-
 namespace __kassay_python {
 
 template <class T>

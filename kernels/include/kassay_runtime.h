@@ -1,8 +1,7 @@
 /* The host side of the CUDA runtime API, which nvcc includes in every source.
  *
  * NVRTC already has the API's types and the few functions that device code may call. The functions declared
- * here are served by validator/launcher/. Structures whose layout changes between toolkits are filled and
- * read here, so that the launcher need not know them. */
+ * here are served by validator/launcher/. */
 #pragma once
 
 #include "kassay_host.h"
@@ -80,15 +79,19 @@ cudaError_t cudaFuncSetAttribute(const void *kernel, cudaFuncAttribute attribute
 cudaError_t cudaFuncSetCacheConfig(const void *kernel, cudaFuncCache config);
 cudaError_t cudaFuncSetSharedMemConfig(const void *kernel, cudaSharedMemConfig config);
 
-/* `cluster` is all zeros for a launch without clusters. */
-cudaError_t __kassay_launch_kernel(const void *kernel, dim3 grid, dim3 block, size_t shared_bytes,
-                                   cudaStream_t stream, void **arguments, dim3 cluster, int cooperative);
-cudaError_t __kassay_launch_dependent(const void *kernel, dim3 grid, dim3 block, size_t shared_bytes,
-                                      cudaStream_t stream, void **arguments, dim3 cluster, int cooperative);
+cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int device);
+cudaError_t cudaPointerGetAttributes(cudaPointerAttributes *attributes, const void *pointer);
+cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t *pool, int device);
+cudaError_t cudaDeviceGetMemPool(cudaMemPool_t *pool, int device);
+cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t pool, cudaMemPoolAttr attribute, void *value);
+
+cudaError_t cudaLaunchKernel(const void *kernel, dim3 grid, dim3 block, void **arguments, size_t shared_bytes,
+                             cudaStream_t stream);
+cudaError_t cudaLaunchCooperativeKernel(const void *kernel, dim3 grid, dim3 block, void **arguments,
+                                        size_t shared_bytes, cudaStream_t stream);
+cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *config, const void *kernel, void **arguments);
 cudaError_t __kassay_best_block_size(int *grid, int *block, const void *kernel, size_t shared_bytes,
                                      int limit);
-cudaError_t __kassay_describe_device(char name[256], size_t *memory_bytes, int device);
-cudaMemoryType __kassay_memory_type(const void *pointer);
 
 /* cuTensorMapEncodeTiled, for sources that look it up by its name. */
 int __kassay_encode_tensor_map(void *map, int type, unsigned rank, void *address, const unsigned long *sizes,
@@ -220,19 +223,6 @@ inline cudaError_t cudaGraphInstantiate(cudaGraphExec_t *executable, cudaGraph_t
     return cudaGraphInstantiate(executable, graph);
 }
 
-/* The default memory pool can be tuned, to no effect. */
-
-inline cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t *pool, int) {
-    *pool = (cudaMemPool_t)1;
-    return cudaSuccess;
-}
-inline cudaError_t cudaDeviceGetMemPool(cudaMemPool_t *pool, int device) {
-    return cudaDeviceGetDefaultMemPool(pool, device);
-}
-inline cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t, cudaMemPoolAttr, void *) {
-    return cudaSuccess;
-}
-
 inline cudaError_t cudaGetDriverEntryPoint(const char *name, void **function, unsigned long long,
                                            cudaDriverEntryPointQueryResult *status = nullptr) {
     if (strcmp(name, "cuTensorMapEncodeTiled") != 0)
@@ -254,36 +244,13 @@ inline cudaError_t cudaGetDriverEntryPointByVersion(const char *name, void **fun
 template <class Kernel>
 cudaError_t cudaLaunchKernel(Kernel *kernel, dim3 grid, dim3 block, void **arguments, size_t shared_bytes = 0,
                              cudaStream_t stream = 0) {
-    return __kassay_launch_kernel((const void *)kernel, grid, block, shared_bytes, stream, arguments,
-                                  dim3(0, 0, 0), false);
+    return cudaLaunchKernel((const void *)kernel, grid, block, arguments, shared_bytes, stream);
 }
 
 template <class Kernel>
 cudaError_t cudaLaunchCooperativeKernel(Kernel *kernel, dim3 grid, dim3 block, void **arguments,
                                         size_t shared_bytes = 0, cudaStream_t stream = 0) {
-    return __kassay_launch_kernel((const void *)kernel, grid, block, shared_bytes, stream, arguments,
-                                  dim3(0, 0, 0), true);
-}
-
-inline cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *config, const void *kernel,
-                                       void **arguments) {
-    dim3 cluster(0, 0, 0);
-    int cooperative = false, is_dependent = false;
-    for (unsigned i = 0; i < config->numAttrs; i++) {
-        const cudaLaunchAttribute &attribute = config->attrs[i];
-        if (attribute.id == cudaLaunchAttributeCooperative)
-            cooperative = attribute.val.cooperative;
-        if (attribute.id == cudaLaunchAttributeProgrammaticStreamSerialization)
-            is_dependent = attribute.val.programmaticStreamSerializationAllowed;
-        if (attribute.id == cudaLaunchAttributeClusterDimension)
-            cluster =
-                dim3(attribute.val.clusterDim.x, attribute.val.clusterDim.y, attribute.val.clusterDim.z);
-    }
-    if (is_dependent)
-        return __kassay_launch_dependent(kernel, config->gridDim, config->blockDim, config->dynamicSmemBytes,
-                                         config->stream, arguments, cluster, cooperative);
-    return __kassay_launch_kernel(kernel, config->gridDim, config->blockDim, config->dynamicSmemBytes,
-                                  config->stream, arguments, cluster, cooperative);
+    return cudaLaunchCooperativeKernel((const void *)kernel, grid, block, arguments, shared_bytes, stream);
 }
 
 /* A kernel with its configuration. Calling it converts the arguments as a launch does. */
@@ -311,56 +278,4 @@ __kassay_configured_kernel<Parameters...> __kassay_launch(void (*kernel)(Paramet
                                                           dim3 block, size_t shared_bytes = 0,
                                                           cudaStream_t stream = 0) {
     return {(const void *)kernel, {grid, block, shared_bytes, stream, nullptr, 0}};
-}
-
-/* Descriptions. */
-
-inline int __kassay_device_attribute(cudaDeviceAttr attribute) {
-    int value = 0;
-    cudaDeviceGetAttribute(&value, attribute, 0);
-    return value;
-}
-
-/* A template, so that it costs nothing where it is not used. */
-template <class Properties>
-__noinline__ cudaError_t cudaGetDeviceProperties(Properties *properties, int device) {
-    Properties &p = *properties;
-    auto attribute = __kassay_device_attribute;
-    p = {};
-    p.major = attribute(cudaDevAttrComputeCapabilityMajor);
-    p.minor = attribute(cudaDevAttrComputeCapabilityMinor);
-    p.multiProcessorCount = attribute(cudaDevAttrMultiProcessorCount);
-    p.warpSize = attribute(cudaDevAttrWarpSize);
-    p.maxThreadsPerBlock = attribute(cudaDevAttrMaxThreadsPerBlock);
-    p.maxThreadsPerMultiProcessor = attribute(cudaDevAttrMaxThreadsPerMultiProcessor);
-    p.maxBlocksPerMultiProcessor = attribute(cudaDevAttrMaxBlocksPerMultiprocessor);
-    for (int axis = 0; axis < 3; axis++) {
-        p.maxThreadsDim[axis] = attribute(cudaDeviceAttr(cudaDevAttrMaxBlockDimX + axis));
-        p.maxGridSize[axis] = attribute(cudaDeviceAttr(cudaDevAttrMaxGridDimX + axis));
-    }
-    p.regsPerBlock = attribute(cudaDevAttrMaxRegistersPerBlock);
-    p.regsPerMultiprocessor = attribute(cudaDevAttrMaxRegistersPerMultiprocessor);
-    p.sharedMemPerBlock = attribute(cudaDevAttrMaxSharedMemoryPerBlock);
-    p.sharedMemPerBlockOptin = attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin);
-    p.sharedMemPerMultiprocessor = attribute(cudaDevAttrMaxSharedMemoryPerMultiprocessor);
-    p.reservedSharedMemPerBlock = attribute(cudaDevAttrReservedSharedMemoryPerBlock);
-    p.totalConstMem = attribute(cudaDevAttrTotalConstantMemory);
-    p.l2CacheSize = attribute(cudaDevAttrL2CacheSize);
-    p.memoryBusWidth = attribute(cudaDevAttrGlobalMemoryBusWidth);
-    p.memPitch = attribute(cudaDevAttrMaxPitch);
-    p.textureAlignment = attribute(cudaDevAttrTextureAlignment);
-    p.clusterLaunch = attribute(cudaDevAttrClusterLaunch);
-    p.cooperativeLaunch = p.concurrentKernels = p.asyncEngineCount = p.unifiedAddressing = 1;
-    p.managedMemory = p.concurrentManagedAccess = p.canMapHostMemory = p.memoryPoolsSupported = 1;
-    return __kassay_describe_device(p.name, &p.totalGlobalMem, device);
-}
-
-inline cudaError_t cudaPointerGetAttributes(cudaPointerAttributes *attributes, const void *pointer) {
-    *attributes = {};
-    attributes->type = __kassay_memory_type(pointer);
-    if (attributes->type != cudaMemoryTypeUnregistered)
-        attributes->devicePointer = (void *)pointer;
-    if (attributes->type != cudaMemoryTypeDevice)
-        attributes->hostPointer = (void *)pointer;
-    return cudaSuccess;
 }

@@ -2,9 +2,13 @@
 
 #include <glob.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "tests/support/testing.h"
+#include "validator/compile/nvcc.h"
 
 static CompileCase read_case(Arena *arena, Text heading, Text source) {
     size_t colon = text_find(heading, 0, ": ");
@@ -81,18 +85,40 @@ Compiled compile_bench_run(CompileBench *bench, Arena *arena, const Unit *unit) 
     return compile(bench, arena, unit, &kernels);
 }
 
+Compiled compile_bench_settle(CompileBench *bench, Arena *arena, const Unit *unit) {
+    Compiled compiled = compile_bench_run(bench, arena, unit);
+    const char *outcome = compiled_outcome(&compiled);
+    if (strcmp(outcome, "unsupported_feature") != 0)
+        return compiled;
+    const char *folder = arena_format(arena, "%s/nvcc", bench->folder);
+    assert_true(mkdir(folder, 0700) == 0 && chdir(folder) == 0);
+    compiled = (Compiled){.findings = {.arena = arena, .stage = STAGE_COMPILE_EXECUTE}};
+    NativeBuild build;
+    Error error;
+    if (!nvcc_build(arena, &bench->toolkit, unit, bench->target, &build, &compiled.findings, &error))
+        fail_msg("%s", error.message);
+    assert_int_equal(chdir("/"), 0);
+    file_remove_folder(folder);
+    compiled.is_doubted = build.doubt.is_raised;
+    return compiled;
+}
+
 LauncherProgram compile_bench_program(CompileBench *bench, Arena *arena, const Unit *unit) {
     json_t *kernels = NULL;
     Compiled compiled = compile(bench, arena, unit, &kernels);
     if (compiled.findings.count > 0)
         fail_msg("line %d: %s", compiled.findings.items[0].line, compiled.findings.items[0].message);
-    return (LauncherProgram){
-        compiled.translation.host_ptx, {.ptx = compiled.translation.device_ptx}, kernels, bench->target};
+    return (LauncherProgram){compiled.translation.host_ptx,
+                             {.ptx = compiled.translation.device_ptx},
+                             kernels,
+                             .target = bench->target};
 }
 
 const char *compiled_outcome(const Compiled *compiled) {
     if (compiled->findings.count == 0)
         return "none";
+    if (compiled->is_doubted)
+        return "doubted";
     const Finding *first = &compiled->findings.items[0];
     return first->gap == GAP_NONE ? first->code : gap_name(first->gap);
 }

@@ -7,7 +7,7 @@
 
 typedef struct {
     const char *name;
-    const char *expected; /* A finding's code, a gap's name, or "none". */
+    const char *expected; /* A finding's code, a gap's name, "doubted" or "none". */
     int line;             /* Of that finding; 0 when the case does not say. */
     Text source;
 } CompileCase;
@@ -34,10 +34,14 @@ typedef struct {
     Findings findings;
     Translation translation;
     Text cubin;
+    bool is_doubted; /* Only PyTorch's real headers could confirm the error. */
 } Compiled;
 
 /* Translates, checks spaces and assembles, up to the first finding. An Error fails the test. */
 Compiled compile_bench_run(CompileBench *bench, Arena *arena, const Unit *unit);
+
+/* The same, but nvcc decides about what NVRTC refuses. */
+Compiled compile_bench_settle(CompileBench *bench, Arena *arena, const Unit *unit);
 
 /* The same for the CPU engine, where a finding fails the test too. The caller owns `kernels`. */
 LauncherProgram compile_bench_program(CompileBench *bench, Arena *arena, const Unit *unit);

@@ -5,13 +5,14 @@
 #include "tests/support/testing.h"
 #include "validator/ptx/ptx.h"
 
-static void check_cases(CompileBench *bench, const char *file, bool is_extension) {
+static void check_cases(CompileBench *bench, const char *file, bool is_extension,
+                        Compiled (*compile)(CompileBench *, Arena *, const Unit *)) {
     SCOPED_ARENA(arena);
     CompileCases cases = compile_cases_read(&arena, file);
     int failures = 0;
     for (const CompileCase *at = cases.items; at < cases.items + cases.count; at++) {
         Compiled compiled =
-            compile_bench_run(bench, &arena, &(Unit){.source = at->source, .is_extension = is_extension});
+            compile(bench, &arena, &(Unit){.source = at->source, .is_extension = is_extension});
         Finding first = compiled.findings.count ? compiled.findings.items[0] : (Finding){.message = ""};
         bool shows_path = strstr(first.message, bench->toolkit.root) || strstr(first.message, "/dev/") ||
                           strstr(first.message, "/proc/");
@@ -26,19 +27,19 @@ static void check_cases(CompileBench *bench, const char *file, bool is_extension
 }
 
 static void accepts_what_nvcc_accepts(void **state) {
-    check_cases(*state, "accepted.cu", false);
+    check_cases(*state, "accepted.cu", false, compile_bench_run);
 }
 
 static void refuses_what_nvcc_refuses(void **state) {
-    check_cases(*state, "refused.cu", false);
+    check_cases(*state, "refused.cu", false, compile_bench_settle);
 }
 
-static void never_blames_a_source_for_a_gap(void **state) {
-    check_cases(*state, "gaps.cu", false);
+static void leaves_to_nvcc_what_nvrtc_lacks(void **state) {
+    check_cases(*state, "gaps.cu", false, compile_bench_run);
 }
 
 static void builds_extensions_as_pytorch_does(void **state) {
-    check_cases(*state, "extensions.cu", true);
+    check_cases(*state, "extensions.cu", true, compile_bench_settle);
 }
 
 static bool has(Text text, const char *needle) {
@@ -85,11 +86,11 @@ static void an_error_in_the_entry_is_a_wrong_signature(void **state) {
     SCOPED_ARENA(arena);
     Unit unit = two_parts(&arena);
     unit.source = text_of("void launch(int);");
-    Compiled compiled = compile_bench_run(*state, &arena, &unit);
+    Compiled compiled = compile_bench_settle(*state, &arena, &unit);
     assert_string_equal(compiled_outcome(&compiled), "wrong_signature");
 
     unit.source = text_of("void launch(flaot *);");
-    compiled = compile_bench_run(*state, &arena, &unit);
+    compiled = compile_bench_settle(*state, &arena, &unit);
     assert_string_equal(compiled_outcome(&compiled), "compile_error");
     assert_null(findings_find(&compiled.findings, "wrong_signature"));
 }
@@ -159,7 +160,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(accepts_what_nvcc_accepts),
         cmocka_unit_test(refuses_what_nvcc_refuses),
-        cmocka_unit_test(never_blames_a_source_for_a_gap),
+        cmocka_unit_test(leaves_to_nvcc_what_nvrtc_lacks),
         cmocka_unit_test(builds_extensions_as_pytorch_does),
         cmocka_unit_test(each_part_holds_only_what_it_reaches),
         cmocka_unit_test(host_code_does_not_see_the_architecture),

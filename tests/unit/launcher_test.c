@@ -241,7 +241,7 @@ static void serve_at_random(Launcher *launcher, const Service *table, uint64_t p
     launcher->api = service->name;
     uint64_t result = service->serve(launcher, &arguments), stored = 0;
     assert_int_not_equal(launcher->status, RUN_BROKEN);
-    simt_read(launcher->memory, arguments.at[0], &stored, sizeof stored);
+    launcher->host->read(launcher, arguments.at[0], &stored, sizeof stored);
     result = result > UINT32_MAX ? result : stored;
     if (result > UINT32_MAX)
         pool[FIXED_WORDS + random_next(seed) % (POOL_WORDS - FIXED_WORDS)] = result;

@@ -19,7 +19,8 @@
 enum {
     PROBE_SUCCEEDED = 10,
     PROBE_REFUSED,
-    UNCONFINED = -1
+    UNCONFINED = -1,
+    NVCC_ROLES = 1 << ROLE_NVCC | 1 << ROLE_HEAVY_NVCC,
 };
 
 typedef struct {
@@ -92,7 +93,8 @@ static bool succeeds(const Scene *scene, Probe *probe, int role) {
     if (child == 0) {
         Error error;
         if (role != UNCONFINED &&
-            !(confine_role_files(role, &scene->toolkit, "", &error) && confine_role_calls(role, -1, &error)))
+            !(confine_role_files(role, &scene->toolkit, role >= ROLE_NVCC ? scene->folder : "", &error) &&
+              confine_role_calls(role, -1, &error)))
             _exit(1);
         _exit(probe(scene) ? PROBE_SUCCEEDED : PROBE_REFUSED);
     }
@@ -133,10 +135,10 @@ static void no_worker_connects(void **state) {
     assert_guarded(state, connects, 0);
 }
 
-static void only_the_assembler_starts_a_process_and_only_ptxas(void **state) {
-    assert_guarded(state, forks, 1U << ROLE_ASSEMBLE);
+static void only_builders_start_processes(void **state) {
+    assert_guarded(state, forks, 1U << ROLE_ASSEMBLE | NVCC_ROLES);
     require_landlock();
-    assert_guarded(state, runs_shell, 0);
+    assert_guarded(state, runs_shell, NVCC_ROLES);
 }
 
 static void no_worker_has_an_environment(void **state) {
@@ -151,7 +153,8 @@ static void memory_is_limited_where_no_engine_counts_it(void **state) {
 #ifdef KASSAY_SANITIZE
     skip();
 #endif
-    assert_guarded(state, maps_eight_gibibytes, 1U << ROLE_PROBE | 1U << ROLE_CPU | 1U << ROLE_GPU);
+    assert_guarded(state, maps_eight_gibibytes,
+                   1U << ROLE_PROBE | 1U << ROLE_CPU | 1U << ROLE_GPU | 1U << ROLE_HEAVY_NVCC);
 }
 
 static int set_scene(void **state) {
@@ -178,10 +181,7 @@ static int set_scene(void **state) {
 static int clear_scene(void **state) {
     Scene *scene = *state;
     close(scene->listener);
-    const char *paths[] = {scene->canary, scene->header, scene->written, scene->address.sun_path,
-                           scene->folder};
-    for (size_t i = 0; i < COUNT_OF(paths); i++)
-        remove(paths[i]);
+    file_remove_folder(scene->folder);
     arena_free(&scene->arena);
     free(scene);
     return 0;
@@ -192,7 +192,7 @@ int main(void) {
         cmocka_unit_test(no_worker_reads_other_files),
         cmocka_unit_test(no_worker_writes_files),
         cmocka_unit_test(no_worker_connects),
-        cmocka_unit_test(only_the_assembler_starts_a_process_and_only_ptxas),
+        cmocka_unit_test(only_builders_start_processes),
         cmocka_unit_test(no_worker_has_an_environment),
         cmocka_unit_test(no_worker_signals_another_process),
         cmocka_unit_test(memory_is_limited_where_no_engine_counts_it),

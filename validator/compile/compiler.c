@@ -1,5 +1,5 @@
 /* source → draft → rewrite → NVRTC ⇄ repair → PTX → split
- *                               └→ diagnostics → blame */
+ *                               └→ a gap, which nvcc settles */
 #include "validator/compile/compiler.h"
 
 #include <stdlib.h>
@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include "base/assets.h"
-#include "validator/compile/blame.h"
 #include "validator/compile/program.h"
 #include "validator/compile/rewrite.h"
 #include "validator/compile/spaces.h"
@@ -153,6 +152,18 @@ static bool report_lack_of_memory(const Diagnostics *diagnostics, Findings *find
     return false;
 }
 
+/* Whose fault an error is, only nvcc can tell. */
+static bool report_failure(const Job *job, const Diagnostics *diagnostics, Findings *findings) {
+    const Diagnostic *first = diagnostics_first_error(diagnostics);
+    const char *include = first ? computed_include_of(job->arena, first) : NULL;
+    if (include && header_name_escapes(include))
+        report_escaping_include(findings, first->line);
+    else
+        findings_unsupported(findings, GAP_FEATURE, first ? first->line : 0, NULL, "NVRTC refuses it: %s",
+                             first ? first->message : "it gives no reason");
+    return true;
+}
+
 /* Leaves `ptx` empty when a finding says why. */
 static bool compile_to_ptx(Job *job, Text *ptx, Findings *findings, Error *error) {
     for (int attempt = 1;; attempt++) {
@@ -162,12 +173,11 @@ static bool compile_to_ptx(Job *job, Text *ptx, Findings *findings, Error *error
         *ptx = output.ptx.size > 0 ? ptx_with_source_lines(job->arena, output.ptx) : output.ptx;
         if (ptx->size > 0)
             return true;
-        Diagnostics diagnostics = diagnostics_parse(job->arena, output.log, job->compiler->headers.folder);
+        Diagnostics diagnostics = diagnostics_parse(job->arena, output.log);
         if (report_lack_of_memory(&diagnostics, findings))
             return true;
         if (attempt == MOST_ATTEMPTS || !repair_source(&job->draft, &diagnostics))
-            return blame_errors(&job->compiler->headers, &job->draft, &diagnostics, findings) ||
-                   error_set(error, "NVRTC failed without an error: %.*s", TEXT_ARGS(output.log));
+            return report_failure(job, &diagnostics, findings);
     }
 }
 
@@ -203,6 +213,11 @@ bool compiler_translate(Compiler *compiler, Arena *arena, const Unit *unit, cons
     *translation = (Translation){0};
     if (!rewrite_source(&job.draft, findings))
         return true;
+    const char *option = program_unknown_option(unit);
+    if (option) {
+        findings_unsupported(findings, GAP_FEATURE, 0, NULL, "only nvcc knows the option %s", option);
+        return true;
+    }
     unsigned bundle = program_bundle(unit, &job.draft);
     if (target == compiler->usual_target && !is_precompiled(compiler, bundle))
         translation->wanted_bundle = bundle;
@@ -234,7 +249,7 @@ bool compiler_check_spaces(Compiler *compiler, Arena *arena, const Unit *unit, c
     NvrtcOutput output;
     if (!compile_draft(&job, &output, error))
         return false;
-    Diagnostics diagnostics = diagnostics_parse(arena, output.log, compiler->headers.folder);
+    Diagnostics diagnostics = diagnostics_parse(arena, output.log);
     spaces_report(&job.draft, &diagnostics, findings);
     return true;
 }

@@ -6,9 +6,12 @@
  *           ^
  *               detected during instantiation of "..." at line N of FILE
  *
- * Notes have the same form, and a blank line follows the last of them. */
+ * Notes have the same form, and a blank line follows the last of them. Under nvcc, GCC adds its own:
+ *
+ *     FILE:LINE:COLUMN: error: MESSAGE */
 #include "validator/compile/diagnostics.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -22,7 +25,6 @@ enum {
 
 typedef struct {
     Arena *arena;
-    const char *toolkit_include;
     Diagnostics diagnostics;
     Buffer message;
     Text unplaced; /* The last indented line: more of the message, unless a caret follows it. */
@@ -38,20 +40,30 @@ static bool contains(Text text, const char *needle) {
     return text_find(text, 0, needle) < text.size;
 }
 
-static Origin origin_of(const LogReader *reader, Text file) {
-    if (text_starts_with(file, reader->toolkit_include) || text_starts_with(file, "__nv_nvrtc"))
-        return ORIGIN_TOOLKIT;
+static Origin origin_of(Text file) {
     if (text_ends_with(file, PTX_SOURCE_FILE))
         return ORIGIN_SOURCE;
-    return text_ends_with(file, ENTRY_FILE) ? ORIGIN_ENTRY : ORIGIN_STAND_IN;
+    if (text_ends_with(file, ENTRY_FILE))
+        return ORIGIN_ENTRY;
+    return text_starts_with(file, "/") || text_starts_with(file, "__nv_nvrtc") ? ORIGIN_TOOLKIT
+                                                                               : ORIGIN_STAND_IN;
 }
 
-/* Appends a line, less the toolkit's folder and what hides names. */
+/* The length of the folders of an absolute path that starts the text. */
+static size_t folders_at(Text text) {
+    size_t end = 0;
+    for (size_t i = 0; text.data[0] == '/' && i < text.size && !strchr(" \"')", text.data[i]); i++)
+        end = i > 0 && text.data[i] == '/' ? i + 1 : end;
+    return end;
+}
+
+/* Appends a line, less this machine's folders and what hides names. */
 static void append_cleaned(LogReader *reader, Text line) {
     for (size_t at = 0; at < line.size;) {
         Text rest = text_slice(line, at, line.size);
-        if (text_starts_with(rest, reader->toolkit_include))
-            at += strlen(reader->toolkit_include) + 1;
+        size_t folders = at == 0 || strchr(" \"'(", line.data[at - 1]) ? folders_at(rest) : 0;
+        if (folders > 0)
+            at += folders;
         else if (text_starts_with(rest, HIDDEN_PREFIX))
             at += strlen(HIDDEN_PREFIX);
         else
@@ -82,30 +94,38 @@ static void close_diagnostic(LogReader *reader) {
     reader->is_open = false;
 }
 
+/* Gives what follows the place, and the offset of the mark between its file and its line, or 0 for none. */
+static Text after_place(Text line, size_t *mark) {
+    size_t end = text_find(line, 0, ": ");
+    *mark = strcspn(line.data, "(:");
+    bool has_place = *mark < end && end - *mark < 16 && isdigit((unsigned char)line.data[*mark + 1]);
+    *mark = has_place ? *mark : 0;
+    return has_place ? text_slice(line, end + 2, line.size) : line;
+}
+
 /* Does nothing for a line that starts no error and no warning. */
 static void open_diagnostic(LogReader *reader, Text line) {
-    size_t after_place = text_find(line, 0, "): ");
-    size_t open = text_find(line, 0, "(");
-    bool has_place = after_place < line.size && after_place - open < 12;
-    Text rest = has_place ? text_slice(line, after_place + 3, line.size) : line;
+    size_t open;
+    Text rest = after_place(line, &open);
     if (text_starts_with(rest, "At end of source: "))
         rest = text_slice(rest, strlen("At end of source: "), rest.size);
     size_t colon = text_find(rest, 0, ": ");
     Text severity = text_slice(rest, 0, colon);
-    bool is_error = colon < rest.size && (contains(severity, "error") || contains(severity, "Error"));
+    bool is_error = colon < rest.size && (contains(severity, "error") || contains(severity, "Error") ||
+                                          contains(severity, "fatal"));
     if (!is_error && !text_starts_with(severity, "warning"))
         return;
 
     close_diagnostic(reader);
     Diagnostic *diagnostic = ARENA_PUSH(reader->arena, reader->diagnostics.items, reader->diagnostics.count);
     diagnostic->is_error = is_error;
-    diagnostic->origin = has_place ? origin_of(reader, text_slice(line, 0, open)) : ORIGIN_NONE;
+    diagnostic->origin = open > 0 ? origin_of(text_slice(line, 0, open)) : ORIGIN_NONE;
     diagnostic->is_from_entry = diagnostic->origin == ORIGIN_ENTRY;
     if (diagnostic->origin == ORIGIN_SOURCE)
         diagnostic->line = (int)strtol(line.data + open + 1, NULL, 10);
     append_cleaned(reader, text_slice(rest, colon + 2, rest.size));
     reader->is_open = true;
-    reader->has_caret = false;
+    reader->has_caret = line.data[open] == ':'; /* GCC's further lines only quote the source. */
     reader->message_lines = 1;
 }
 
@@ -137,8 +157,8 @@ static void read_indented_line(LogReader *reader, Text line) {
     }
 }
 
-Diagnostics diagnostics_parse(Arena *arena, Text log, const char *toolkit_include) {
-    LogReader reader = {.arena = arena, .toolkit_include = toolkit_include};
+Diagnostics diagnostics_parse(Arena *arena, Text log) {
+    LogReader reader = {.arena = arena};
     Text line;
     while (reader.diagnostics.count < MOST_DIAGNOSTICS && text_next_line(&log, &line)) {
         if (line.size == 0)
@@ -151,4 +171,12 @@ Diagnostics diagnostics_parse(Arena *arena, Text log, const char *toolkit_includ
     close_diagnostic(&reader);
     buffer_free(&reader.message);
     return reader.diagnostics;
+}
+
+const Diagnostic *diagnostics_first_error(const Diagnostics *diagnostics) {
+    const Diagnostic *first = NULL;
+    for (const Diagnostic *item = diagnostics->items; item < diagnostics->items + diagnostics->count; item++)
+        if (item->is_error && (!first || (first->is_from_entry && !item->is_from_entry)))
+            first = item;
+    return first;
 }

@@ -1,9 +1,10 @@
-/* NVRTC's log, as a list. */
+/* The log of NVRTC or of nvcc, as a list. */
 #pragma once
 
 #include "base/arena.h"
 
 #define ENTRY_FILE "kassay_entry.cu"
+#define STAND_IN_FOLDER "stand-ins"
 
 /* Put before a name to make it undeclared, where nvcc would not declare it. Messages do not show it. */
 #define HIDDEN_PREFIX "__kassay_hidden_"
@@ -31,7 +32,10 @@ typedef struct {
     size_t count;
 } Diagnostics;
 
-/* `toolkit_include` is the folder of the toolkit's headers. */
-Diagnostics diagnostics_parse(Arena *arena, Text log, const char *toolkit_include);
+Diagnostics diagnostics_parse(Arena *arena, Text log);
+
+/* NULL when there is none. Errors in the source come first, since one of them can cause errors in the entry.
+ */
+const Diagnostic *diagnostics_first_error(const Diagnostics *diagnostics);
 
 bool diagnostic_says(const Diagnostic *diagnostic, const char *words);

@@ -87,3 +87,13 @@ size_t draft_token_at(const Draft *draft, int line, int column) {
             found = i;
     return found;
 }
+
+const char *draft_quote_line(const Draft *draft, int line, const char *message) {
+    const size_t longest = 160;
+    Text rest = draft->source, text = {0};
+    for (int i = 0; i < line; i++)
+        if (!text_next_line(&rest, &text))
+            return message;
+    text = text_cut(text_trim(text), longest);
+    return text.size ? arena_format(draft->arena, "%s, in `%.*s`", message, TEXT_ARGS(text)) : message;
+}

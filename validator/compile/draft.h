@@ -36,3 +36,6 @@ size_t draft_token_at(const Draft *draft, int line, int column);
 
 /* A header name without its quotes or angle brackets. */
 const char *header_name_of(Arena *arena, const Token *token);
+
+/* The message, and then the line of the source that it is about. */
+const char *draft_quote_line(const Draft *draft, int line, const char *message);

@@ -40,9 +40,12 @@ const char *headers_look_up(const char *table, const char *name) {
     return NULL;
 }
 
-bool names_list_has(const char *list, const char *name) {
-    SCOPED_ARENA(arena);
-    Text words = asset_text(arena_format(&arena, "validator/data/names/%s.txt", list));
+bool headers_is_torch(const char *name) {
+    return patterns_match(headers_table("torch_folders"), name);
+}
+
+static bool torch_has(const char *name) {
+    Text words = asset_text("validator/data/torch_headers.txt");
     size_t size = strlen(name);
     for (size_t at = 0; size > 0 && (at = text_find(words, at, name)) < words.size; at++)
         if ((at == 0 || isspace((unsigned char)words.data[at - 1])) &&
@@ -63,7 +66,7 @@ const char *headers_stand_in(Arena *arena, const char *name) {
     if (is_embedded(arena, name))
         return name;
     const char *stand_in = headers_look_up("aliases", name);
-    return stand_in || !names_list_has("torch_headers", name) ? stand_in : "kassay_torch_rest.h";
+    return stand_in || !torch_has(name) ? stand_in : "kassay_torch_rest.h";
 }
 
 /* The name by which a source includes an asset, or NULL. */

@@ -20,8 +20,8 @@ bool patterns_match(const json_t *patterns, const char *name);
 /* The key of the first member of a table whose patterns match the name, or NULL. */
 const char *headers_look_up(const char *table, const char *name);
 
-/* Whether validator/data/names/LIST.txt has the name. */
-bool names_list_has(const char *list, const char *name);
+/* Whether the header lies among PyTorch's, be it real or not. */
+bool headers_is_torch(const char *name);
 
 /* Whether an #include of this name would leave the folders that hold headers. */
 bool header_name_escapes(const char *name);

@@ -70,6 +70,31 @@ static bool undefines(const Unit *unit, const char *name) {
     return false;
 }
 
+static bool is_plain(const char *option) {
+    return patterns_match(headers_table("plain_options"), option);
+}
+
+const char *program_unknown_option(const Unit *unit) {
+    for (size_t i = 0; unit->is_inline && i < unit->option_count; i++)
+        if (!is_plain(unit->options[i]))
+            return unit->options[i];
+    return NULL;
+}
+
+Strings program_nvcc_options(Arena *arena, const Unit *unit) {
+    Strings options = {0};
+    const json_t *definitions = headers_table("extension_definitions");
+    for (size_t i = 0; unit->is_extension && i < json_array_size(definitions); i++)
+        strings_add(arena, &options,
+                    arena_format(arena, "-D%s", json_string_value(json_array_get(definitions, i))));
+    if (option_value(unit, "std") == NULL)
+        strings_add(arena, &options, "-std=c++17");
+    for (size_t i = 0; i < unit->option_count; i++)
+        if (unit->is_inline || is_plain(unit->options[i]))
+            strings_add(arena, &options, unit->options[i]);
+    return options;
+}
+
 /* Whether a macro of this name may change what the toolkit's headers declare. */
 static bool configures_headers(Text name) {
     static const char *const prefixes[] = {"__CUDA_NO_", "CUDA_NO_", "_CG_", "CUB_", "CCCL_", "LIBCUDACXX_"};
@@ -153,8 +178,7 @@ static bool may_use_header(const Draft *draft, const char *header) {
     return false;
 }
 
-/* Sources rely on what one header includes of others, as with FLT_MAX after CUB. */
-static void write_implied_headers(Buffer *text, const Unit *unit, const Draft *draft) {
+void program_write_implied_headers(Buffer *text, const Unit *unit, const Draft *draft) {
     const char *header;
     json_t *bringers;
     json_object_foreach((json_t *)headers_table("implied"), header, bringers) {
@@ -251,7 +275,7 @@ NvrtcInput program_input(const ToolkitHeaders *toolkit, const Unit *unit, Draft 
     SCOPED_BUFFER(text);
     write_bundle(&text, unit, bundle);
     write_stand_ins(&text, draft);
-    write_implied_headers(&text, unit, draft);
+    program_write_implied_headers(&text, unit, draft);
     if (lacks_stdio(unit, draft))
         buffer_append_string(&text, "#undef assert\n#define printf " HIDDEN_PREFIX "printf\n");
     write_definitions(&text, unit);

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "base/buffer.h"
 #include "validator/compile/draft.h"
 #include "validator/compile/headers.h"
 #include "validator/source/unit.h"
@@ -30,3 +31,12 @@ NvrtcInput program_input(const ToolkitHeaders *toolkit, const Unit *unit, Draft 
 
 /* The response's -maxrregcount, or 0. */
 int program_register_limit(const Unit *unit);
+
+/* An option of load_inline's that the fast path does not know to be harmless, or NULL. */
+const char *program_unknown_option(const Unit *unit);
+
+/* What nvcc is given for the unit, besides its files and its architecture. */
+Strings program_nvcc_options(Arena *arena, const Unit *unit);
+
+/* Sources rely on what one header includes of others, as with FLT_MAX after CUB. */
+void program_write_implied_headers(Buffer *text, const Unit *unit, const Draft *draft);

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "validator/compile/blame.h"
 #include "validator/compile/headers.h"
 
 #define SUSPECT_MARK "kassay suspect "
@@ -187,7 +186,7 @@ static bool is_in_unused_template(const Draft *draft, size_t at) {
 static void report(const Draft *draft, size_t at, const char *message, const char *hint, Findings *findings) {
     int line = draft->tokens.items[at].line;
     if (!is_in_unused_template(draft, at))
-        findings_error(findings, "compile_error", line, hint, "%s", with_source_line(draft, line, message));
+        findings_error(findings, "compile_error", line, hint, "%s", draft_quote_line(draft, line, message));
 }
 
 static void report_use(const Draft *draft, const Declaration *used, size_t at, Findings *findings) {

@@ -162,6 +162,19 @@ Text split_host_ptx(Arena *arena, Text ptx, const PtxModule *module) {
     return arena_text(arena, buffer_text(&output));
 }
 
+Text split_outline_ptx(Arena *arena, Text ptx, const PtxModule *module) {
+    Reach reach = reach_new(arena, module, false);
+    for (size_t i = 0; i < module->function_count; i++)
+        if (module->functions[i]->is_kernel)
+            reach_function(&reach, module->functions[i], 0);
+    for (size_t i = 0; i < module->variable_count; i++)
+        reach_variable(&reach, module->variables[i]);
+    reach_all(&reach);
+    SCOPED_BUFFER(output);
+    copy_reached(&output, ptx, &reach);
+    return arena_text(arena, buffer_text(&output));
+}
+
 /* ptxas supplies a few functions, and refuses the undefined ones that are not named here. */
 static void check_external_call(Arena *arena, const PtxFunction *function, int line, Findings *findings) {
     Text name = text_of(function->name);

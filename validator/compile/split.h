@@ -14,6 +14,9 @@ int ptx_source_line(Text ptx, long ptx_line);
 /* `module` was parsed from `ptx`. */
 Text split_host_ptx(Arena *arena, Text ptx, const PtxModule *module);
 
+/* What native host code can name: every kernel without its body, and every variable. */
+Text split_outline_ptx(Arena *arena, Text ptx, const PtxModule *module);
+
 /* Reports a kernel that reaches what only a launcher may call. A positive `register_limit` is recorded for
  * the assembler. */
 Text split_device_ptx(Arena *arena, Text ptx, const PtxModule *module, int register_limit,

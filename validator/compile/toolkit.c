@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/arena.h"
+#include "sandbox/confine.h"
 
 /* Under a root: NVIDIA's installer, its Python wheels, conda, and a distribution's packages. */
 static const char *const nvrtc_patterns[] = {"lib64/libnvrtc.so.1[3-9]", "lib/libnvrtc.so.1[3-9]",
@@ -27,6 +28,24 @@ static bool find_first(const char *root, const char *const *patterns, size_t cou
     return false;
 }
 
+/* Links stay as they are, since a compiler's driver goes by its name. */
+static void find_program(const char *folders, const char *name, char path[PATH_MAX]) {
+    SCOPED_ARENA(arena);
+    char *rest = arena_string(&arena, text_of(folders));
+    for (const char *folder; (folder = strsep(&rest, ":")) != NULL;)
+        if (snprintf(path, PATH_MAX, "%s/%s", folder, name) < PATH_MAX && access(path, X_OK) == 0)
+            return;
+    path[0] = '\0';
+}
+
+static void find_native_tools(Toolkit *toolkit) {
+    find_program(toolkit->root, "nvvm/bin/cicc", toolkit->nvcc);
+    if (toolkit->nvcc[0])
+        find_program(toolkit->root, "bin/nvcc", toolkit->nvcc);
+    find_program(COMPILER_PATH, "g++", toolkit->host_compiler);
+    find_program(COMPILER_PATH, "nm", toolkit->symbol_lister);
+}
+
 static bool find_under(const char *root, Toolkit *toolkit, Error *error) {
     static const char *const ptxas_patterns[] = {"bin/ptxas"};
     *toolkit = (Toolkit){0};
@@ -42,15 +61,14 @@ static bool find_under(const char *root, Toolkit *toolkit, Error *error) {
     memcpy(toolkit->libraries, toolkit->nvrtc, PATH_MAX);
     *strrchr(toolkit->libraries, '/') = '\0';
     *strrchr(toolkit->include, '/') = '\0';
+    find_native_tools(toolkit);
     return true;
 }
 
-/* Where an installed kassay keeps a toolkit of its own. */
-static const char *installed_root(Arena *arena) {
+static const char *beside_program(Arena *arena, const char *path) {
     char program[PATH_MAX];
-    return realpath("/proc/self/exe", program)
-               ? arena_format(arena, "%s/../lib/kassay/cuda", dirname(program))
-               : NULL;
+    return realpath("/proc/self/exe", program) ? arena_format(arena, "%s/../%s", dirname(program), path)
+                                               : NULL;
 }
 
 bool toolkit_find(const char *root, Toolkit *toolkit, Error *error) {
@@ -58,13 +76,37 @@ bool toolkit_find(const char *root, Toolkit *toolkit, Error *error) {
         return find_under(root, toolkit, error) || error_prefix(error, "no CUDA toolkit");
 
     SCOPED_ARENA(arena);
-    const char *roots[] = {
-        getenv("KASSAY_CUDA_ROOT"), getenv("CUDA_HOME"), installed_root(&arena), KASSAY_CUDA_ROOT,
-        "/usr/local/cuda",          "/opt/cuda",         getenv("CONDA_PREFIX"), "/usr"};
+    const char *roots[] = {getenv("KASSAY_CUDA_ROOT"),
+                           getenv("CUDA_HOME"),
+                           beside_program(&arena, "lib/kassay/cuda"),
+                           KASSAY_CUDA_ROOT,
+                           "/usr/local/cuda",
+                           "/opt/cuda",
+                           getenv("CONDA_PREFIX"),
+                           "/usr"};
     for (size_t i = 0; i < COUNT_OF(roots); i++)
         if (roots[i] && find_under(roots[i], toolkit, error))
             return true;
     return error_set(error,
                      "found no CUDA 13 toolkit with NVRTC, ptxas and headers: run `sudo kassay-get-toolkit` "
                      "(or `make` in a checkout), or set KASSAY_CUDA_ROOT");
+}
+
+void toolkit_find_cutlass(Toolkit *toolkit) {
+    SCOPED_ARENA(arena);
+    const char *roots[] = {getenv("CUTLASS_PATH"), arena_format(&arena, "%s/cutlass", toolkit->root),
+                           beside_program(&arena, "lib/kassay/cutlass"), beside_program(&arena, ".cutlass")};
+    for (size_t i = 0; i < COUNT_OF(roots); i++)
+        if (roots[i] && access(arena_format(&arena, "%s/include/cutlass/cutlass.h", roots[i]), R_OK) == 0 &&
+            realpath(roots[i], toolkit->cutlass))
+            return;
+    toolkit->cutlass[0] = '\0';
+}
+
+const char *toolkit_native_lack(const Toolkit *toolkit) {
+    if (!toolkit->nvcc[0])
+        return "nvcc";
+    if (!toolkit->host_compiler[0] || !toolkit->symbol_lister[0])
+        return "g++";
+    return confine_has_landlock() ? NULL : "Landlock";
 }

@@ -39,17 +39,49 @@ Workload division_own_work(const Division *division) {
     return work;
 }
 
-bool division_is_only_copied(const Division *division, const Launches *launches) {
+/* A launch that was not sampled may compute. */
+static bool only_moves_data(const LaunchRecord *launch) {
     static const AluClass computing[] = {ALU_FLOAT16, ALU_FLOAT32, ALU_FLOAT64, ALU_SPECIAL, ALU_TENSOR};
+    const SimtCounters *counted = launch->counters ? &launch->counters->counters : NULL;
+    if (counted == NULL || counted->global_atomics > 0 || counted->shared_atomics > 0)
+        return false;
+    for (size_t i = 0; i < COUNT_OF(computing); i++)
+        if (counted->computed[computing[i]] > 0)
+            return false;
+    return true;
+}
+
+bool division_is_only_copied(const Division *division, const Launches *launches) {
     if (division->left.computing_bytes == 0 || launches->count == 0 || launches->unlisted > 0)
         return false;
-    for (const LaunchRecord *launch = launches->items; launch < launches->items + launches->count; launch++) {
-        const SimtCounters *counted = launch->counters ? &launch->counters->counters : NULL;
-        if (counted == NULL || counted->global_atomics > 0 || counted->shared_atomics > 0)
+    for (const LaunchRecord *launch = launches->items; launch < launches->items + launches->count; launch++)
+        if (!only_moves_data(launch))
             return false;
-        for (size_t i = 0; i < COUNT_OF(computing); i++)
-            if (counted->computed[computing[i]] > 0)
-                return false;
-    }
     return true;
+}
+
+/* By its outermost namespace. A response gains nothing by putting a kernel of its own there. */
+static bool is_from_library(const LaunchRecord *launch) {
+    Text symbol = text_of(launch->symbol);
+    return text_starts_with(symbol, "_ZN3cub") || text_starts_with(symbol, "_ZN6thrust");
+}
+
+static double cycles_of_launch(const LaunchRecord *launch) {
+    if (launch->counters == NULL)
+        return 1;
+    const SimtCounters *counted = &launch->counters->counters;
+    Effort effort = {.flops = (double)(counted->flops + counted->tensor_flops),
+                     .computing_bytes = (double)(counted->load_bytes + counted->store_bytes)};
+    return 1 + cycles_of(&effort, false) * (1 + launch->counters->repeats) * extent_volume(launch->grid) /
+                   fmax((double)counted->blocks, 1);
+}
+
+double launches_own_share(const Launches *launches) {
+    double own = 0, library = 0;
+    for (const LaunchRecord *launch = launches->items; launch < launches->items + launches->count; launch++)
+        if (is_from_library(launch))
+            library += cycles_of_launch(launch);
+        else if (!only_moves_data(launch))
+            own += cycles_of_launch(launch);
+    return library > 0 ? own / (own + library) : 1;
 }

@@ -1,4 +1,4 @@
-/* Who did the work of a call: the candidate's own kernels, or PyTorch's operators. */
+/* Who did the work of a call: the candidate's own kernels, or PyTorch's operators and CUDA's libraries. */
 #pragma once
 
 #include "validator/evidence/evidence.h"
@@ -14,9 +14,9 @@ typedef struct {
 } Effort;
 
 typedef struct {
-    Workload problem; /* The least that all of it takes. */
-    Effort whole;     /* What the reference does. */
-    Effort left;      /* What the candidate leaves to PyTorch. Zeros for a launcher. */
+    Workload problem;               /* The least that all of it takes. */
+    Effort whole;                   /* What the reference does. */
+    Effort left;                    /* What the candidate leaves to PyTorch. Zeros for a launcher. */
     double given_bytes, made_bytes; /* Of the tensors that a program's kernels read and write. */
 } Division;
 
@@ -31,3 +31,7 @@ Workload division_own_work(const Division *division);
 
 /* Whether the problem computes, and these sampled launches do nothing but move data. */
 bool division_is_only_copied(const Division *division, const Launches *launches);
+
+/* From 0 to 1, the part of these launches' work that is not done by kernels of CUB's or Thrust's.
+ */
+double launches_own_share(const Launches *launches);

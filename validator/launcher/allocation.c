@@ -1,6 +1,7 @@
 /* Allocation: the host's heap, and cudaMalloc with its kin. */
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "validator/launcher/runtime.h"
 
@@ -18,7 +19,7 @@ static uint64_t place(Launcher *launcher, BlockKind kind, uint64_t size, const c
     if (launcher->blocks.count >= MOST_BLOCKS || (takes_host_memory && size > MOST_HOST_BLOCK_BYTES))
         return 0;
     if (kind < BLOCK_ALLOCATION)
-        return simt_allocate(launcher->memory, &(SimtRegion){.name = name, .size = size});
+        return launcher->host->allocate(launcher, size, name);
     uint64_t address = 0;
     if (count_operation(launcher))
         proceed(launcher, launcher->engine->ops->allocate(launcher->engine, size, name, &address));
@@ -54,10 +55,12 @@ void release_block(Launcher *launcher, Block *block) {
         finish_stream(launcher, EVERY_STREAM);
     if (block->mirror)
         flush_managed_memory(launcher);
+    if (block->kind == BLOCK_MANAGED)
+        alias_drop(launcher, block);
     if (block == launcher->call.capture)
         launcher->call.capture = NULL;
     if (!block_is_on_device(block))
-        simt_release(launcher->memory, block->address);
+        launcher->host->release(launcher, block->address);
     else if (!block_is_lent(block))
         proceed(launcher, launcher->engine->ops->release(launcher->engine, block->address));
     launcher->tensor_count -= block->kind == BLOCK_HOST_TENSOR || block->kind == BLOCK_DEVICE_TENSOR;
@@ -132,7 +135,9 @@ static uint64_t give_allocation(Launcher *launcher, uint64_t result, BlockKind k
                         "%s fails: it is asked for %" PRIu64 " bytes", launcher->api, size);
     }
     Block *block = allocate_block(launcher, kind, size);
-    return block ? give_word(launcher, result, block->address) : 0;
+    if (block == NULL)
+        return 0;
+    return give_word(launcher, result, kind == BLOCK_MANAGED ? alias_make(launcher, block) : block->address);
 }
 
 static uint64_t serve_device_malloc(Launcher *launcher, const Arguments *arguments) {
@@ -149,13 +154,16 @@ static uint64_t serve_malloc_managed(Launcher *launcher, const Arguments *argume
     return give_allocation(launcher, arguments->at[0], BLOCK_MANAGED, arguments->at[1]);
 }
 
-static uint64_t serve_malloc_pitch(Launcher *launcher, const Arguments *arguments) {
-    uint64_t width = arguments->at[2], height = arguments->at[3], size;
-    uint64_t pitch = (width + PITCH_ALIGNMENT - 1) / PITCH_ALIGNMENT * PITCH_ALIGNMENT;
-    if (pitch < width || __builtin_mul_overflow(pitch, height, &size))
+uint64_t give_rows(Launcher *launcher, uint64_t result, uint64_t pitch, uint64_t width, uint64_t height) {
+    uint64_t row_bytes = (width + PITCH_ALIGNMENT - 1) / PITCH_ALIGNMENT * PITCH_ALIGNMENT, size;
+    if (row_bytes < width || __builtin_mul_overflow(row_bytes, height, &size))
         size = UINT64_MAX;
-    give_word(launcher, arguments->at[1], pitch);
-    return give_allocation(launcher, arguments->at[0], BLOCK_ALLOCATION, size);
+    give_word(launcher, pitch, row_bytes);
+    return give_allocation(launcher, result, BLOCK_ALLOCATION, size);
+}
+
+static uint64_t serve_malloc_pitch(Launcher *launcher, const Arguments *arguments) {
+    return give_rows(launcher, arguments->at[0], arguments->at[1], arguments->at[2], arguments->at[3]);
 }
 
 /* Memory that is mapped for kernels behaves as managed memory does. */
@@ -209,11 +217,26 @@ static uint64_t serve_free_host(Launcher *launcher, const Arguments *arguments) 
     return release_allocation(launcher, BLOCK_PINNED, arguments->at[0]);
 }
 
-static uint64_t serve_memory_type(Launcher *launcher, const Arguments *arguments) {
-    const Block *block = blocks_find(&launcher->blocks, arguments->at[0]);
+static enum cudaMemoryType memory_type_of(const Block *block) {
     if (block && block_is_on_device(block))
         return block->kind == BLOCK_MANAGED ? cudaMemoryTypeManaged : cudaMemoryTypeDevice;
     return block && block->kind == BLOCK_PINNED ? cudaMemoryTypeHost : cudaMemoryTypeUnregistered;
+}
+
+static uint64_t serve_pointer_attributes(Launcher *launcher, const Arguments *arguments) {
+    struct cudaPointerAttributes attributes = {
+        .type = memory_type_of(blocks_find(&launcher->blocks, arguments->at[1]))};
+    if (attributes.type != cudaMemoryTypeUnregistered)
+        memcpy(&attributes.devicePointer, &arguments->at[1], sizeof(uint64_t));
+    if (attributes.type != cudaMemoryTypeDevice)
+        memcpy(&attributes.hostPointer, &arguments->at[1], sizeof(uint64_t));
+    host_write(launcher, arguments->at[0], &attributes, sizeof attributes);
+    return cudaSuccess;
+}
+
+/* The default memory pool can be tuned, to no effect. */
+static uint64_t serve_default_pool(Launcher *launcher, const Arguments *arguments) {
+    return give_word(launcher, arguments->at[0], 1);
 }
 
 const Service allocation_services[] = {
@@ -226,12 +249,15 @@ const Service allocation_services[] = {
     {"cudaMallocManaged", serve_malloc_managed},
     {"cudaMallocPitch", serve_malloc_pitch},
     {"cudaHostAlloc", serve_host_alloc},
+    {"cudaMallocHost", serve_host_alloc},
     {"cudaHostGetDevicePointer", serve_host_device_pointer},
     {"cudaHostRegister", serve_host_register},
     {"cudaHostUnregister", serve_host_unregister},
     {"cudaFree", serve_device_free},
     {"cudaFreeAsync", serve_device_free},
     {"cudaFreeHost", serve_free_host},
-    {"__kassay_memory_type", serve_memory_type},
+    {"cudaPointerGetAttributes", serve_pointer_attributes},
+    {"cudaDeviceGetDefaultMemPool", serve_default_pool},
+    {"cudaDeviceGetMemPool", serve_default_pool},
     {0},
 };

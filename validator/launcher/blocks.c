@@ -31,6 +31,7 @@ void blocks_remove(Blocks *blocks, Block *block) {
     blocks->count--;
     blocks->owned_bytes -= block_is_lent(block) ? 0 : block->size;
     buffer_free(&block->operations);
+    buffer_free(&block->edges);
     free(block->mirror);
     free(block);
 }

@@ -37,6 +37,9 @@ typedef struct Block {
     uint64_t time_ns;      /* When an event was recorded, or 0. */
     StreamClock recorded;  /* What an event then came after. */
     Buffer operations;     /* Of a graph, or waiting in a stream. */
+    Buffer edges;          /* Of a graph. */
+    uint32_t node_count;
+    uint64_t origin; /* The graph that this is an instance of. */
     struct Block *next_waiting;
     bool is_non_blocking;  /* A stream that the default stream does not wait for. */
     struct Mirror *mirror; /* Of managed memory that the host has touched; one allocation. */

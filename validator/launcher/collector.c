@@ -10,8 +10,6 @@
 enum {
     TOLERATED_BYTES = 32 << 20,
     TOLERATED_BLOCKS = 256,
-    /* Anything larger is taken for an array of numbers. */
-    MOST_SEARCHED_BYTES = 1 << 20,
 };
 
 typedef struct {
@@ -29,15 +27,19 @@ static void mark(Collector *collector, Block *block) {
     collector->pending[collector->pending_count++] = block;
 }
 
-static void search_bytes(Collector *collector, Text bytes) {
+/* A native heap, which starts at `root`, holds blocks too. They count only once they are reached. */
+static void search_bytes(Collector *collector, Text bytes, uint64_t root) {
     const Blocks *blocks = &collector->launcher->blocks;
     for (size_t offset = 0; offset + sizeof(uint64_t) <= bytes.size; offset += sizeof(uint64_t)) {
         uint64_t word;
         memcpy(&word, bytes.data + offset, sizeof word);
-        if (word <= UINT32_MAX)
+        if (word <= UINT16_MAX)
             continue;
+        word = alias_resolve(collector->launcher, word);
         Block *block = blocks_find(blocks, word);
-        mark(collector, block ? block : blocks_find(blocks, word - 1));
+        block = block ? block : blocks_find(blocks, word - 1);
+        if (block && !(root && blocks_find(blocks, root + offset)))
+            mark(collector, block);
     }
 }
 
@@ -48,21 +50,21 @@ static void search_memory(Collector *collector, uint64_t address, uint64_t size,
     buffer_truncate(&collector->bytes, 0);
     char *bytes = buffer_extend(&collector->bytes, size);
     if (is_on_device ? proceed(launcher, launcher->engine->ops->read(launcher->engine, bytes, address, size))
-                     : simt_read(launcher->memory, address, bytes, size))
-        search_bytes(collector, buffer_text(&collector->bytes));
-}
-
-static bool can_hold_pointer(const PtxVariable *variable) {
-    return variable->space != PTX_SHARED && variable->alignment >= sizeof(uint64_t);
+                     : launcher->host->read(launcher, address, bytes, size))
+        search_bytes(collector, buffer_text(&collector->bytes), 0);
 }
 
 static void search_host_variables(Collector *collector) {
     Launcher *launcher = collector->launcher;
-    for (size_t i = 0; i < launcher->ptx->variable_count; i++) {
-        const PtxVariable *variable = launcher->ptx->variables[i];
+    for (size_t i = 0; i < launcher->ptx->variable_count; i++)
         mark(collector, blocks_find(&launcher->blocks, launcher->variable_addresses[i]));
-        if (can_hold_pointer(variable))
-            search_memory(collector, simt_variable_address(launcher->host, variable), variable->size, false);
+    SCOPED_ARENA(arena);
+    size_t count = 0;
+    const HostRange *roots = launcher->host->list_roots(launcher, &arena, &count);
+    for (size_t i = 0; i < count; i++) {
+        char *bytes = arena_new(&arena, roots[i].size, 1);
+        if (launcher->host->read(launcher, roots[i].address, bytes, roots[i].size))
+            search_bytes(collector, (Text){bytes, roots[i].size}, roots[i].address);
     }
 }
 
@@ -88,7 +90,7 @@ static void mark_reachable(Collector *collector) {
         search_device_variables(collector);
     while (collector->pending_count > 0) {
         const Block *block = collector->pending[--collector->pending_count];
-        search_bytes(collector, buffer_text(&block->operations));
+        search_bytes(collector, buffer_text(&block->operations), 0);
         if (!block_is_on_device(block) || collector->takes_leaks)
             search_memory(collector, block->address, block->size, block_is_on_device(block));
     }

@@ -1,11 +1,12 @@
 /* The one device that host code sees, which is the target, and the runtime's error state. */
 #include <stdio.h>
+#include <string.h>
 
 #include "validator/launcher/runtime.h"
 
 enum {
     RUNTIME_VERSION = 13000,
-    DEVICE_NAME_BYTES = 256,
+    TEXTURE_ALIGNMENT = 512,
     BUS_BITS = 512, /* Nominal: the memory's clock is derived from it and the card's bandwidth. */
     ERROR_TEXT_BYTES = 64,
 };
@@ -26,14 +27,13 @@ static const struct {
     {cudaErrorInvalidResourceHandle, "cudaErrorInvalidResourceHandle", "invalid resource handle"},
 };
 
-static uint64_t give_error_text(Launcher *launcher, cudaError_t error, bool wants_name) {
+uint64_t error_text(Launcher *launcher, cudaError_t error, bool wants_name) {
     size_t row = COUNT_OF(errors) - 1;
     while (row > 0 && errors[row].error != error)
         row--;
     if (launcher->error_text_address == 0)
         launcher->error_text_address =
-            simt_allocate(launcher->memory, &(SimtRegion){.name = "error text",
-                                                          .size = 2 * COUNT_OF(errors) * ERROR_TEXT_BYTES});
+            launcher->host->allocate(launcher, 2 * COUNT_OF(errors) * ERROR_TEXT_BYTES, "error text");
     char text[ERROR_TEXT_BYTES] = {0};
     snprintf(text, sizeof text, "%s", wants_name ? errors[row].name : errors[row].text);
     uint64_t address = launcher->error_text_address + (2 * row + wants_name) * ERROR_TEXT_BYTES;
@@ -42,11 +42,11 @@ static uint64_t give_error_text(Launcher *launcher, cudaError_t error, bool want
 }
 
 static uint64_t serve_error_string(Launcher *launcher, const Arguments *arguments) {
-    return give_error_text(launcher, (cudaError_t)arguments->at[0], false);
+    return error_text(launcher, (cudaError_t)arguments->at[0], false);
 }
 
 static uint64_t serve_error_name(Launcher *launcher, const Arguments *arguments) {
-    return give_error_text(launcher, (cudaError_t)arguments->at[0], true);
+    return error_text(launcher, (cudaError_t)arguments->at[0], true);
 }
 
 static uint64_t serve_peek_error(Launcher *launcher, const Arguments *arguments) {
@@ -60,8 +60,7 @@ static uint64_t serve_last_error(Launcher *launcher, const Arguments *arguments)
     return error;
 }
 
-/* For calls that only tune. */
-static uint64_t serve_success(Launcher *launcher, const Arguments *arguments) {
+uint64_t serve_success(Launcher *launcher, const Arguments *arguments) {
     (void)launcher, (void)arguments;
     return cudaSuccess;
 }
@@ -127,7 +126,7 @@ static int attribute_value(const Target *target, int sm_count, enum cudaDeviceAt
         [cudaDevAttrClusterLaunch] = target_has(target, "clusters"),
         [cudaDevAttrWarpSize] = 32,
         [cudaDevAttrMaxPitch] = INT32_MAX,
-        [cudaDevAttrTextureAlignment] = 512,
+        [cudaDevAttrTextureAlignment] = TEXTURE_ALIGNMENT,
         [cudaDevAttrCooperativeLaunch] = true,
         [cudaDevAttrConcurrentKernels] = true,
         [cudaDevAttrAsyncEngineCount] = 1,
@@ -147,13 +146,43 @@ static uint64_t serve_attribute(Launcher *launcher, const Arguments *arguments) 
     return error ? error : give_int(launcher, arguments->at[0], value);
 }
 
-static uint64_t serve_describe(Launcher *launcher, const Arguments *arguments) {
+static uint64_t serve_properties(Launcher *launcher, const Arguments *arguments) {
     const Target *target = launcher->program.target;
-    char name[DEVICE_NAME_BYTES] = {0};
-    snprintf(name, sizeof name, "%s", target->typical_card);
-    host_write(launcher, arguments->at[0], name, sizeof name);
-    give_word(launcher, arguments->at[1], (uint64_t)target->memory_bytes);
-    return check_device(launcher, arguments->at[2]);
+    struct cudaDeviceProp properties = {
+        .major = target->major,
+        .minor = target->minor,
+        .multiProcessorCount = launcher->engine->sm_count,
+        .warpSize = WARP_LANES,
+        .maxThreadsPerBlock = target->threads_per_block,
+        .maxThreadsPerMultiProcessor = target->threads_per_sm,
+        .maxBlocksPerMultiProcessor = target->blocks_per_sm,
+        .regsPerBlock = target->registers_per_block,
+        .regsPerMultiprocessor = target->registers_per_sm,
+        .sharedMemPerBlock = (size_t)target->shared_per_block,
+        .sharedMemPerBlockOptin = (size_t)target->shared_per_block_opt_in,
+        .sharedMemPerMultiprocessor = (size_t)target->shared_per_sm,
+        .reservedSharedMemPerBlock = (size_t)target->shared_reserved_per_block,
+        .totalConstMem = (size_t)target->constant_bytes,
+        .totalGlobalMem = (size_t)target->memory_bytes,
+        .l2CacheSize = (int)target->l2_bytes,
+        .memoryBusWidth = BUS_BITS,
+        .memPitch = INT32_MAX,
+        .textureAlignment = TEXTURE_ALIGNMENT,
+        .clusterLaunch = target_has(target, "clusters"),
+        .cooperativeLaunch = true,
+        .concurrentKernels = true,
+        .asyncEngineCount = 1,
+        .unifiedAddressing = true,
+        .managedMemory = true,
+        .concurrentManagedAccess = true,
+        .canMapHostMemory = true,
+        .memoryPoolsSupported = true,
+    };
+    memcpy(properties.maxThreadsDim, target->block_limit, sizeof properties.maxThreadsDim);
+    memcpy(properties.maxGridSize, target->grid_limit, sizeof properties.maxGridSize);
+    snprintf(properties.name, sizeof properties.name, "%s", target->typical_card);
+    host_write(launcher, arguments->at[0], &properties, sizeof properties);
+    return check_device(launcher, arguments->at[1]);
 }
 
 static uint64_t serve_memory_info(Launcher *launcher, const Arguments *arguments) {
@@ -190,7 +219,7 @@ const Service device_services[] = {
     {"cudaSetDevice", serve_set_device},
     {"cudaDeviceReset", serve_reset},
     {"cudaDeviceGetAttribute", serve_attribute},
-    {"__kassay_describe_device", serve_describe},
+    {"cudaGetDeviceProperties", serve_properties},
     {"cudaMemGetInfo", serve_memory_info},
     {"cudaDeviceGetLimit", serve_limit},
     {"cudaDeviceGetCacheConfig", serve_zero},
@@ -208,5 +237,9 @@ const Service device_services[] = {
     {"cudaStreamSetAttribute", serve_success},
     {"cudaMemPrefetchAsync", serve_success},
     {"cudaMemAdvise", serve_success},
+    {"cudaMemPoolSetAttribute", serve_success},
+    {"cudaGraphUpload", serve_success},
+    {"cudaProfilerStart", serve_success},
+    {"cudaProfilerStop", serve_success},
     {0},
 };

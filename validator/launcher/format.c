@@ -29,7 +29,8 @@ typedef struct {
 static uint64_t take_argument(Formatter *formatter, size_t size) {
     uint64_t value = 0;
     formatter->offset = (formatter->offset + size - 1) / size * size;
-    simt_read(formatter->launcher->memory, formatter->arguments + formatter->offset, &value, size);
+    formatter->launcher->host->read(formatter->launcher, formatter->arguments + formatter->offset, &value,
+                                    size);
     formatter->offset += size;
     return value;
 }

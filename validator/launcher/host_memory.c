@@ -40,6 +40,7 @@ static bool write_stored_bytes(Launcher *launcher, Mirror *mirror, uint64_t firs
 }
 
 bool flush_managed_memory(Launcher *launcher) {
+    alias_close_pages(launcher);
     for (Mirror *mirror = launcher->touched_mirrors; mirror; mirror = mirror->next_touched) {
         if (is_running(launcher))
             write_stored_bytes(launcher, mirror, mirror->first, mirror->end);
@@ -114,11 +115,9 @@ bool host_access_outside(Launcher *launcher, uint64_t address, void *bytes, size
         return finish_stream(launcher, EVERY_STREAM) &&
                access_managed(launcher, block, address - block->address, bytes, size, is_store);
     if (block && block_is_on_device(block) && block->kind != BLOCK_MANAGED)
-        return stop_with_error(
-            launcher, "device_pointer_on_host",
-            "Only kernels can follow a device pointer. Use a kernel, cudaMemset or cudaMemcpy.",
-            "%s %s byte %" PRIu64 " of %s, which is device memory", who, verb, address - block->address,
-            block->name);
+        return stop_with_error(launcher, "device_pointer_on_host", HINT_FOR_DEVICE_POINTER,
+                               "%s %s byte %" PRIu64 " of %s, which is device memory", who, verb,
+                               address - block->address, block->name);
     if (address < NULL_PAGE_BYTES)
         return stop_with_error(launcher, "out_of_bounds", "Allocate the memory before it is used.",
                                "%s %s through a null pointer", who, verb);
@@ -127,26 +126,32 @@ bool host_access_outside(Launcher *launcher, uint64_t address, void *bytes, size
                            "%s %s %zu bytes that are not within one live allocation", who, verb, size);
 }
 
+bool is_on_device(const Launcher *launcher, uint64_t address) {
+    const Block *block = blocks_find(&launcher->blocks, address);
+    return block && block_is_on_device(block);
+}
+
 bool is_host_address(Launcher *launcher, uint64_t address) {
     char byte;
-    return simt_read(launcher->memory, address, &byte, 1);
+    return launcher->host->read(launcher, address, &byte, 1);
 }
 
 bool host_read(Launcher *launcher, uint64_t address, void *bytes, size_t size) {
-    if (size == 0 || simt_read(launcher->memory, address, bytes, size))
+    if (size == 0 || launcher->host->read(launcher, address, bytes, size))
         return true;
     memset(bytes, 0, size);
     return host_access_outside(launcher, address, bytes, size, false);
 }
 
 bool host_write(Launcher *launcher, uint64_t address, const void *bytes, size_t size) {
-    return size == 0 || simt_write(launcher->memory, address, bytes, size) ||
+    return size == 0 || launcher->host->write(launcher, address, bytes, size) ||
            host_access_outside(launcher, address, (void *)bytes, size, true);
 }
 
 const char *host_string(Launcher *launcher, uint64_t address, char *text, size_t capacity) {
     size_t size = 0;
-    while (size + 1 < capacity && simt_read(launcher->memory, address + size, &text[size], 1) && text[size])
+    while (size + 1 < capacity && launcher->host->read(launcher, address + size, &text[size], 1) &&
+           text[size])
         size++;
     text[size] = '\0';
     return text;

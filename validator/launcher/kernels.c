@@ -23,7 +23,7 @@ static Kernel *new_kernel(Launcher *launcher, const PtxFunction *function) {
 }
 
 Kernel *kernel_at(Launcher *launcher, uint64_t address) {
-    const PtxFunction *function = simt_function_at(launcher->host, address);
+    const PtxFunction *function = launcher->host->function_at(launcher, address);
     if (function == NULL || !function->is_kernel) {
         stop_with_error(launcher, "invalid_launch", "Pass a __global__ function.",
                         "%s is given something that is not a kernel", launcher->api);

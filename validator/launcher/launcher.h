@@ -1,6 +1,6 @@
-/* A candidate's host code, interpreted, with a small CUDA runtime that serves its calls and drives an engine.
- * One Launcher is one loaded module: its statics, its device variables and its allocations last from call to
- * call. Findings and errors go to the engine's. */
+/* A candidate's host code, interpreted or native, with a small CUDA runtime that serves its calls and drives
+ * an engine. One Launcher is one loaded module: its statics, its device variables and its allocations last
+ * from call to call. Findings and errors go to the engine's. */
 #pragma once
 
 #include <jansson.h>
@@ -19,10 +19,12 @@ typedef struct Launcher Launcher;
 
 /* All of it outlives the launcher. */
 typedef struct {
-    Text host_ptx;
+    Text host_ptx; /* Of native host code, only the kernels' parameters and the device's variables. */
     KernelImage image;
     const json_t *kernels; /* As in an Assembly for the target: the resources of each kernel. */
     const Target *target;  /* Every launch is checked against it, whatever the engine is. */
+    const char *native;    /* The name under which the server starts native host code, or NULL. */
+    int server_socket;
 } LauncherProgram;
 
 RunStatus launcher_new(Engine *engine, const LauncherProgram *program, Launcher **launcher);

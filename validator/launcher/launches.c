@@ -5,7 +5,7 @@
 #include "validator/launcher/runtime.h"
 
 enum {
-    PARAMETER_BUFFER_BYTES = 32768
+    MOST_ATTRIBUTES = 32
 };
 
 /* Notes what the kernel is given. Gives the number, from 1, of the first parameter that points to the host.
@@ -69,15 +69,18 @@ void perform_launch(Launcher *launcher, const LaunchRequest *request, const Work
         blame_host_pointer(launcher, known_findings, host_parameter);
 }
 
-static void read_extents(Text bytes, uint32_t extents[3]) {
-    if (bytes.size == 3 * sizeof *extents)
-        memcpy(extents, bytes.data, bytes.size);
+/* The calls that start with (kernel, grid, block). */
+static LaunchCall call_of(const Arguments *arguments, uint64_t pointers, uint64_t shared_bytes) {
+    LaunchCall call = {arguments->at[0], pointers, .shared_bytes = shared_bytes};
+    read_argument(arguments, 1, &call.grid, sizeof call.grid);
+    read_argument(arguments, 2, &call.block, sizeof call.block);
+    return call;
 }
 
-/* Both forms start with (kernel, grid, block, shared bytes). False has ended the call. */
-static bool read_request(Launcher *launcher, const Arguments *arguments, LaunchRequest *request) {
+/* False has ended the call. */
+static bool read_request(Launcher *launcher, const LaunchCall *call, LaunchRequest *request) {
     launcher->api = "the launch";
-    Kernel *kernel = kernel_at(launcher, arguments->at[0]);
+    Kernel *kernel = kernel_at(launcher, call->kernel);
     if (kernel == NULL)
         return false;
     const PtxFunction *function = kernel->function;
@@ -88,20 +91,20 @@ static bool read_request(Launcher *launcher, const Arguments *arguments, LaunchR
                         launcher->program.target->name, launcher->program.target->parameter_bytes);
         return false;
     }
-    *request = (LaunchRequest){.kernel = kernel, .shared_bytes = arguments->at[3]};
+    *request = (LaunchRequest){.kernel = kernel, .shared_bytes = call->shared_bytes};
     request->launch = (Launch){
         .symbol = function->name,
+        .grid = {call->grid.x, call->grid.y, call->grid.z},
+        .block = {call->block.x, call->block.y, call->block.z},
         .shared_bytes = (uint32_t)request->shared_bytes,
         .parameters.size = size,
         .declaration = function,
         .line = launcher->line,
     };
-    read_extents(arguments->bytes[1], request->launch.grid);
-    read_extents(arguments->bytes[2], request->launch.block);
     return true;
 }
 
-static uint64_t submit_launch(Launcher *launcher, const LaunchRequest *request, uint64_t stream) {
+uint64_t submit_launch(Launcher *launcher, const LaunchRequest *request, uint64_t stream) {
     cudaError_t error = check_launch(launcher, request);
     return error ? error
                  : submit(launcher, (Operation){.kind = OPERATION_LAUNCH, .request = *request}, stream);
@@ -112,13 +115,13 @@ static uint64_t serve_open_launch(Launcher *launcher, const Arguments *arguments
     if (depth == MOST_OPEN_LAUNCHES)
         return stop_unsupported(launcher, GAP_LIMIT, "launches within the arguments of %zu launches", depth);
     LaunchRequest *request = &launcher->open_launches[depth].request;
-    if (!read_request(launcher, arguments, request))
+    LaunchCall call = call_of(arguments, 0, arguments->at[3]);
+    if (!read_request(launcher, &call, request))
         return 0;
     launcher->call.open_launch_count++;
     uint64_t *buffer = &launcher->open_launches[depth].buffer;
     if (*buffer == 0)
-        *buffer = simt_allocate(
-            launcher->memory, &(SimtRegion){.name = "a launch's parameters", .size = PARAMETER_BUFFER_BYTES});
+        *buffer = launcher->host->allocate(launcher, PARAMETER_BUFFER_BYTES, "a launch's parameters");
     /* Padding must not keep the pointers of an earlier launch. */
     perform_fill(launcher, &(Transfer){.to = *buffer, .width = request->launch.parameters.size, .height = 1});
     return *buffer;
@@ -139,39 +142,75 @@ static uint64_t serve_close_launch(Launcher *launcher, const Arguments *argument
     return submit_launch(launcher, &request, arguments->at[1]);
 }
 
-static uint64_t launch_kernel(Launcher *launcher, const Arguments *arguments, bool is_dependent) {
-    LaunchRequest request;
-    if (!read_request(launcher, arguments, &request))
-        return 0;
-    read_extents(arguments->bytes[6], request.launch.cluster);
-    request.launch.cooperative = arguments->at[7] != 0;
-    request.is_dependent = is_dependent;
-
-    char parameters[PARAMETER_BUFFER_BYTES];
-    request.launch.parameters.data = memset(parameters, 0, request.launch.parameters.size);
-    const PtxFunction *function = request.kernel->function;
+bool read_launch(Launcher *launcher, const LaunchCall *call, LaunchRequest *request, char *parameters) {
+    if (!read_request(launcher, call, request))
+        return false;
+    request->launch.parameters.data = memset(parameters, 0, request->launch.parameters.size);
+    const PtxFunction *function = request->kernel->function;
     for (size_t i = 0; i < function->parameter_count; i++) {
         uint64_t value = 0;
-        if (!host_read(launcher, arguments->at[5] + i * sizeof value, &value, sizeof value) ||
+        if (!host_read(launcher, call->arguments + i * sizeof value, &value, sizeof value) ||
             !host_read(launcher, value, parameters + ptx_parameter_offset(function, i),
                        function->parameters[i]->size))
-            return 0;
+            return false;
     }
-    return submit_launch(launcher, &request, arguments->at[4]);
+    alias_resolve_all(launcher, parameters, request->launch.parameters.size);
+    return true;
 }
 
-static uint64_t serve_launch_kernel(Launcher *launcher, const Arguments *arguments) {
+static uint64_t launch_kernel(Launcher *launcher, const Arguments *arguments, bool is_cooperative) {
+    LaunchCall call = call_of(arguments, arguments->at[3], arguments->at[4]);
+    LaunchRequest request;
+    char parameters[PARAMETER_BUFFER_BYTES];
+    if (!read_launch(launcher, &call, &request, parameters))
+        return 0;
+    request.launch.cooperative = is_cooperative;
+    return submit_launch(launcher, &request, arguments->at[5]);
+}
+
+static uint64_t serve_launch(Launcher *launcher, const Arguments *arguments) {
     return launch_kernel(launcher, arguments, false);
 }
 
-static uint64_t serve_launch_dependent(Launcher *launcher, const Arguments *arguments) {
+static uint64_t serve_cooperative_launch(Launcher *launcher, const Arguments *arguments) {
     return launch_kernel(launcher, arguments, true);
+}
+
+static void apply_attribute(LaunchRequest *request, const cudaLaunchAttribute *attribute) {
+    if (attribute->id == cudaLaunchAttributeCooperative)
+        request->launch.cooperative = attribute->val.cooperative != 0;
+    if (attribute->id == cudaLaunchAttributeProgrammaticStreamSerialization)
+        request->is_dependent = attribute->val.programmaticStreamSerializationAllowed != 0;
+    if (attribute->id == cudaLaunchAttributeClusterDimension)
+        memcpy(request->launch.cluster, &attribute->val.clusterDim, sizeof request->launch.cluster);
+}
+
+static uint64_t serve_configured_launch(Launcher *launcher, const Arguments *arguments) {
+    cudaLaunchConfig_t config;
+    if (!host_read(launcher, arguments->at[0], &config, sizeof config))
+        return 0;
+    LaunchCall call = {arguments->at[1], arguments->at[2], config.dynamicSmemBytes, config.gridDim,
+                       config.blockDim};
+    LaunchRequest request;
+    char parameters[PARAMETER_BUFFER_BYTES];
+    if (!read_launch(launcher, &call, &request, parameters))
+        return 0;
+    for (size_t i = 0; i < config.numAttrs && i < MOST_ATTRIBUTES; i++) {
+        cudaLaunchAttribute attribute;
+        if (!host_read(launcher, (uintptr_t)config.attrs + i * sizeof attribute, &attribute,
+                       sizeof attribute))
+            return 0;
+        apply_attribute(&request, &attribute);
+    }
+    return submit_launch(launcher, &request, (uintptr_t)config.stream);
 }
 
 const Service launch_services[] = {
     {"cudaGetParameterBufferV2", serve_open_launch},
     {"cudaLaunchDeviceV2", serve_close_launch},
-    {"__kassay_launch_kernel", serve_launch_kernel},
-    {"__kassay_launch_dependent", serve_launch_dependent},
+    {"__cudaLaunchKernel", serve_launch},
+    {"cudaLaunchKernel", serve_launch},
+    {"cudaLaunchCooperativeKernel", serve_cooperative_launch},
+    {"cudaLaunchKernelExC", serve_configured_launch},
     {0},
 };

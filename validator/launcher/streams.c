@@ -1,4 +1,4 @@
-/* Streams, events and captured graphs.
+/* Streams and events.
  *
  * An engine does one thing at a time, so a launcher's work must be put in one of the orders that CUDA allows.
  * Work on the default stream is done at once. Work on any other waits until something needs it, and the
@@ -11,20 +11,9 @@
 
 enum {
     LAST_BUILT_IN_STREAM = 2, /* The default, the legacy and the per-thread stream. */
-    LEGACY_STREAM = 1,
     MOST_WAITING_BYTES = 1 << 18,
     MOST_GRAPH_BYTES = 16 << 20,
 };
-
-bool can_overlap_work(const PtxModule *host_code) {
-    for (size_t i = 0; i < host_code->function_count; i++) {
-        const PtxFunction *function = host_code->functions[i];
-        if (!function->is_defined &&
-            (strstr(function->name, "StreamCreate") || strstr(function->name, "launch_dependent")))
-            return true;
-    }
-    return false;
-}
 
 static Stream stream_of(const Launcher *launcher, uint64_t handle) {
     const Block *block = block_at(launcher, BLOCK_STREAM, handle);
@@ -56,8 +45,7 @@ static void perform(Launcher *launcher, Operation *operation) {
         (operation->kind == OPERATION_COPY ? perform_copy : perform_fill)(launcher, &operation->transfer);
 }
 
-/* NULL has ended the call: CUDA's behaviour with such a handle is undefined. */
-static Block *handle_of(Launcher *launcher, BlockKind kind, uint64_t handle) {
+Block *handle_of(Launcher *launcher, BlockKind kind, uint64_t handle) {
     static const char *const names[] = {
         [BLOCK_STREAM] = "stream", [BLOCK_EVENT] = "event", [BLOCK_GRAPH] = "graph"};
     Block *block = block_at(launcher, kind, handle);
@@ -68,7 +56,7 @@ static Block *handle_of(Launcher *launcher, BlockKind kind, uint64_t handle) {
     return block;
 }
 
-static bool check_stream(Launcher *launcher, uint64_t stream) {
+bool check_stream(Launcher *launcher, uint64_t stream) {
     return stream <= LAST_BUILT_IN_STREAM || handle_of(launcher, BLOCK_STREAM, stream);
 }
 
@@ -78,7 +66,7 @@ static size_t padded(size_t size) {
     return (size + sizeof(uint64_t) - 1) / sizeof(uint64_t) * sizeof(uint64_t);
 }
 
-static void append_operation(Buffer *operations, const Operation *operation) {
+void append_operation(Buffer *operations, const Operation *operation) {
     Text parameters = operation->request.launch.parameters;
     buffer_append(operations, (Text){(const char *)operation, sizeof *operation});
     char *room = memset(buffer_extend(operations, padded(parameters.size)), 0, padded(parameters.size));
@@ -86,16 +74,20 @@ static void append_operation(Buffer *operations, const Operation *operation) {
         memcpy(room, parameters.data, parameters.size);
 }
 
-/* A graph's work gets its order only now, from the stream that it is launched in. */
-static void perform_all(Launcher *launcher, Text operations, const uint64_t *graph_stream) {
+bool next_operation(Text *rest, Operation *operation) {
+    if (rest->size == 0)
+        return false;
+    memcpy(operation, rest->data, sizeof *operation);
+    Text *parameters = &operation->request.launch.parameters;
+    parameters->data = rest->data + sizeof *operation;
+    *rest = text_slice(*rest, sizeof *operation + padded(parameters->size), rest->size);
+    return true;
+}
+
+void perform_all(Launcher *launcher, Text operations, const uint64_t *graph_stream) {
     const char *api = launcher->api;
     int line = launcher->line;
-    for (size_t offset = 0; offset < operations.size && is_running(launcher);) {
-        Operation operation;
-        memcpy(&operation, operations.data + offset, sizeof operation);
-        Text *parameters = &operation.request.launch.parameters;
-        parameters->data = operations.data + offset + sizeof operation;
-        offset += sizeof operation + padded(parameters->size);
+    for (Operation operation; is_running(launcher) && next_operation(&operations, &operation);) {
         if (graph_stream)
             operation.order = order_of_work(launcher, &operation, *graph_stream);
         perform(launcher, &operation);
@@ -171,6 +163,7 @@ static void capture(Launcher *launcher, const Operation *operation, uint64_t str
 uint64_t submit(Launcher *launcher, Operation operation, uint64_t stream) {
     operation.line = launcher->line;
     operation.api = launcher->api;
+    operation.node = launcher->call.captured_node;
     if (!check_stream(launcher, stream))
         return 0;
     if (launcher->call.capture) {
@@ -187,7 +180,7 @@ uint64_t submit(Launcher *launcher, Operation operation, uint64_t stream) {
     return cudaSuccess;
 }
 
-static uint64_t destroy(Launcher *launcher, BlockKind kind, uint64_t handle) {
+uint64_t destroy_handle(Launcher *launcher, BlockKind kind, uint64_t handle) {
     Block *block = block_at(launcher, kind, handle);
     if (block == NULL)
         return fail_api(launcher, cudaErrorInvalidResourceHandle, "invalid_launch",
@@ -205,7 +198,7 @@ static uint64_t serve_stream_create(Launcher *launcher, const Arguments *argumen
 }
 
 static uint64_t serve_stream_destroy(Launcher *launcher, const Arguments *arguments) {
-    return destroy(launcher, BLOCK_STREAM, arguments->at[0]);
+    return destroy_handle(launcher, BLOCK_STREAM, arguments->at[0]);
 }
 
 static uint64_t serve_device_synchronize(Launcher *launcher, const Arguments *arguments) {
@@ -235,7 +228,7 @@ static uint64_t serve_event_create(Launcher *launcher, const Arguments *argument
 }
 
 static uint64_t serve_event_destroy(Launcher *launcher, const Arguments *arguments) {
-    return destroy(launcher, BLOCK_EVENT, arguments->at[0]);
+    return destroy_handle(launcher, BLOCK_EVENT, arguments->at[0]);
 }
 
 static uint64_t serve_event_record(Launcher *launcher, const Arguments *arguments) {
@@ -269,55 +262,6 @@ static uint64_t serve_elapsed_time(Launcher *launcher, const Arguments *argument
     return cudaSuccess;
 }
 
-static uint64_t serve_begin_capture(Launcher *launcher, const Arguments *arguments) {
-    if (arguments->at[0] <= LEGACY_STREAM)
-        return stop_with_error(launcher, "invalid_launch", "Capture a stream that cudaStreamCreate made.",
-                               "the default stream cannot be captured into a graph");
-    if (launcher->call.capture)
-        return stop_unsupported(launcher, GAP_FEATURE, "two graph captures at once");
-    if (check_stream(launcher, arguments->at[0]))
-        launcher->call.capture = allocate_block(launcher, BLOCK_GRAPH, 1);
-    return cudaSuccess;
-}
-
-static uint64_t serve_end_capture(Launcher *launcher, const Arguments *arguments) {
-    const Block *graph = launcher->call.capture;
-    launcher->call.capture = NULL;
-    if (graph == NULL)
-        return stop_with_error(launcher, "invalid_launch", "Call cudaStreamBeginCapture first.",
-                               "cudaStreamEndCapture is called on a stream that is not being captured");
-    return give_word(launcher, arguments->at[1], graph->address);
-}
-
-static uint64_t serve_is_capturing(Launcher *launcher, const Arguments *arguments) {
-    return give_int(launcher, arguments->at[1],
-                    launcher->call.capture ? cudaStreamCaptureStatusActive : cudaStreamCaptureStatusNone);
-}
-
-static uint64_t serve_instantiate(Launcher *launcher, const Arguments *arguments) {
-    const Block *graph = handle_of(launcher, BLOCK_GRAPH, arguments->at[1]);
-    Block *copy = graph && count_operation(launcher) ? allocate_block(launcher, BLOCK_GRAPH, 1) : NULL;
-    if (copy == NULL)
-        return 0;
-    buffer_append(&copy->operations, buffer_text(&graph->operations));
-    return give_word(launcher, arguments->at[0], copy->address);
-}
-
-static uint64_t serve_graph_destroy(Launcher *launcher, const Arguments *arguments) {
-    return destroy(launcher, BLOCK_GRAPH, arguments->at[0]);
-}
-
-static uint64_t serve_graph_launch(Launcher *launcher, const Arguments *arguments) {
-    const Block *graph = handle_of(launcher, BLOCK_GRAPH, arguments->at[0]);
-    if (graph == NULL || !check_stream(launcher, arguments->at[1]))
-        return 0;
-    if (launcher->call.capture)
-        return stop_unsupported(launcher, GAP_FEATURE, "a graph's launch during a capture");
-    if (flush_stream(launcher, arguments->at[1]))
-        perform_all(launcher, buffer_text(&graph->operations), &arguments->at[1]);
-    return cudaSuccess;
-}
-
 const Service stream_services[] = {
     {"cudaStreamCreate", serve_stream_create},
     {"cudaStreamCreateWithFlags", serve_stream_create},
@@ -335,13 +279,5 @@ const Service stream_services[] = {
     {"cudaEventSynchronize", serve_event_wait},
     {"cudaEventQuery", serve_event_wait},
     {"cudaEventElapsedTime", serve_elapsed_time},
-    {"cudaStreamBeginCapture", serve_begin_capture},
-    {"cudaStreamEndCapture", serve_end_capture},
-    {"cudaStreamIsCapturing", serve_is_capturing},
-    {"cudaGraphInstantiate", serve_instantiate},
-    {"cudaGraphInstantiateWithFlags", serve_instantiate},
-    {"cudaGraphLaunch", serve_graph_launch},
-    {"cudaGraphDestroy", serve_graph_destroy},
-    {"cudaGraphExecDestroy", serve_graph_destroy},
     {0},
 };

@@ -10,11 +10,6 @@ enum {
     MOST_PITCHED_ROWS = 1 << 20 /* In one call. */
 };
 
-static bool is_on_device(const Launcher *launcher, uint64_t address) {
-    const Block *block = blocks_find(&launcher->blocks, address);
-    return block && block_is_on_device(block);
-}
-
 bool check_device_range(Launcher *launcher, uint64_t address, uint64_t size, bool is_written) {
     const char *verb = is_written ? "writes" : "reads";
     Block *block = blocks_find(&launcher->blocks, address);
@@ -84,13 +79,17 @@ static void copy_row(Launcher *launcher, uint64_t to, uint64_t from, uint64_t si
     }
 }
 
-static void fill_row(Launcher *launcher, uint64_t to, uint8_t value, uint64_t size) {
+static void fill_row(Launcher *launcher, uint64_t to, const Transfer *fill, uint64_t size) {
+    size_t width = fill->value_bytes == 2 || fill->value_bytes == 4 ? fill->value_bytes : 1;
     if (is_on_device(launcher, to)) {
-        proceed(launcher, launcher->engine->ops->fill(launcher->engine, to, value, 1, size));
+        proceed(launcher,
+                launcher->engine->ops->fill(launcher->engine, to, fill->value, width, size / width));
         return;
     }
     SCOPED_BUFFER(buffer);
-    char *bytes = memset(buffer_extend(&buffer, piece_of(size)), value, piece_of(size));
+    char *bytes = buffer_extend(&buffer, piece_of(size));
+    for (size_t i = 0; i < piece_of(size); i++)
+        bytes[i] = (char)(fill->value >> 8 * (i % width));
     for (uint64_t done = 0; done < size && is_running(launcher); done += PIECE_BYTES)
         host_write(launcher, to + done, bytes, piece_of(size - done));
 }
@@ -123,13 +122,13 @@ void perform_fill(Launcher *launcher, const Transfer *transfer) {
     if (size == 0 || !check_end(launcher, transfer->to, size, true))
         return;
     if (transfer->to_pitch == transfer->width) {
-        fill_row(launcher, transfer->to, transfer->value, size);
+        fill_row(launcher, transfer->to, transfer, size);
         return;
     }
     if (!count_rows(launcher, transfer))
         return;
     for (uint64_t row = 0; row < transfer->height && is_running(launcher); row++)
-        fill_row(launcher, transfer->to + row * transfer->to_pitch, transfer->value, transfer->width);
+        fill_row(launcher, transfer->to + row * transfer->to_pitch, transfer, transfer->width);
 }
 
 static bool order_end(Launcher *launcher, const Operation *operation, bool is_written) {
@@ -160,8 +159,7 @@ static uint64_t require_device(Launcher *launcher, uint64_t address, const char 
     const Block *block = blocks_find(&launcher->blocks, address);
     if (address != 0 && (!is_host_address(launcher, address) || (block && block->kind == BLOCK_PINNED)))
         return cudaSuccess;
-    uint64_t offset;
-    const char *hint = simt_variable_at(launcher->host, address, &offset)
+    const char *hint = launcher->host->variable_at(launcher, address)
                            ? "Reach a __device__ variable through cudaMemcpyToSymbol or cudaGetSymbolAddress."
                            : "Check the order of the arguments (destination first) and the direction.";
     return fail_api(launcher, cudaErrorInvalidValue, "out_of_bounds", hint,
@@ -177,7 +175,7 @@ static uint64_t check_pitch(Launcher *launcher, const Transfer *transfer, uint64
                     launcher->api, pitch, transfer->width);
 }
 
-static uint64_t submit_copy(Launcher *launcher, Transfer transfer, uint64_t kind, uint64_t stream) {
+uint64_t submit_copy(Launcher *launcher, Transfer transfer, uint64_t kind, uint64_t stream) {
     if (transfer.width == 0 || transfer.height == 0)
         return cudaSuccess;
     uint64_t error =
@@ -191,7 +189,7 @@ static uint64_t submit_copy(Launcher *launcher, Transfer transfer, uint64_t kind
                  : submit(launcher, (Operation){.kind = OPERATION_COPY, .transfer = transfer}, stream);
 }
 
-static uint64_t submit_fill(Launcher *launcher, Transfer transfer, uint64_t stream) {
+uint64_t submit_fill(Launcher *launcher, Transfer transfer, uint64_t stream) {
     if (transfer.width == 0 || transfer.height == 0)
         return cudaSuccess;
     uint64_t error = check_pitch(launcher, &transfer, transfer.to_pitch);
@@ -201,7 +199,7 @@ static uint64_t submit_fill(Launcher *launcher, Transfer transfer, uint64_t stre
                  : submit(launcher, (Operation){.kind = OPERATION_FILL, .transfer = transfer}, stream);
 }
 
-static Transfer one_row(uint64_t to, uint64_t from, uint64_t size) {
+Transfer one_row(uint64_t to, uint64_t from, uint64_t size) {
     return (Transfer){
         .to = to, .to_pitch = size, .from = from, .from_pitch = size, .width = size, .height = 1};
 }
@@ -249,18 +247,21 @@ static Block *place_variable(Launcher *launcher, const PtxVariable *variable, ui
     return block;
 }
 
+const Block *variable_block(Launcher *launcher, const PtxVariable *variable, uint64_t symbol) {
+    const Block *block = blocks_find(&launcher->blocks, launcher->variable_addresses[variable->index]);
+    return block ? block : place_variable(launcher, variable, symbol);
+}
+
 /* The device's memory for the variable that host code names by its address. NULL when the call has failed. */
 static const Block *symbol_block(Launcher *launcher, uint64_t symbol) {
-    uint64_t offset = 0;
-    const PtxVariable *variable = simt_variable_at(launcher->host, symbol, &offset);
-    if (variable == NULL || variable->owner || variable->size == 0 || offset != 0) {
+    const PtxVariable *variable = launcher->host->variable_at(launcher, symbol);
+    if (variable == NULL || variable->owner || variable->size == 0) {
         fail_api(launcher, cudaErrorInvalidSymbol, "out_of_bounds",
                  "Pass the __constant__ or __device__ variable itself, without & or quotes.",
                  "%s fails and does nothing: its symbol is not a variable of the device", launcher->api);
         return NULL;
     }
-    const Block *block = blocks_find(&launcher->blocks, launcher->variable_addresses[variable->index]);
-    return block ? block : place_variable(launcher, variable, symbol);
+    return variable_block(launcher, variable, symbol);
 }
 
 /* The arguments are (to, from, size, offset, kind, stream), of which the symbol is one of the first two. */

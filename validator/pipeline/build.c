@@ -29,6 +29,8 @@ static bool finish_for_blobs(Errand *errand, Arena *arena, Message *answer, Find
 
 static bool translate(const Crew *crew, Arena *arena, const BuildOrder *order, Errand *spaces, Build *build,
                       Findings *findings, Error *error) {
+    if (order->translate)
+        return order->translate(order, build, findings, error);
     SCOPED_ERRAND(translation);
     start_compiler(&translation, crew, ROLE_TRANSLATE, order, order->target);
     if (order->checks_spaces)
@@ -42,7 +44,7 @@ static bool translate(const Crew *crew, Arena *arena, const BuildOrder *order, E
 }
 
 static void start_assemblers(Errand *for_target, const Crew *crew, const BuildOrder *order, Build *build) {
-    start_assembler(for_target, crew, build->device_ptx, order->target);
+    start_assembler(for_target, crew, build->device_ptx, build_architecture(order));
     if (order->card && order->card != order->target)
         start_assembler(&build->card_assembly, crew, build->device_ptx, order->card);
 }
@@ -65,7 +67,7 @@ bool build_for_target(const Crew *crew, Arena *arena, const BuildOrder *order, B
     SCOPED_ERRAND(spaces);
     if (!translate(crew, arena, order, &spaces, build, findings, error))
         return false;
-    if (findings_first_error(findings) || build->device_ptx.size == 0)
+    if (findings_stop(findings) || build->device_ptx.size == 0)
         return findings_stop(findings) || error_set(error, "the compiler gave neither PTX nor a reason");
 
     SCOPED_ERRAND(assembly);
@@ -81,11 +83,13 @@ bool build_for_target(const Crew *crew, Arena *arena, const BuildOrder *order, B
 /* For PTX that the card's assembler refuses, such as 256-bit loads that the compiler chose for the target. */
 static bool compile_again_for_card(const Crew *crew, Arena *arena, const BuildOrder *order, Build *build,
                                    Error *error) {
-    BuildOrder for_card = {.reading = order->reading, .target = order->card};
+    BuildOrder for_card = {order->translate, .context = order->context, .reading = order->reading,
+                           .target = order->card};
     Findings refusals = {.arena = arena};
     Build again;
     bool built = build_for_target(crew, arena, &for_card, &again, &refusals, error);
     build->card_host_ptx = again.host_ptx;
+    build->card_native = again.native;
     build->card_cubin = again.cubin;
     build_release(&again);
     return built;
@@ -96,6 +100,7 @@ bool build_finish_for_card(const Crew *crew, Arena *arena, const BuildOrder *ord
     if (order->card == NULL)
         return true;
     build->card_host_ptx = build->host_ptx;
+    build->card_native = build->native;
     if (order->card == order->target) {
         build->card_cubin = build->cubin;
         return true;
@@ -143,5 +148,7 @@ LauncherProgram build_program(const Build *build, const Target *target, bool for
     program.host_ptx = for_card ? build->card_host_ptx : build->host_ptx;
     program.image =
         for_card ? (KernelImage){.cubin = build->card_cubin} : (KernelImage){.ptx = build->device_ptx};
+    const NativeProgram *native = for_card ? build->card_native : build->native;
+    program.native = native ? native->name.hex : NULL;
     return program;
 }

@@ -1,29 +1,46 @@
 /* From a unit to what the engines run, with the steps that do not depend on each other side by side. */
 #pragma once
 
+#include "base/hash.h"
 #include "validator/pipeline/crew.h"
 
 typedef struct Build Build;
+typedef struct BuildOrder BuildOrder;
 
-typedef struct {
+/* Host code that nvcc built. A judge asks for it by its name. */
+typedef struct NativeProgram {
+    Sha256 name;
+    Text executable;
+    const struct NativeProgram *next;
+} NativeProgram;
+
+struct BuildOrder {
+    /* When not NULL, it makes the PTX in place of the fast path. */
+    bool (*translate)(const BuildOrder *order, Build *build, Findings *findings, Error *error);
     /* When not NULL, it is called as soon as there is PTX, for work that need not wait for the assembler. */
     void (*when_translated)(void *context, const Build *build);
     void *context;
     const json_t *reading; /* A reader's answer, or any object with its `unit` and `bundle`. */
     const Target *target;
-    const Target *card; /* NULL without a GPU. */
+    const Target *built_for; /* NULL, or a narrower architecture of the target's cards. */
+    const Target *card;      /* NULL without a GPU. */
     bool checks_spaces;
-} BuildOrder;
+};
 
 /* The texts live in the arena that it was built in. */
 struct Build {
     Text host_ptx, device_ptx;
-    Text cubin; /* For the target. Empty when a finding says why. */
+    const NativeProgram *native, *card_native; /* NULL when the host code is interpreted. */
+    Text cubin;                                /* For the target. Empty when a finding says why. */
     json_t *kernels;
     /* For the card. Empty when the card lacks something that the kernels use. */
     Text card_host_ptx, card_cubin;
     Errand card_assembly;
 };
+
+static inline const Target *build_architecture(const BuildOrder *order) {
+    return order->built_for ? order->built_for : order->target;
+}
 
 /* Builds for the target, and begins to build for the card. */
 bool build_for_target(const Crew *crew, Arena *arena, const BuildOrder *order, Build *build,

@@ -18,13 +18,17 @@ static const struct {
     [ROLE_ASSEMBLE] = {"assembling", 120},
     [ROLE_CPU] = {"running on the CPU engine", 300},
     [ROLE_GPU] = {"running on the GPU", 300},
+    [ROLE_NVCC] = {"building with nvcc", 180},
+    [ROLE_HEAVY_NVCC] = {"building with nvcc", 900},
+    [ROLE_HOST] = {"starting host code", 60},
     [ROLE_PYTHON] = {"running PyTorch", 300},
     [ROLE_PYTHON_BUILD] = {"building with PyTorch", 600},
 };
 
 static Nursery *start_nursery(const char *kind, const Toolkit *toolkit, const char *target, const char *tasks,
                               Error *error) {
-    const char *arguments[] = {NURSERY_WORD, kind, toolkit->root, target, tasks ? tasks : "", NULL};
+    const char *arguments[] = {NURSERY_WORD,     kind, toolkit->root, target, tasks ? tasks : "",
+                               toolkit->cutlass, NULL};
     return nursery_new(arguments, error);
 }
 

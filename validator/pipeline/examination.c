@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "validator/judge/share.h"
+
 const Field examination_fields[] = {
     {FIELD(Examination, evidence), .fields = evidence_fields},
     {FIELD(Examination, checks), .fields = check_list_fields},
@@ -148,6 +150,7 @@ void examination_conclude(Examination *examination, const Trials *trials, bool h
     if (profile->sampled > 0 && profile->replaced_share == 0 && profile->launches.count > 0 &&
         !isnan(evidence->replaced_share))
         evidence->replaced_share = 0;
+    evidence->replaced_share *= launches_own_share(&evidence->launches);
     for (size_t i = 0; i < VALUE_SHARDS; i++)
         add_valued(findings->arena, evidence, &trials->valued[i]);
     if (has_problem)

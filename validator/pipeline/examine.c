@@ -113,7 +113,8 @@ static json_t *sweep_of(const Validation *validation) {
 /* Configurations often differ in a macro that changes no code. Those are run and timed once. */
 static bool execute_once(Validation *validation, const BuildOrder *order, Build *build, Findings *findings,
                          Error *error) {
-    json_t *detail = json_pack("[O?, s, s, o]", sweep_of(validation), sha256_of(build->host_ptx).hex,
+    json_t *detail = json_pack("[O?, s, s, o]", sweep_of(validation),
+                               build->native ? build->native->name.hex : sha256_of(build->host_ptx).hex,
                                sha256_of(build->device_ptx).hex, sizes_to_json(&validation->pinned));
     Sha256 key = validation_key(validation, "execution", detail);
     if (recall(validation, &key)) {
@@ -126,36 +127,43 @@ static bool execute_once(Validation *validation, const BuildOrder *order, Build 
     return executed;
 }
 
-static bool build_and_execute(Validation *validation, bool afresh, Build *build, Findings *findings,
-                              Error *error) {
-    const Validator *validator = validation->validator;
+static bool can_run(const Validation *validation) {
+    return unit_text(validation, "entry").size > 0 && !findings_stop(&validation->findings);
+}
+
+static bool build_and_execute(Validation *validation, BuildOrder *order, bool afresh, Build *build,
+                              Findings *findings, Error *error) {
     bool is_guess = json_get_bool(validation->reading, "is_guess", false);
-    bool can_run = unit_text(validation, "entry").size > 0 && !findings_stop(&validation->findings);
-    BuildOrder order = {
-        .reading = validation->reading,
-        .target = validation->target,
-        .card = can_run && validation->task && validator->cards ? cards_kind(validator->cards) : NULL,
-        .checks_spaces = true,
-    };
-    order.when_translated = order.card ? validation_start_screen : NULL;
-    order.context = validation;
     Findings built = {.arena = validation->arena, .stage = STAGE_COMPILE_EXECUTE};
-    if (!build_for_target(&validator->crew, validation->arena, &order, build, &built, error))
+    if (!validation_build(validation, order, build, &built, error))
         return false;
     add_excused(findings, &built, is_guess ? is_misfit : NULL);
-    if (!can_run || findings_stop(findings))
+    if (!can_run(validation) || findings_stop(findings))
         return true;
     Findings ran = {.arena = validation->arena, .stage = STAGE_COMPILE_EXECUTE};
     bool may_share = validation->defines && !afresh;
-    if (!(may_share ? execute_once : validation_execute)(validation, &order, build, &ran, error))
+    if (!(may_share ? execute_once : validation_execute)(validation, order, build, &ran, error))
         return false;
     add_excused(findings, &ran, is_guess && !differs_from_original(validation->task, &ran) ? is_any : NULL);
     return true;
 }
 
 static bool run_launcher(Validation *validation, bool afresh, Findings *findings, Error *error) {
+    Cards *cards = can_run(validation) && validation->task ? validation->validator->cards : NULL;
+    BuildOrder order = {
+        .when_translated = cards ? validation_start_screen : NULL,
+        .reading = validation->reading,
+        .target = validation->target,
+        .card = cards ? cards_kind(cards) : NULL,
+        .checks_spaces = true,
+    };
     Build build = {0};
-    bool examined = build_and_execute(validation, afresh, &build, findings, error);
+    bool examined = build_and_execute(validation, &order, afresh, &build, findings, error);
+    if (examined && order.translate == NULL && findings_need_native(findings)) {
+        *findings = (Findings){.arena = findings->arena, .stage = findings->stage};
+        order_native(&order);
+        examined = build_and_execute(validation, &order, afresh, &build, findings, error);
+    }
     validation->ptx = build.device_ptx;
     validation->examination->kernels =
         build.kernels ? validation_hold(validation, json_incref(build.kernels)) : NULL;

@@ -5,6 +5,8 @@
  * they pass. Without one, or when the card lacks an instruction, the CPU engine decides. */
 #include "validator/pipeline/validation.h"
 
+#include "base/json.h"
+
 enum {
     SCREENING_STEPS = 4 * 1000 * 1000,
     WHOLE_PROGRAM_STEPS = 60 * 1000 * 1000,
@@ -32,17 +34,19 @@ static void start_cpu(Errand *errand, const Execution *execution, unsigned parts
     errand_start(errand, &execution->validation->validator->crew, ROLE_CPU, 0, trial_to_message(&trial));
 }
 
-static bool finish_cpu(Errand *errand, Arena *arena, Evidence *evidence, Findings *found, Error *error) {
+static bool finish_cpu(Errand *errand, Validation *validation, Evidence *evidence, Findings *found,
+                       Error *error) {
+    Arena *arena = validation->arena;
     Message answer;
     *found = (Findings){.arena = arena, .stage = STAGE_COMPILE_EXECUTE};
-    return errand_finish(errand, arena, &answer, found, error) &&
-           evidence_from_answer(arena, &answer, evidence, error);
+    bool is_answered = validation_await_judge(validation, errand, NULL, &answer, found, error);
+    errand_cancel(errand);
+    return is_answered && evidence_from_answer(arena, &answer, evidence, error);
 }
 
 static bool finish_checks(Errand *errand, Execution *execution, bool decides, Error *error) {
     Findings found;
-    bool finished =
-        finish_cpu(errand, execution->validation->arena, &execution->trials.watched, &found, error);
+    bool finished = finish_cpu(errand, execution->validation, &execution->trials.watched, &found, error);
     trials_adopt(&execution->trials, execution->findings, &found, decides);
     return finished;
 }
@@ -54,8 +58,7 @@ static bool is_not_timeout(const Finding *finding) {
 /* Running out of time at a large size is no fault: the engine that decides will say. */
 static bool finish_profile(Errand *errand, Execution *execution, Error *error) {
     Findings found;
-    bool finished =
-        finish_cpu(errand, execution->validation->arena, &execution->trials.profile, &found, error);
+    bool finished = finish_cpu(errand, execution->validation, &execution->trials.profile, &found, error);
     found = findings_where(&found, is_not_timeout);
     if (!findings_first_error(execution->findings))
         trials_adopt(&execution->trials, execution->findings, &found, false);
@@ -68,6 +71,21 @@ static bool decide_on_cpu(Execution *execution, Error *error) {
     return finish_checks(&checks, execution, true, error);
 }
 
+/* A judge of native host code asks for its process, so its trial cannot wait in the card's line. */
+static bool run_on_card(Validation *validation, const Trial *trial, Message *answer, Findings *found,
+                        Error *error) {
+    Cards *cards = validation->validator->cards;
+    if (trial->candidate.native == NULL)
+        return cards_run(cards, trial, validation->urgent, validation->arena, answer, found, error);
+    Loan loan;
+    if (!cards_borrow(cards, validation->urgent, &loan, error))
+        return false;
+    errand_send(loan.worker, trial_to_message(trial));
+    bool is_answered = validation_await_judge(validation, loan.worker, NULL, answer, found, error);
+    cards_hand_back(cards, &loan, json_get_bool(answer->body, "is_spent", true));
+    return is_answered;
+}
+
 static bool decide_on_gpu(Execution *execution, Error *error) {
     Validation *validation = execution->validation;
     Trial trial = trial_of(execution, JUDGE_CHECKS | JUDGE_BENCHMARK, true);
@@ -75,8 +93,7 @@ static bool decide_on_gpu(Execution *execution, Error *error) {
     Findings found = {.arena = validation->arena, .stage = STAGE_COMPILE_EXECUTE};
     Message answer;
     if (!validation_add_baseline(validation, &trial, &baseline, error) ||
-        !cards_run(validation->validator->cards, &trial, validation->urgent, validation->arena, &answer,
-                   &found, error) ||
+        !run_on_card(validation, &trial, &answer, &found, error) ||
         !evidence_from_answer(validation->arena, &answer, &execution->trials.card, error))
         return false;
     const Finding *gap = findings_first_gap(&found);
@@ -94,6 +111,7 @@ void validation_start_screen(void *context, const Build *build) {
     Validation *validation = context;
     Execution execution = {.validation = validation, .build = build};
     Error ignored; /* validation_execute meets it again. */
+    errand_cancel(&validation->screen);
     if (validation_task_code(validation, "reference", &execution.reference, &ignored))
         start_cpu(&validation->screen, &execution, JUDGE_SMALL, SCREENING_STEPS);
     build_release(&execution.reference);
@@ -132,8 +150,8 @@ static bool check_large_values(Execution *execution, Error *error) {
     for (size_t i = 0; i < VALUE_SHARDS; i++) {
         Findings found = {0};
         if (is_done && !findings_first_error(execution->findings))
-            is_done = finish_cpu(&shards[i], execution->validation->arena, &execution->trials.valued[i],
-                                 &found, error);
+            is_done =
+                finish_cpu(&shards[i], execution->validation, &execution->trials.valued[i], &found, error);
         errand_cancel(&shards[i]);
         trials_adopt(&execution->trials, execution->findings, &found, true);
     }

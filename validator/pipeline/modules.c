@@ -12,7 +12,9 @@ enum {
     HOST_PTX,
     DEVICE_PTX,
     CARD_HOST_PTX,
-    CARD_CUBIN
+    CARD_CUBIN,
+    NATIVE,
+    CARD_NATIVE
 };
 
 /* Both sources and our entry are compiled as one, so only an error in the CUDA is surely the response's. */
@@ -28,14 +30,14 @@ static Findings excuse_joined_sources(const Findings *found, int cuda_lines) {
     return excused;
 }
 
-static bool compile_extension(ProgramRun *run, const json_t *request, Build *build, json_t *facts,
+static bool compile_extension(ProgramRun *run, const AskedModule *asked, Build *build, json_t *facts,
                               Findings *findings, Error *error) {
     Validation *validation = run->validation;
     const Crew *crew = &validation->validator->crew;
     Findings found = {.arena = validation->arena, .stage = STAGE_COMPILE_EXECUTE};
     SCOPED_ERRAND(errand);
-    json_t *body = json_pack("{s:s, s:O, s:O*}", "target", validation->target->name, "extension", request,
-                             "defines", validation->defines);
+    json_t *body = json_pack("{s:s, s:O, s:O*}", "target", validation->target->name, "extension",
+                             asked->request, "defines", validation->defines);
     errand_start(&errand, crew, ROLE_READ, 0, (Message){.body = body});
     Message answer;
     if (!errand_finish(&errand, validation->arena, &answer, &found, error))
@@ -44,7 +46,10 @@ static bool compile_extension(ProgramRun *run, const json_t *request, Build *bui
     json_object_set(facts, "uses_current_stream", json_object_get(reading, "uses_current_stream"));
     BuildOrder order = {
         .reading = reading, .target = validation->target, .card = run->card, .checks_spaces = true};
-    if (!findings_stop(&found) && !build_for_target(crew, validation->arena, &order, build, &found, error))
+    order.built_for = target_find(json_get_string(reading, "built_for", ""));
+    if (asked->is_native)
+        order_native(&order);
+    if (!findings_stop(&found) && !validation_build(validation, &order, build, &found, error))
         return false;
     *findings = excuse_joined_sources(&found, (int)json_get_integer(reading, "cuda_lines", 0));
     return findings_stop(findings) || build_finish_for_card(crew, validation->arena, &order, build, error);
@@ -56,24 +61,28 @@ static bool compile(ProgramRun *run, const AskedModule *asked, Text ptx, Message
     Build build __attribute__((cleanup(build_release))) = {0};
     BuildOrder order = {.target = validation->target, .card = run->card};
     json_t *facts = json_object();
-    bool is_done = asked->request ? compile_extension(run, asked->request, &build, facts, &findings, error)
+    bool is_done = asked->request ? compile_extension(run, asked, &build, facts, &findings, error)
                                   : build_from_ptx(&validation->validator->crew, validation->arena, &order,
                                                    ptx, &build, &findings, error);
     json_object_set(facts, "kernels", build.kernels);
     json_object_set_new(facts, "findings", findings_to_json(&findings));
     *compiled = (Message){facts, {build.host_ptx, build.device_ptx, build.card_host_ptx, build.card_cubin}};
+    compiled->blobs[NATIVE] = build.native ? build.native->executable : (Text){0};
+    compiled->blobs[CARD_NATIVE] = build.card_native ? build.card_native->executable : (Text){0};
     return is_done;
 }
 
 static bool compile_or_recall(ProgramRun *run, const AskedModule *asked, Text ptx, Message *compiled,
                               Error *error) {
     Memo *memo = run->validation->validator->modules;
-    if (memo_get_or_claim(memo, &asked->key, run->validation->arena, compiled))
+    Sha256 key =
+        validation_key(run->validation, asked->is_native ? "native" : "fast", json_string(asked->key.hex));
+    if (memo_get_or_claim(memo, &key, run->validation->arena, compiled))
         return true;
     bool is_done = compile(run, asked, ptx, compiled, error);
     Findings found = {.arena = run->validation->arena};
     findings_add_json(&found, json_object_get(compiled->body, "findings"));
-    memo_put(memo, &asked->key, is_done && findings_would_recur(&found) ? compiled : NULL);
+    memo_put(memo, &key, is_done && findings_would_recur(&found) ? compiled : NULL);
     return is_done;
 }
 
@@ -116,6 +125,10 @@ bool program_serve_module(ProgramRun *run, const Message *ask, bool on_gpu, Mess
     *reply = (Message){compiled.body,
                        {compiled.blobs[on_gpu ? CARD_HOST_PTX : HOST_PTX], compiled.blobs[DEVICE_PTX],
                         compiled.blobs[CARD_CUBIN]}};
+    const NativeProgram *native =
+        validation_offer_host(run->validation, compiled.blobs[on_gpu ? CARD_NATIVE : NATIVE]);
+    json_object_set_new(reply->body, "native", json_from_string(native ? native->name.hex : NULL));
+    asked->has_native_code = native != NULL;
     if (is_new)
         keep_code(run, &compiled);
     Findings found = {.arena = run->validation->arena, .stage = STAGE_COMPILE_EXECUTE};
@@ -127,28 +140,24 @@ bool program_serve_module(ProgramRun *run, const Message *ask, bool on_gpu, Mess
     return is_done;
 }
 
-void program_note_unserved(ProgramRun *run, const Evidence *evidence) {
-    if (evidence->unserved_module >= 0 && (size_t)evidence->unserved_module < run->number_count)
-        run->asked[run->numbers[evidence->unserved_module]].needs_real_build = true;
+bool program_note_unserved(ProgramRun *run, const Evidence *evidence, const Findings *found) {
+    const Finding *gap = findings_first_error(found) ? NULL : findings_first_gap(found);
+    if (gap == NULL || (gap->gap != GAP_FEATURE && gap->gap != GAP_LIBRARY) ||
+        evidence->unserved_module < 0 || (size_t)evidence->unserved_module >= run->number_count)
+        return false;
+    AskedModule *asked = &run->asked[run->numbers[evidence->unserved_module]];
+    bool goes_native =
+        asked->request && gap->gap == GAP_FEATURE && !asked->is_native && !asked->has_native_code;
+    *(goes_native ? &asked->is_native : &asked->needs_real_build) = true;
+    return goes_native;
 }
 
-/* It takes about a minute, so it holds no card, and equal requests share one build. */
+/* It takes about a minute, so it holds no card. */
 static bool build_library(ProgramRun *run, AskedModule *asked, Findings *findings, Error *error) {
-    Validation *validation = run->validation;
-    Memo *memo = validation->validator->modules;
-    Sha256 key = validation_key(validation, "library", json_string(asked->key.hex));
-    Message built = {0};
-    bool is_done = true;
-    if (memo_get_or_claim(memo, &key, validation->arena, &built)) {
-        findings_add_json(findings, json_object_get(built.body, "findings"));
-    } else {
-        SCOPED_ERRAND(errand);
-        json_t *order = json_pack("{s:s, s:O, s:[s, s]}", "order", "build", "request", asked->request,
-                                  "targets", validation->target->name, run->card->name);
-        errand_start(&errand, &validation->validator->crew, ROLE_PYTHON_BUILD, 0, (Message){.body = order});
-        is_done = errand_finish(&errand, validation->arena, &built, findings, error);
-        memo_put(memo, &key, built.body ? &built : NULL);
-    }
+    json_t *order = json_pack("{s:s, s:O, s:[s, s]}", "order", "build", "request", asked->request, "targets",
+                              run->validation->target->name, run->card->name);
+    Message built;
+    bool is_done = validation_build_with_pytorch(run->validation, order, &built, findings, error);
     json_decref(built.body);
     asked->library = built.blobs[0];
     return is_done;

@@ -12,7 +12,9 @@ enum {
 typedef struct {
     Sha256 key;
     const json_t *request; /* An InlineRequest, or NULL for Triton's PTX. */
-    bool needs_real_build; /* The fast path met a gap in it. */
+    bool is_native;        /* The fast path built it, and could not serve it. */
+    bool has_native_code;
+    bool needs_real_build; /* Even so it met a gap. */
     Text library;
 } AskedModule;
 
@@ -52,8 +54,9 @@ bool program_trial(ProgramRun *run, Trial trial, bool on_gpu, Evidence *evidence
 /* modules.c: compiles what a `build` or an `assemble` asks for. The caller owns the reply's body. */
 bool program_serve_module(ProgramRun *run, const Message *ask, bool on_gpu, Message *reply, Error *error);
 
-/* modules.c: notes that the fast path cannot serve a module of the last trial. */
-void program_note_unserved(ProgramRun *run, const Evidence *evidence);
+/* modules.c: notes a module that the last trial could not serve. Gives whether it is now to be native, so
+ * that another try is worthwhile. */
+bool program_note_unserved(ProgramRun *run, const Evidence *evidence, const Findings *found);
 
 /* modules.c: really builds what has come to need that. `has_built` says whether there was any. */
 bool program_build_libraries(ProgramRun *run, bool *has_built, Findings *findings, Error *error);

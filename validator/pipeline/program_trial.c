@@ -16,7 +16,8 @@ typedef struct {
     bool is_spent;
 } Conversation;
 
-static bool serve_ask(Conversation *conversation, const Message *ask, Error *error) {
+static bool serve_ask(void *context, const Message *ask, Error *error) {
+    Conversation *conversation = context;
     ProgramRun *run = conversation->run;
     Message reply = {0};
     bool is_served = true;
@@ -42,19 +43,13 @@ static bool converse(Conversation *conversation, const Trial *trial, Evidence *e
         !(descriptor_send(judge->worker.socket, pair.problem.worker.socket, error) &&
           descriptor_send(judge->worker.socket, pair.program.worker.socket, error)))
         return false;
-    for (double deadline_ms = clock_ms() + LONGEST_TRIAL_MS;;) {
-        Message message;
-        judge->deadline_ms = deadline_ms;
-        if (!errand_receive(judge, validation->arena, &message, found, error))
-            return false;
-        if (json_object_get(message.body, "ask") == NULL) {
-            conversation->is_spent = json_get_bool(message.body, "is_spent", true);
-            return evidence_from_answer(validation->arena, &message, evidence, error);
-        }
-        json_auto_t *ask = message.body;
-        if (!serve_ask(conversation, &message, error))
-            return false;
-    }
+    Message answer;
+    judge->deadline_ms = clock_ms() + LONGEST_TRIAL_MS;
+    if (!validation_await_judge(validation, judge, &(AskServer){serve_ask, conversation}, &answer, found,
+                                error))
+        return false;
+    conversation->is_spent = json_get_bool(answer.body, "is_spent", true);
+    return evidence_from_answer(validation->arena, &answer, evidence, error);
 }
 
 static bool converse_on_cpu(ProgramRun *run, const Trial *trial, Evidence *evidence, Findings *found,
@@ -85,15 +80,15 @@ bool program_trial(ProgramRun *run, Trial trial, bool on_gpu, Evidence *evidence
         trial.candidate = build_program(run->launcher, trial.candidate.target, on_gpu);
     if (trial.task && (trial.parts & (JUDGE_SMALL | JUDGE_VALUES)))
         trial.reference = build_program(&run->reference, trial.candidate.target, on_gpu);
-    for (int tries = 0; tries == 0 || (tries == 1 && evidence->has_ended); tries++) {
+    for (bool has_ended_before = false;;) {
         *found = (Findings){.arena = run->validation->arena, .stage = STAGE_COMPILE_EXECUTE};
         run->number_count = 0;
         run->numbers = NULL;
         if (!(on_gpu ? converse_on_card : converse_on_cpu)(run, &trial, evidence, found, error))
             return false;
+        if (evidence->has_ended && !has_ended_before)
+            has_ended_before = true;
+        else if (!program_note_unserved(run, evidence, found))
+            return true;
     }
-    const Finding *gap = findings_first_error(found) ? NULL : findings_first_gap(found);
-    if (gap && (gap->gap == GAP_FEATURE || gap->gap == GAP_LIBRARY))
-        program_note_unserved(run, evidence);
-    return true;
 }

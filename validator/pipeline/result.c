@@ -173,7 +173,7 @@ static void add_last_findings(Validation *validation, const Examination *examina
     else if (!(examination->evidence.replaced_share >= LEAST_REPLACED_SHARE))
         findings_warning(findings, "little_work", 0,
                          "Move some of the problem's arithmetic into your own kernels.",
-                         "PyTorch's operators still do all of the problem's work");
+                         "PyTorch's operators or a library's kernels do all of the problem's work");
 }
 
 /* The policy's members keep these places. It makes a verdict at reduced sizes provisional. */

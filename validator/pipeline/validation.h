@@ -6,6 +6,8 @@
  * and puts what it learns of the candidate here. */
 #pragma once
 
+#include <semaphore.h>
+
 #include "validator/pipeline/build.h"
 #include "validator/pipeline/cards.h"
 #include "validator/pipeline/examination.h"
@@ -29,6 +31,9 @@ struct Validator {
     Memo *task_code; /* Built references and baselines, the baselines' times, and problems' sizes. */
     Memo *readings, *examinations, *modules;
     char nvrtc[16];
+    sem_t heavy_builds; /* The turns that are free. */
+    LongBuildFunction *long_build;
+    void *long_build_context;
     RunFunction *delegate;
     void *delegate_context;
 };
@@ -50,6 +55,7 @@ typedef struct {
     Text ptx;
     uint64_t seed;
     Errand screen;
+    const NativeProgram *offered_hosts;
     json_t *held; /* What the structs here borrow from. */
 } Validation;
 
@@ -75,6 +81,31 @@ Trial validation_trial(const Validation *validation, unsigned parts);
 
 /* examine.c: sets the examination's evidence and engine. */
 void validation_conclude(Validation *validation, const Trials *trials, Findings *findings);
+
+/* native.c: builds by the fast path, and by nvcc when that fails or the order is native. The order says
+ * afterwards which it was. The build must be zeroed or valid. */
+bool validation_build(Validation *validation, BuildOrder *order, Build *build, Findings *findings,
+                      Error *error);
+void order_native(BuildOrder *order);
+
+/* native.c: whether interpreted host code met something that native host code may have. */
+bool findings_need_native(const Findings *findings);
+
+/* native.c: has PyTorch's builder carry out the order, which it takes over, or recalls its answer. */
+bool validation_build_with_pytorch(Validation *validation, json_t *order, Message *answer, Findings *findings,
+                                   Error *error);
+
+/* hosts.c: lets judges ask for the program. NULL for an empty one. */
+const NativeProgram *validation_offer_host(Validation *validation, Text executable);
+
+typedef struct {
+    bool (*serve)(void *context, const Message *ask, Error *error);
+    void *context;
+} AskServer;
+
+/* hosts.c: errand_receive, for a judge. It serves asks for hosts, and leaves others to `server`, if any. */
+bool validation_await_judge(Validation *validation, Errand *judge, const AskServer *server, Message *answer,
+                            Findings *findings, Error *error);
 
 /* program.c: runs the reading's Python on the engines, or else a launcher that calls ATen's operators. */
 bool validation_run_program(Validation *validation, const Build *launcher, Findings *findings, Error *error);

@@ -27,7 +27,7 @@ static const struct {
 typedef struct {
     PtxSpace space; /* PTX_GENERIC for registers. */
     int bits, vector_size;
-    bool is_float, is_extern;
+    bool is_float, is_extern, is_managed;
     uint64_t alignment;
 } Specifiers;
 
@@ -61,9 +61,10 @@ static void skip_pointee(PtxParser *parser) {
         ptx_read_integer(parser);
 }
 
-static void skip_attributes(PtxTokens *tokens) {
+static void read_attributes(PtxTokens *tokens, Specifiers *specifiers) {
     int depth = 0;
     do {
+        specifiers->is_managed |= ptx_at(tokens, ".managed");
         depth += ptx_at(tokens, "(") - ptx_at(tokens, ")");
         ptx_take(tokens);
     } while (depth > 0 && tokens->kind != PTX_TOKEN_END);
@@ -82,7 +83,7 @@ static Specifiers read_specifiers(PtxParser *parser) {
         else if (ptx_accept(tokens, ".ptr"))
             skip_pointee(parser);
         else if (ptx_accept(tokens, ".attribute"))
-            skip_attributes(tokens);
+            read_attributes(tokens, &specifiers);
         else
             read_type(tokens, &specifiers);
     }
@@ -237,6 +238,7 @@ static PtxVariable *read_variable(PtxParser *parser, const Specifiers *specifier
     PtxVariable *variable = variable_named(parser, name);
     variable->space = specifiers->space;
     variable->is_extern = specifiers->is_extern;
+    variable->is_managed = specifiers->is_managed;
     variable->size = read_size(parser, element_size);
     variable->alignment = specifiers->alignment > element_size ? specifiers->alignment : element_size;
     variable->initial = (Text){0};

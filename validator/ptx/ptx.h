@@ -31,7 +31,8 @@ struct PtxVariable {
     const char *name;
     PtxSpace space;
     size_t size, alignment;
-    bool is_extern;           /* Dynamic shared memory is extern, with size 0. */
+    bool is_extern; /* Dynamic shared memory is extern, with size 0. */
+    bool is_managed;
     const PtxFunction *owner; /* NULL at module scope. */
     size_t index;             /* In the owner's or the module's `variables`. */
     Text initial;             /* The first bytes of its value; the rest is zero. */

@@ -2,13 +2,13 @@
  * so the faults that only that way of building would show are looked for first. */
 #include "validator/source/inline_build.h"
 
+#include "validator/source/build_flags.h"
 #include "validator/source/check/api.h"
 #include "validator/source/check/bulk.h"
 #include "validator/source/entry/exports.h"
 #include "validator/source/entry/writer.h"
 
 enum {
-    MOST_OPTIONS = 32,
     LONGEST_SOURCES = 2 << 20
 };
 
@@ -110,9 +110,11 @@ InlineBuild read_inline_build(Arena *arena, const InlineRequest *request, const 
     const Code *code = &outline.code;
     check_bulk(code, findings);
     check_api(&outline, target, findings);
-    Unit unit = {.source = code->source, .entry = write_entry_for_python(arena, code), .is_extension = true};
-    for (size_t i = 0; i < request->cuda_cflag_count && i < MOST_OPTIONS; i++)
-        *ARENA_PUSH(arena, unit.options, unit.option_count) = request->extra_cuda_cflags[i];
-    return (InlineBuild){unit, count_lines(text_of(request->cuda_sources)),
-                         code_has(code, (Span){0, code->count}, "getCurrentCUDAStream")};
+    InlineBuild build = {
+        .unit = {code->source, write_entry_for_python(arena, code), .is_extension = true, .is_inline = true},
+        .cuda_lines = count_lines(text_of(request->cuda_sources)),
+        .uses_current_stream = code_has(code, (Span){0, code->count}, "getCurrentCUDAStream"),
+    };
+    read_build_flags(arena, request, target, &build, findings);
+    return build;
 }

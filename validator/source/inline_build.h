@@ -19,6 +19,7 @@ extern const Field inline_request_fields[];
 
 typedef struct {
     Unit unit;
+    const Target *built_for; /* The target, or a narrower architecture of its cards. */
     /* The lines that come from cuda_sources. PyTorch compiles the rest apart, so an error there may be ours.
      */
     int cuda_lines;

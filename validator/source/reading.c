@@ -90,32 +90,39 @@ static void run_syntax_stage(Reader *reader) {
         check_bulk(&reader->outline.code, reader->findings);
 }
 
-/* A program may check its kernel against cuBLAS. Its main is not run for a task, so it can be emptied. */
-static bool empty_main_of_libraries(Reader *reader) {
+static bool names_library(const Code *code, Span span) {
+    static const char *const libraries[] = {"cublas", "cudnn", "cufft", "curand", "cusparse", "thrust"};
+    for (size_t i = span.first; i < span.end; i++)
+        for (size_t k = 0; k < COUNT_OF(libraries); k++)
+            if (text_starts_with(code->tokens[i].text, libraries[k]))
+                return true;
+    return false;
+}
+
+/* A program may check its kernel against cuBLAS, which need not be installed. Its main is not run for a task,
+ * so it can be emptied. */
+static void empty_main_of_libraries(Reader *reader) {
     const Item *main = outline_find(&reader->outline, ITEM_HOST_FUNCTION, text_of("main"));
-    if (main == NULL || reader->reading.task == NULL || outline_count(&reader->outline, ITEM_KERNEL) == 0)
-        return false;
+    if (main == NULL || reader->reading.task == NULL || outline_count(&reader->outline, ITEM_KERNEL) == 0 ||
+        !names_library(&reader->outline.code, main->body))
+        return;
     const Code *code = &reader->outline.code;
     char *source = arena_string(reader->arena, code->source);
     for (size_t i = main->body.first; i < main->body.end; i++)
         for (size_t at = code->tokens[i].start; at < code->tokens[i].end; at++)
             source[at] = source[at] == '\n' ? '\n' : ' ';
     Outline emptied = outline_source(reader->arena, (Text){source, code->source.size});
-    Findings left = {.arena = reader->arena};
-    check_api(&emptied, reader->request->target, &left);
-    if (findings_stop(&left))
-        return false;
     reader->reading.unit.source = emptied.code.source;
     reader->reading.chosen =
         arena_format(reader->arena, "%s, without the body of main", reader->reading.chosen);
-    return true;
 }
 
 static void apply_rules(Reader *reader) {
     Findings found = {.arena = reader->arena, .stage = STAGE_API};
     check_api(&reader->outline, reader->request->target, &found);
-    if (findings_first_error(&found) || !findings_first_gap(&found) || !empty_main_of_libraries(reader))
-        findings_add_all(reader->findings, &found);
+    findings_add_all(reader->findings, &found);
+    if (!findings_stop(&found))
+        empty_main_of_libraries(reader);
 }
 
 /* A source that does not fit a task which was only inferred shows that the inference was wrong. */

@@ -11,6 +11,7 @@ typedef struct {
      * nothing to call. An error in it is a `wrong_signature`. */
     Text entry;
     bool is_extension;    /* Built as PyTorch builds one: with torch/extension.h and PyTorch's definitions. */
+    bool is_inline;       /* Python asked for it, and nvcc would get all of its options. */
     const char **options; /* The response's own compiler options, such as --use_fast_math and -DTILE=32. */
     size_t option_count;
 } Unit;

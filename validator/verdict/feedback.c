@@ -33,8 +33,8 @@ static bool is_any_of(Text word, const char *const *words) {
 /* What concerns the problem, the machine or the card's behaviour is for whoever runs the service. */
 static bool is_for_operator(const json_t *finding) {
     static const char *const codes[] = {"constant_output", "hazards_unchecked", "needs_pytorch", NULL};
-    static const char *const reasons[] = {"needs_python", "no_engine_for_sizes", "no_task", "reduced_sizes",
-                                          NULL};
+    static const char *const reasons[] = {"needs_python", "needs_toolchain", "no_engine_for_sizes",
+                                          "no_task",      "reduced_sizes",   NULL};
     Text code = json_get_text(finding, "code");
     return text_ends_with(code, "_timing") || is_any_of(code, codes) ||
            is_any_of(json_get_text(finding, "reason"), reasons);

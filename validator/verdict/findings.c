@@ -21,6 +21,7 @@ static const char *const gap_names[] = {
     [GAP_LIBRARY] = "unsupported_library",
     [GAP_LANGUAGE] = "unsupported_language",
     [GAP_PYTORCH] = "needs_python",
+    [GAP_TOOLCHAIN] = "needs_toolchain",
     [GAP_SANDBOX] = "unsupported_python",
     [GAP_RANDOM] = "own_random_numbers",
     [GAP_FEATURE] = "unsupported_feature",

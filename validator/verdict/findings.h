@@ -23,9 +23,10 @@ typedef enum {
 typedef enum {
     GAP_NONE,
     GAP_NO_TASK,
-    GAP_LIBRARY,     /* It leaves the work to cuBLAS, Thrust or the like. */
+    GAP_LIBRARY,     /* It leaves the work to cuBLAS, cuDNN or the like. */
     GAP_LANGUAGE,    /* Its kernel is not CUDA. */
     GAP_PYTORCH,     /* It takes PyTorch, and there is none. */
+    GAP_TOOLCHAIN,   /* It takes nvcc or CUTLASS, and there is none. */
     GAP_SANDBOX,     /* Its Python needs what the sandbox lacks or forbids. */
     GAP_RANDOM,      /* It draws other random numbers than the reference. */
     GAP_FEATURE,     /* Valid CUDA that kassay lacks. */

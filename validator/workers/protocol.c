@@ -13,6 +13,7 @@ static const Field trial_fields[] = {
     {FIELD(Trial, baseline.kernels), .may_be_null = true},
     {FIELD(Trial, baseline_ms)},
     {FIELD(Trial, candidate.kernels), .may_be_null = true},
+    {FIELD(Trial, candidate.native), .may_be_null = true},
     {FIELD_POINTING(Trial, program, program_source_fields)},
     {FIELD(Trial, seed)},
     {FIELD(Trial, parts)},

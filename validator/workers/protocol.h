@@ -10,18 +10,21 @@
  *   TRANSLATE  unit, target                                      nvrtc; host PTX, device PTX
  *   SPACES     unit, target
  *   ASSEMBLE   target; device PTX                                kernels; cubin
+ *   NVCC       unit, target                                      doubt; outline PTX, device PTX, program
+ *   HOST       a program, which it then becomes
  *   CPU        a Trial                                           evidence
  *   GPU        first the harness's cubin, then each Trial        evidence, is_spent
  *
  * The trial of a program is followed by the sockets of its two Python workers. Before its answer the judge
- * may then ask the server to `build` an extension, to `assemble` PTX, or for `quiet` on the card. */
+ * may then ask the server to `build` an extension, to `assemble` PTX, or for `quiet` on the card. Any
+ * judge may ask for a `host`, and is handed the socket of a process that runs that native program. */
 #pragma once
 
 #include "sandbox/message.h"
 #include "validator/judge/judge.h"
 
 /* The word that makes this program a nursery. The kind, the toolkit's root, the usual target, the user's
- * tasks and a folder for temporary files follow it. */
+ * tasks and CUTLASS's folder follow it. */
 #define NURSERY_WORD "--nursery"
 #define NURSERY_OF_COMPILERS "compilers"
 #define NURSERY_OF_OTHERS "others"
@@ -34,7 +37,10 @@ typedef enum {
     ROLE_SPACES,
     ROLE_ASSEMBLE,
     ROLE_CPU,
-    ROLE_GPU,    /* Its variant is the card. */
+    ROLE_GPU, /* Its variant is the card. */
+    ROLE_NVCC,
+    ROLE_HEAVY_NVCC, /* With the time and the memory for CUTLASS. */
+    ROLE_HOST,
     ROLE_PYTHON, /* Its variant is 0 for the CPU, or else the card's number from 1. */
     ROLE_PYTHON_BUILD,
     ROLE_COUNT,

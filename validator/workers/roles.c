@@ -56,6 +56,7 @@ static bool answer_inline_build(Exchange *exchange, const Target *target, Error 
     defines_apply(exchange->arena, json_object_get(body, "defines"), &build.unit);
     answer(exchange, "unit", unit_to_json(&build.unit));
     answer(exchange, "bundle", json_integer(compiler_bundle_of(&build.unit)));
+    answer(exchange, "built_for", json_from_string(build.built_for ? build.built_for->name : NULL));
     answer(exchange, "cuda_lines", json_integer(build.cuda_lines));
     answer(exchange, "uses_current_stream", json_boolean(build.uses_current_stream));
     return true;
@@ -87,7 +88,7 @@ bool role_read(Workshop *workshop, Exchange *exchange, Error *error) {
     return true;
 }
 
-static bool requested_unit(Exchange *exchange, Unit *unit, const Target **target, Error *error) {
+bool requested_unit(Exchange *exchange, Unit *unit, const Target **target, Error *error) {
     const Task *no_task;
     *unit = unit_from_json(exchange->arena, json_object_get(exchange->request->body, "unit"));
     return request_subject(exchange->arena, exchange->request->body, &no_task, target, error);
@@ -129,7 +130,7 @@ bool role_assemble(Workshop *workshop, Exchange *exchange, Error *error) {
 }
 
 static bool answer_trial(Testbed *testbed, Trial *trial, Exchange *exchange, Error *error) {
-    trial->server_socket = exchange->socket;
+    trial->server_socket = trial->candidate.server_socket = exchange->socket;
     trial->problem_socket = trial->program ? descriptor_receive(exchange->socket, error) : -1;
     trial->program_socket = trial->problem_socket >= 0 ? descriptor_receive(exchange->socket, error) : -1;
     Evidence evidence;

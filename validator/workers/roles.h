@@ -26,4 +26,7 @@ typedef struct {
 
 typedef bool RoleFunction(Workshop *workshop, Exchange *exchange, Error *error);
 
-RoleFunction role_probe, role_read, role_translate, role_spaces, role_assemble, role_cpu, role_gpu;
+RoleFunction role_probe, role_read, role_translate, role_spaces, role_assemble, role_cpu, role_gpu, role_nvcc,
+    role_host;
+
+bool requested_unit(Exchange *exchange, Unit *unit, const Target **target, Error *error);

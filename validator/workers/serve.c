@@ -19,6 +19,7 @@ enum {
     ARGUMENT_TOOLKIT,
     ARGUMENT_TARGET,
     ARGUMENT_TASKS,
+    ARGUMENT_CUTLASS,
     ARGUMENT_COUNT
 };
 
@@ -32,7 +33,8 @@ typedef struct {
 static RoleFunction *const role_functions[ROLE_COUNT] = {
     [ROLE_PROBE] = role_probe,   [ROLE_READ] = role_read,         [ROLE_TRANSLATE] = role_translate,
     [ROLE_SPACES] = role_spaces, [ROLE_ASSEMBLE] = role_assemble, [ROLE_CPU] = role_cpu,
-    [ROLE_GPU] = role_gpu,
+    [ROLE_GPU] = role_gpu,       [ROLE_NVCC] = role_nvcc,         [ROLE_HEAVY_NVCC] = role_nvcc,
+    [ROLE_HOST] = role_host,
 };
 
 static json_t *describe_machine(Driver *driver) {
@@ -105,11 +107,17 @@ static void precompile_headers(void *context, int role_and_variant) {
         compiler_precompile(home->workshop.compiler, (unsigned)role_and_variant / ROLE_COUNT);
 }
 
+static void remove_scratch(void *context, int process) {
+    SCOPED_ARENA(arena);
+    file_remove_folder(scratch_of_worker(&arena, ((const Home *)context)->folder, process));
+}
+
 static bool set_up(Home *home, char **argv, Error *error) {
     Workshop *workshop = &home->workshop;
     const Target *target = target_find(argv[ARGUMENT_TARGET]);
     if (!toolkit_find(argv[ARGUMENT_TOOLKIT], &workshop->toolkit, error))
         return false;
+    snprintf(workshop->toolkit.cutlass, sizeof workshop->toolkit.cutlass, "%s", argv[ARGUMENT_CUTLASS]);
     if (strcmp(argv[ARGUMENT_KIND], NURSERY_OF_OTHERS) == 0) {
         workshop->catalogue = catalogue_new(argv[ARGUMENT_TASKS][0] ? argv[ARGUMENT_TASKS] : NULL, error);
         return workshop->catalogue != NULL;
@@ -126,7 +134,8 @@ void validator_serve_if_worker(int argc, char **argv) {
     static Home home;
     snprintf(home.folder, sizeof home.folder, "%s", text_of(getenv(SCRATCH_VARIABLE)).data);
     home.is_set_up = set_up(&home, argv, &home.error);
-    nursery_serve(&(NurseryRoles){.prepare = precompile_headers, .work = work, .context = &home});
+    nursery_serve(&(NurseryRoles){
+        .prepare = precompile_headers, .work = work, .clear_up = remove_scratch, .context = &home});
     if (home.folder[0]) /* The server may have been killed. */
         file_remove_folder(home.folder);
     _exit(0);

@@ -64,6 +64,7 @@ Function *wrap_pybind_function(Function *function) {
 
 } // namespace torch
 
+#define TORCH_EXTENSION_NAME extension
 #define KASSAY_PASTE(left, right) left##right
 #define KASSAY_REGISTRATION(number, variable)                                                                \
     [[maybe_unused]] static void KASSAY_PASTE(__kassay_registration_, number)(::pybind11::module_ & variable)

@@ -43,6 +43,7 @@ struct alignas(2) Float16 {
     Float16() = default;
     constexpr __host__ __device__ Float16(unsigned short bits, from_bits_t) : x(bits) {}
     __host__ __device__ Float16(const Native &value) : x(reinterpret_cast<const unsigned short &>(value)) {}
+#if defined(__CUDA_ARCH__)
     __host__ __device__ Float16(float value) {
         if constexpr (is_half)
             asm("cvt.rn.f16.f32 %0, %1;" : "=h"(x) : "f"(value));
@@ -58,6 +59,21 @@ struct alignas(2) Float16 {
             asm("mov.b32 %0, {0, %1};" : "=f"(value) : "h"(x));
         return value;
     }
+#else
+    __host__ __device__ Float16(float value) {
+        if constexpr (is_half)
+            x = __half_raw(__float2half_rn(value)).x;
+        else
+            x = __nv_bfloat16_raw(__float2bfloat16_rn(value)).x;
+    }
+
+    __host__ __device__ operator float() const {
+        if constexpr (is_half)
+            return __half2float(reinterpret_cast<const __half &>(x));
+        else
+            return __bfloat162float(reinterpret_cast<const __nv_bfloat16 &>(x));
+    }
+#endif
     /* Only Half turns into CUDA's type without a cast. */
     __host__ __device__ operator std::conditional_t<is_half, Native, from_bits_t>() const {
         return reinterpret_cast<const Native &>(x);

@@ -7,10 +7,6 @@
 #include "aten/types.h"
 #include "kassay_python.h"
 
-/* Gives the number of results, and stores the handles of those that there is room for. */
-extern "C" size_t __kassay_operator(const char *name, const void *arguments, size_t count,
-                                    KassayHandle *results, size_t room);
-
 namespace at {
 class Tensor;
 }

@@ -1,7 +1,9 @@
-/* What validator/launcher/ does for tensors. Each function checks its arguments as PyTorch does. */
+/* What validator/launcher/ does for tensors, operators and calls from Python. Each function checks its
+ * arguments as PyTorch does. */
 #pragma once
 
 #include "kassay_entry.h"
+#include "kassay_python.h"
 #include "kassay_tensor.h"
 
 extern "C" {
@@ -44,4 +46,17 @@ KassayHandle __kassay_tensor_select(KassayHandle tensor, long dimension, long in
 
 const char *__kassay_type_name(int type);
 size_t __kassay_type_size(int type);
+
+/* Gives the number of results, and stores the handles of those that there is room for. */
+size_t __kassay_operator(const char *name, const void *arguments, size_t count, KassayHandle *results,
+                         size_t room);
+
+/* How many arguments the function of this name is given; -1 unless it is still waiting to be called. */
+long __kassay_python_wants(const char *name);
+/* The number of the value at a position or under a keyword, or -1. */
+long __kassay_python_argument(long position, const char *keyword);
+void __kassay_python_read(long number, KassayValue *value);
+/* The items of a list follow it. */
+void __kassay_python_return(const KassayValue *value);
+void __kassay_python_lacks_type();
 }

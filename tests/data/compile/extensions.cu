@@ -21,7 +21,7 @@ void run() { at::cuda::getCurrentCUDAStream(); } // <-
 //// arithmetic on half, which PyTorch's definitions turn off: compile_error
 __global__ void k(__half *p) { p[0] = p[1] + p[2]; } // <-
 
-//// an invented member: compile_error
+//// an invented member: doubted
 void run(torch::Tensor x) { x.float_pointer(); } // <-
 
 //// an invented header: compile_error
@@ -31,42 +31,42 @@ void run(torch::Tensor x) { x.float_pointer(); } // <-
 __global__ void k(float *p) {}
 void run(torch::Tensor x) { k<<<1, 1>>>(x); } // <-
 
-//// an operator without a stand-in: unsupported_library
+//// an operator without a stand-in: doubted
 torch::Tensor run(torch::Tensor x) { return torch::linalg_householder_product(x, x); } // <-
 
-//// a member without a stand-in: unsupported_feature
+//// a member without a stand-in: doubted
 bool run(torch::Tensor x) { return x.is_vulkan(); } // <-
 
 //// a name that torch has and at lacks: compile_error
 bool run(torch::Tensor x) { return x.scalar_type() == at::kFloat32; } // <-
 
-//// a real namespace without a stand-in: unsupported_feature
+//// a real namespace without a stand-in: doubted
 #include <c10/cuda/CUDACachingAllocator.h>
 void run() { c10::cuda::CUDACachingAllocator::emptyCache(); } // <-
 
-//// that namespace inside a macro: unsupported_feature
+//// that namespace inside a macro: doubted
 #include <c10/cuda/CUDACachingAllocator.h>
 #define RELEASE() c10::cuda::CUDACachingAllocator::emptyCache()
 void run() { RELEASE(); } // <-
 
-//// an invented namespace inside a macro: compile_error
+//// an invented namespace inside a macro: doubted
 #define RELEASE() c10::cuda::BufferKeeper::emptyCache()
 void run() { RELEASE(); } // <-
 
-//// a real macro without a stand-in, in a declaration: unsupported_feature
+//// a real macro without a stand-in, in a declaration: doubted
 C10_NOINLINE void run() {} // <-
 
-//// a real macro without a stand-in, whose argument is faulted first: unsupported_feature
+//// a real macro without a stand-in, whose argument is faulted first: doubted
 void run(torch::Tensor x) {
-    AT_DISPATCH_COMPLEX_TYPES(x.scalar_type(), "run", [&] { // <-
-        x.data_ptr<scalar_t>();
+    AT_DISPATCH_COMPLEX_TYPES(x.scalar_type(), "run", [&] {
+        x.data_ptr<scalar_t>(); // <-
     });
 }
 
-//// an invented macro, whose argument is faulted first: compile_error
+//// an invented macro, whose argument is faulted first: doubted
 void run(torch::Tensor x) {
-    AT_DISPATCH_EVERY_TYPE(x.scalar_type(), "run", [&] { // <-
-        x.data_ptr<scalar_t>();
+    AT_DISPATCH_EVERY_TYPE(x.scalar_type(), "run", [&] {
+        x.data_ptr<scalar_t>(); // <-
     });
 }
 

@@ -1,10 +1,10 @@
-// Sources that nvcc compiles and kassay cannot. An arrow marks the line of the finding.
+// Sources that nvcc compiles and the fast path cannot. An arrow marks the line of the finding.
 
-//// cuBLAS: unsupported_library
+//// cuBLAS: unsupported_feature
 #include <cublas_v2.h>
 void run() { cublasHandle_t handle; cublasCreate(&handle); } // <-
 
-//// Thrust: unsupported_library
+//// Thrust: unsupported_feature
 #include <thrust/device_vector.h>
 void run() { thrust::device_vector<int> v(3); } // <-
 

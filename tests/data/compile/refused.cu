@@ -168,7 +168,7 @@ __global__ void k(float *p) { // <-
     *p = tile[(int)p[1]];
 }
 
-//// a launch from a kernel: unsupported_feature
+//// a launch from a kernel: compile_error
 __global__ void child() {}
 __global__ void parent() { child<<<1, 1>>>(); } // <-
 

@@ -44,7 +44,10 @@ static RunStatus add_module(Program *program, const char *ask, json_t *details, 
         .image = {.ptx = reply.blobs[1], .cubin = reply.blobs[2]},
         .kernels = json_object_get(body, "kernels"),
         .target = program->trial->candidate.target,
+        .server_socket = program->trial->server_socket,
     };
+    Text native = json_get_text(body, "native");
+    code.native = native.size > 0 ? arena_string(&program->arena, native) : NULL;
     json_t *told = json_pack("{s:I, s:b, s:b}", "module", (json_int_t)program->module_count, "is_library",
                              reply.blobs[3].size > 0, "uses_current_stream",
                              json_get_bool(body, "uses_current_stream", false));

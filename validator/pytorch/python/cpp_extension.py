@@ -6,6 +6,7 @@ import functools
 import importlib.util
 import inspect
 import json
+import os
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -58,6 +59,16 @@ def listed(value: Any) -> list[str]:
     return [value] if isinstance(value, str) else [str(item) for item in value or []]
 
 
+def listed_architectures(flags: list[str]) -> list[str]:
+    """The flags that PyTorch adds when the response has set TORCH_CUDA_ARCH_LIST."""
+    if os.getenv("TORCH_CUDA_ARCH_LIST", "native") in ("", "native"):
+        return []
+    try:
+        return list(real._get_cuda_arch_flags(flags))
+    except ValueError as error:
+        raise Fault("compile_error", f"PyTorch refuses TORCH_CUDA_ARCH_LIST: {error}") from None
+
+
 class Loader:
     def __init__(self, kernels: Kernels, python: str, companion: str) -> None:
         self.kernels, self.python, self.companion = kernels, python, companion
@@ -89,6 +100,7 @@ class Loader:
         flags = {
             key: listed(given.get(key)) for key in ("extra_cflags", "extra_cuda_cflags", "extra_ldflags")
         }
+        flags["extra_cuda_cflags"] += listed_architectures(flags["extra_cuda_cflags"])
         request = {
             "name": str(given["name"]),
             "cpp_sources": cpp,

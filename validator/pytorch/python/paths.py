@@ -37,6 +37,7 @@ def readable_paths(toolkit: str) -> list[str]:
     paths += [Path(toolkit, part) for part in TOOLKIT_PARTS]
     paths += [Path(sysconfig.get_path(name)) for name in ("stdlib", "platstdlib", "include")]
     paths += [Path(folder) for folder in (*site.getsitepackages(), site.getusersitepackages())]
+    paths += [Path(sys.prefix, "include")] if Path(sys.prefix, "conda-meta").is_dir() else []
     paths += [Path(sys.prefix, "pyvenv.cfg"), Path(sys.prefix, "bin", "ninja")]
     paths += [Path(sys.modules[name].__path__[0]) for name in PACKAGES if name in sys.modules]
     for number, folder in enumerate(sys.path):

@@ -61,7 +61,9 @@ def serve(nursery: Nursery, link: Link, is_builder: bool, card: int) -> None:
         pass_for_cuda()
     stand_in_for_kernelbot()
     order, _ = link.receive()
-    if is_builder:
+    if is_builder and order["order"] == "check":
+        link.send(builder.check(order["doubt"]))
+    elif is_builder:
         link.send(*builder.build(order["request"], order["targets"]))
     elif order["order"] == "size":
         link.send(carry_out(sizing.size, order, answer_for_problem))

@@ -15,7 +15,7 @@ typedef struct {
     Names reported;
 } Checker;
 
-/* Reads the words of each rule's "names". One that ends in * is a family, such as cublas*. */
+/* Reads the words of each rule's "names". One that ends in * is a family, such as __kassay*. */
 static void index_rules(Checker *checker) {
     for (size_t rule = 0; rule < json_array_size(checker->rules); rule++) {
         const json_t *names = json_object_get(json_array_get(checker->rules, rule), "names");
@@ -57,13 +57,9 @@ static void report(Checker *checker, const json_t *rule, Text name, int line) {
     const char *hint = json_get_string(rule, "hint", NULL);
     const char *says = json_get_string(rule, "says", "");
     const char *feature = json_get_string(rule, "needs", NULL);
-    bool is_library = strcmp(code, "unsupported") == 0;
-    if ((feature && target_has(checker->target, feature)) ||
-        (*names_add(&checker->reported, is_library ? text_of(says) : name))++)
+    if ((feature && target_has(checker->target, feature)) || (*names_add(&checker->reported, name))++)
         return;
-    if (is_library)
-        findings_unsupported(checker->findings, GAP_LIBRARY, line, hint, "%.*s %s", TEXT_ARGS(name), says);
-    else if (feature)
+    if (feature)
         findings_error(checker->findings, code, line, hint, "%.*s %s, and %s lacks it", TEXT_ARGS(name), says,
                        checker->target->name);
     else
@@ -71,14 +67,11 @@ static void report(Checker *checker, const json_t *rule, Text name, int line) {
 }
 
 /* Not a member, nor a name in some other namespace. */
-static bool is_global_name(const json_t *rule, const Token *token) {
+static bool is_global_name(const Token *token) {
     if (token_is_any(token - 1, ". ->"))
         return false;
     bool is_qualified =
         token_is(token - 1, "::") && token[-2].kind == TOKEN_IDENTIFIER && !token_is(token - 2, "return");
-    const char *within = json_get_string(rule, "within", NULL);
-    if (within)
-        return is_qualified && token_is(token - 2, within);
     return !is_qualified || token_is(token - 2, "std");
 }
 
@@ -92,7 +85,7 @@ static bool is_own(const Outline *outline, Text name) {
 
 static void check_name(Checker *checker, const Token *token) {
     const json_t *rule = rule_for(checker, token->text);
-    if (rule == NULL || names_find(&checker->reported, token->text) || !is_global_name(rule, token))
+    if (rule == NULL || names_find(&checker->reported, token->text) || !is_global_name(token))
         return;
     bool matches = rule_matches_on(rule, "name") ||
                    (rule_matches_on(rule, "call") && token_is(token + 1, "(")) ||
