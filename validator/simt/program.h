@@ -59,6 +59,13 @@ static inline uint32_t shared_slot_address(size_t slot) {
     return (uint32_t)(slot << SHARED_SLOT_BITS) + SHARED_SLOT_MIDDLE;
 }
 
+/* The window that a 32-bit address in this space lies in, or 0. */
+static inline uint64_t short_window(PtxSpace space) {
+    if (space == PTX_SHARED)
+        return SHARED_WINDOW;
+    return space == PTX_LOCAL ? LOCAL_WINDOW : space == PTX_PARAM ? PARAMETER_WINDOW : 0;
+}
+
 /* Whether each call of its function has its own copy. */
 bool variable_is_in_frame(const PtxVariable *variable);
 

@@ -21,6 +21,19 @@ KERNEL(blocks_take_turns_on_the_sms) {
     assert(sms == 3 && sm == blockIdx.x % 3 && warp == T / 32 && warp < warps);
 }
 
+//// none 1 32
+KERNEL(local_and_parameter_addresses_of_32_bits) {
+    int near, far;
+    const int *first, *again;
+    asm("{ .local .align 4 .b8 array[8]; .reg .b32 at; .reg .b64 wide;"
+        "mov.b32 at, array; st.local.b32 [at + 4], %2; ld.local.b32 %0, [array + 4];"
+        "cvt.u64.u32 wide, at; cvta.local.u64 wide, wide; ld.b32 %1, [wide + 4]; }" : "=r"(near), "=r"(far) : "r"(T));
+    asm("{ .reg .b32 at; .reg .b64 wide; mov.b32 at, local_and_parameter_addresses_of_32_bits_param_1;"
+        "ld.param.b64 %0, [at]; cvt.u64.u32 wide, at; cvta.param.u64 wide, wide; ld.b64 %1, [wide]; }"
+        : "=l"(first), "=l"(again));
+    assert(near == T && far == T && first == out && again == out);
+}
+
 //// none 1 8
 KERNEL(narrow_and_wide_accesses) {
     signed char *bytes = (signed char *)out;

@@ -139,13 +139,18 @@ static Slot half_of_pair(const Decoder *decoder, const PtxOperand *operand, size
     return (Slot){.index = (uint32_t)index, .bank = BANK_FRAME, .bits = 64};
 }
 
+static bool has_short_addresses(const Decoder *decoder, PtxSpace space) {
+    return space == PTX_SHARED || (!decoder->program->is_host && short_window(space) != 0);
+}
+
 static bool add_variable(Decoder *decoder, Op *op, const PtxOperand *operand, int bits) {
     const PtxVariable *variable = operand->variable;
     uint64_t place = simt_variable_address(decoder->program, variable) + (uint64_t)operand->offset;
-    if (bits < 64 && variable->space != PTX_SHARED)
+    bool is_call_parameter = variable->space == PTX_PARAM && variable_is_in_frame(variable);
+    if (bits < 64 && (!has_short_addresses(decoder, variable->space) || is_call_parameter))
         return false;
     if (!variable_is_in_frame(variable))
-        return add_constant(decoder, op, place, bits);
+        return add_constant(decoder, op, bits < 64 ? (uint32_t)place : place, bits);
     return place <= UINT32_MAX &&
            append_input(decoder, op, (Slot){.index = (uint32_t)place, .bank = BANK_STACK, .bits = 64});
 }
@@ -216,7 +221,7 @@ bool add_address(Decoder *decoder, Op *op, const PtxOperand *operand, PtxSpace s
     if (!add_scalar_input(decoder, op, base, space == PTX_SHARED ? TYPE_U32 : TYPE_U64))
         return false;
     int bits = decoder->inputs[op->input_count - 1].bits;
-    return bits == 64 || (bits == 32 && space == PTX_SHARED);
+    return bits == 64 || (bits == 32 && has_short_addresses(decoder, space));
 }
 
 /* Those past `count` are the sink, which is always safe to read. */

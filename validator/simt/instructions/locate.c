@@ -23,8 +23,9 @@ LANE_LOOPS void request_aim(Machine *machine, Request *request, size_t input, in
     const Row *restrict base = input_row(machine, op, input);
     uint64_t *restrict addresses = request->addresses;
     if (op->inputs[input].bits == 32) {
+        uint64_t window = short_window(space);
         for (uint32_t lane = 0; lane < WARP_LANES; lane++)
-            addresses[lane] = SHARED_WINDOW + (uint32_t)(base->u32[lane] + (uint32_t)offset);
+            addresses[lane] = window + (uint32_t)(base->u32[lane] + (uint32_t)offset);
     } else if (space == PTX_SHARED) {
         for (uint32_t lane = 0; lane < WARP_LANES; lane++)
             addresses[lane] = SHARED_WINDOW + (uint32_t)(base->u64[lane] + (uint64_t)offset);

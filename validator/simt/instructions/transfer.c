@@ -205,17 +205,23 @@ bool decode_store(Decoder *decoder, Op *op) {
     return op->input_count == 1 + op->elements;
 }
 
-/* Only a shared address differs from its generic one. The op's offset is the window to enter, if any. */
+INLINED uint64_t in_window(uint64_t address, uint64_t window) {
+    return address <= UINT32_MAX ? address + window : address;
+}
+
+/* Only a shared or a short address differs from its generic one. The op's offset is the window that such an
+ * address enters, if any. */
 LANE_LOOPS static void run_convert_address(Machine *machine, const Op *op) {
     const Row *from = input_row(machine, op, 0);
     Row *to = output_row(machine, op, 0);
     uint64_t kept = op->space == PTX_SHARED ? UINT32_MAX : UINT64_MAX, window = (uint64_t)op->offset;
     if (machine->host || op->inputs[0].bits != 64 || op->outputs[0].bits != 64 || to == from) {
         FOR_EACH_LANE (lane, machine->lanes)
-            row_set(to, op->outputs[0].bits, lane, (row_get(from, op->inputs[0].bits, lane) & kept) + window);
+            row_set(to, op->outputs[0].bits, lane,
+                    in_window(row_get(from, op->inputs[0].bits, lane) & kept, window));
     } else {
         for (uint32_t lane = 0; lane < WARP_LANES; lane++)
-            to->u64[lane] = (from->u64[lane] & kept) + window;
+            to->u64[lane] = in_window(from->u64[lane] & kept, window);
     }
     output_finish(machine, op, 0, to);
     if (machine->warp->is_tainted)
@@ -232,8 +238,9 @@ static bool decode_unary(Decoder *decoder, Op *op, OpFunction *run) {
 }
 
 bool decode_convert_address(Decoder *decoder, Op *op) {
-    if (instruction_space(decoder->instruction) == PTX_SHARED && !has_modifier(decoder, "to"))
-        op->offset = (int64_t)SHARED_WINDOW;
+    PtxSpace space = instruction_space(decoder->instruction);
+    if (!has_modifier(decoder, "to") && (space == PTX_SHARED || !decoder->program->is_host))
+        op->offset = (int64_t)short_window(space);
     return decode_unary(decoder, op, run_convert_address);
 }
 
