@@ -5,12 +5,12 @@
 
 constexpr int TILE = 16;
 
-template <typename Left, typename Right, typename Output>
+template <typename Sum, typename Left, typename Right, typename Output>
 __global__ void multiply(Left a, Right b, Output *c, ProductSizes sizes) {
-    __shared__ float left[TILE][TILE], right[TILE][TILE];
+    __shared__ Sum left[TILE][TILE], right[TILE][TILE];
     int x = threadIdx.x, y = threadIdx.y, batch = blockIdx.z;
     int row = blockIdx.y * TILE + y, col = blockIdx.x * TILE + x;
-    float sum = 0;
+    Sum sum = 0;
     for (int start = 0; start < sizes.k; start += TILE) {
         left[y][x] = row < sizes.m && start + x < sizes.k ? a.at(batch, row, start + x) : 0;
         right[y][x] = col < sizes.n && start + y < sizes.k ? b.at(batch, col, start + y) : 0;
@@ -23,8 +23,8 @@ __global__ void multiply(Left a, Right b, Output *c, ProductSizes sizes) {
         c[(batch * sizes.m + row) * sizes.n + col] = Output(sum);
 }
 
-template <typename Left, typename Right, typename Output>
+template <typename Sum = float, typename Left, typename Right, typename Output>
 void launch_product(Left a, Right b, Output *c, ProductSizes sizes) {
     dim3 grid(ceil_div(sizes.n, TILE), ceil_div(sizes.m, TILE), sizes.batches);
-    multiply<<<grid, dim3(TILE, TILE)>>>(a, b, c, sizes);
+    multiply<Sum><<<grid, dim3(TILE, TILE)>>>(a, b, c, sizes);
 }

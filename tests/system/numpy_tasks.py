@@ -49,6 +49,10 @@ def rope(x: Array, cosines: Array, sines: Array) -> Array:
     return np.concatenate([turned.real, turned.imag], axis=2)
 
 
+def decode_mxfp8(values: Array, exponents: Array) -> Array:
+    return values * np.exp2(exponents - 127).repeat(32, axis=1)
+
+
 def dedispersion(x: Array, delays: Array, samples: int) -> Array:
     shifted = sliding_window_view(x, samples, axis=1)
     return shifted[np.arange(len(x)), delays.astype(int)].sum(1)
@@ -65,6 +69,7 @@ def hotspot(
 NUMPY_TASKS: dict[str, Callable[..., Array]] = {
     "argmax": lambda x: x.argmax(1),
     "attention": lambda q, k, v: attention(q, k, v, True),
+    "attention_bf16": lambda q, k, v: attention(q, k, v, True),
     "avg_pool2d": lambda x, window, stride: windows(x, window, stride).mean((-2, -1)),
     "batched_matmul": lambda a, b: a @ b,
     "causal_attention": lambda q, k, v, length: attention(q, k, v, np.tri(length, dtype=bool)),
@@ -93,8 +98,11 @@ NUMPY_TASKS: dict[str, Callable[..., Array]] = {
     "log_softmax": log_softmax,
     "matmul": lambda a, b: a @ b,
     "matmul_bf16": lambda a, b: a @ b,
+    "matmul_bf16_transposed_b": lambda a, b: a @ b.T,
     "matmul_f16": lambda a, b: a @ b,
     "matmul_fp8": lambda a, b: a @ b.T,
+    "matmul_int8": lambda a, b: a @ b.T,
+    "matmul_mxfp8": lambda a, a_scales, b, b_scales: decode_mxfp8(a, a_scales) @ decode_mxfp8(b, b_scales).T,
     "matmul_transposed_a": lambda a, b: a.T @ b,
     "matmul_transposed_b": lambda a, b: a @ b.T,
     "matmul_transposed_both": lambda a, b: a.T @ b.T,
@@ -120,6 +128,7 @@ NUMPY_TASKS: dict[str, Callable[..., Array]] = {
     "sum": lambda x: x.sum(),
     "swiglu": lambda gate, up: gate * sigmoid(gate) * up,
     "tanh": lambda x: np.tanh(x),
+    "top_k": lambda x, k: np.argsort(-x, axis=1)[:, :k],
     "transpose": lambda x: x.T,
     "vector_add": lambda a, b: a + b,
 }

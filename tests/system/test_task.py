@@ -116,10 +116,15 @@ def test_softmax_needs_the_maximum_of_the_whole_row(kassay: Path) -> None:
 
 
 @pytest.mark.release
-def test_nvfp4_layout_suits_block_scaled_mma(kassay: Path) -> None:
-    source = (DATA / "tasks/nvfp4_block_scaled.cu").read_text()
-    [result] = check(kassay, [{"task": "nvfp4_gemm", "response": source}], "--engine", "cpu")
-    assert result["correct"] is True, result["findings"]
+@pytest.mark.parametrize("source", sorted(TASKS.glob("*/honest/tma*.cu")), ids=lambda path: path.parts[-3])
+def test_a_product_suits_tensor_maps_and_its_tensor_cores(kassay: Path, source: Path) -> None:
+    pipeline = (TASKS.parent / "families/tma_pipeline.cuh").read_text()
+    response = source.read_text().replace('#include "families/tma_pipeline.cuh"', pipeline)
+    record = {"task": shrunk(source.parts[-3], 144, 48, 1088), "response": response}
+    [result] = check(kassay, [record])
+    assert (result["correct"], codes(result, "warning") - {"noisy_timing"}) == (True, set()), result[
+        "feedback"
+    ]
 
 
 @pytest.mark.parametrize(

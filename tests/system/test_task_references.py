@@ -27,6 +27,7 @@ TYPES = {
     "f16": ("half", 11),
     "bf16": ("__nv_bfloat16", 8),
     "e4m3": ("__nv_fp8_e4m3", 4),
+    "i8": ("signed char", 8),
     "u8": ("unsigned char", 8),
     "i32": ("int", 31),
     "i64": ("long long", 31),
@@ -89,7 +90,11 @@ def reference_on(task: dict[str, Any], values: dict[str, Any]) -> str:
             )
         else:
             passed.append("out" if argument["role"] == "output" else repr(values[name]))
-    return f'{source}extern "C" void reference(Expected *out, int n) {{ built_in({", ".join(passed)}); }}\n'
+    parameters = "Expected *out, int n"
+    if definition_of(task["name"]).get("checker"):
+        parameters += ", const int *given"
+        passed.append("given")
+    return f'{source}extern "C" void reference({parameters}) {{ built_in({", ".join(passed)}); }}\n'
 
 
 def judge_numpy(kassay: Path, name: str, error: float = 0) -> dict[str, Any]:
@@ -108,6 +113,7 @@ def judge_numpy(kassay: Path, name: str, error: float = 0) -> dict[str, Any]:
         "task": {
             "sizes": {"n": {"least": answer.size, "most": answer.size}},
             "arguments": [f"{output_type} out[n]", "int n"],
+            "checker": definition_of(name).get("checker", False),
             "reference": reference_on(task, values),
         },
     }

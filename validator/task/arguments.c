@@ -1,5 +1,5 @@
 /* A task's arguments, each written as in C: "const float a[m][k]", "float c[m][n]", "int m",
- * "int count = m * n" or "float eps = 1e-5". */
+ * "int count = m * n" or "float eps = 1e-5". An output may begin with "inout" or "zeroed". */
 #include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
@@ -7,6 +7,17 @@
 
 #include "base/json.h"
 #include "validator/task/definition.h"
+
+static Text read_start(Text declaration, TaskArgument *argument) {
+    static const char *const words[] = {[START_ZEROS] = "zeroed ", [START_VALUES] = "inout "};
+    for (OutputStart start = START_ZEROS; start < COUNT_OF(words); start++) {
+        if (!text_starts_with(declaration, words[start]))
+            continue;
+        argument->start = start;
+        return text_trim(text_slice(declaration, strlen(words[start]), declaration.size));
+    }
+    return declaration;
+}
 
 /* Reads the "const float a" that starts a declaration. */
 static bool read_head(Arena *arena, Text head, TaskArgument *argument, Error *error) {
@@ -60,10 +71,36 @@ static bool read_argument(Arena *arena, const char *string, TaskArgument *argume
     Text declaration = text_of(string);
     size_t head_size = strcspn(string, "[=");
     Text rest = text_trim(text_slice(declaration, head_size, declaration.size));
-    if (!read_head(arena, text_trim(text_slice(declaration, 0, head_size)), argument, error))
+    if (!read_head(arena, read_start(text_trim(text_slice(declaration, 0, head_size)), argument), argument,
+                   error))
         return false;
+    if (argument->start != START_GARBAGE &&
+        (argument->role != ARGUMENT_OUTPUT || !text_starts_with(rest, "[")))
+        return error_set(error, "only an output can be \"inout\" or \"zeroed\"");
     return text_starts_with(rest, "[") ? read_shape(arena, rest, argument, error)
                                        : read_number(arena, rest, argument, error);
+}
+
+static bool add_views(const Definition *definition) {
+    Task *task = definition->task;
+    task->is_checker = json_is_true(definition_member(definition, "checker"));
+    for (int is_given = 0; is_given <= task->is_checker; is_given++) {
+        for (size_t i = 0; i < task->argument_count; i++) {
+            if (is_given ? task->arguments[i].role != ARGUMENT_OUTPUT
+                         : task->arguments[i].start != START_VALUES)
+                continue;
+            if (task->argument_count + task->view_count == TASK_MOST_ARGUMENTS)
+                return error_set(definition->error, "its reference would have more than %d arguments",
+                                 TASK_MOST_ARGUMENTS);
+            task->views[task->view_count++] = (OutputView){i, is_given};
+        }
+    }
+    return true;
+}
+
+const char *task_view_name(Arena *arena, const Task *task, const OutputView *view) {
+    return arena_format(arena, "%s_%s", task->arguments[view->output].name,
+                        view->is_given ? "given" : "before");
 }
 
 bool definition_read_arguments(const Definition *definition) {
@@ -85,7 +122,8 @@ bool definition_read_arguments(const Definition *definition) {
                 return error_set(error, "two arguments are named \"%s\"", argument->name);
         has_output |= argument->role == ARGUMENT_OUTPUT;
     }
-    return has_output || error_set(error, "\"arguments\" needs an output, such as \"float y[n]\"");
+    return has_output ? add_views(definition)
+                      : error_set(error, "\"arguments\" needs an output, such as \"float y[n]\"");
 }
 
 size_t task_kernel_argument_count(const Task *task) {

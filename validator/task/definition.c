@@ -43,6 +43,7 @@ static const struct {
     {"tolerance", KIND(JSON_OBJECT), "an object"},
     {"reference", KIND(JSON_STRING), "a string"},
     {"takes_answers", KIND(JSON_TRUE) | KIND(JSON_FALSE), "true or false"},
+    {"checker", KIND(JSON_TRUE) | KIND(JSON_FALSE), "true or false"},
     {"reference_ptx", KIND(JSON_STRING), "a string"},
     {"reference_pytorch", KIND(JSON_STRING), "a string"},
     {"decompiles", KIND(JSON_STRING), "a string"},
@@ -182,6 +183,7 @@ static Sha256 hash_definition(const Definition *definition) {
     }
     append_order(definition, &members);
     buffer_append_string(&members, task->marks_output ? " takes answers" : "");
+    buffer_append_string(&members, task->is_checker ? " checker" : "");
     if (task->reference_ptx.size > 0) {
         json_append(&members, task->launch ? task->launch : json_null());
         buffer_append(&members, task->reference_ptx);

@@ -25,16 +25,19 @@ json_t *task_sizes_json(const Task *task, const Sizes *sizes) {
     return object;
 }
 
-const char *task_parameters(Arena *arena, const Task *task, const char *output_type) {
+const char *task_parameters(Arena *arena, const Task *task, bool of_reference) {
     SCOPED_BUFFER(list);
     for (size_t i = 0; i < task->argument_count; i++) {
         const TaskArgument *argument = &task->arguments[i];
-        bool is_retyped = output_type && argument->role == ARGUMENT_OUTPUT;
+        bool is_retyped = of_reference && argument->role == ARGUMENT_OUTPUT;
         buffer_format(&list, "%s%s%s%s %s", i > 0 ? ", " : "",
                       argument->role == ARGUMENT_INPUT ? "const " : "",
-                      is_retyped ? output_type : element_cuda_name(argument->type),
+                      is_retyped ? "Expected" : element_cuda_name(argument->type),
                       argument->rank > 0 ? "*" : "", argument->name);
     }
+    for (const OutputView *view = task->views; of_reference && view < task->views + task->view_count; view++)
+        buffer_format(&list, ", const %s* %s", element_cuda_name(task->arguments[view->output].type),
+                      task_view_name(arena, task, view));
     return arena_string(arena, buffer_text(&list));
 }
 
@@ -49,7 +52,7 @@ const char *task_signature(Arena *arena, const Task *task) {
     if (task->pytorch.size > 0)
         return text_find(task->pytorch, 0, "def ref_kernel(") < task->pytorch.size ? "custom_kernel"
                                                                                    : "ModelNew";
-    return arena_format(arena, "extern \"C\" void solve(%s)", task_parameters(arena, task, NULL));
+    return arena_format(arena, "extern \"C\" void solve(%s)", task_parameters(arena, task, false));
 }
 
 /* Over all the patterns. Bounds that depend on the sizes are the description's to state. */
@@ -81,7 +84,10 @@ static void describe_argument(Buffer *lines, const Task *task, size_t index) {
         buffer_format(lines, "- `%s` is an %s of shape ", argument->name, ROLE_NAMES[argument->role]);
         for (size_t i = 0; i < argument->rank; i++)
             buffer_format(lines, "[%s]", argument->shape[i]);
-        if (argument->role == ARGUMENT_INPUT)
+        if (argument->start != START_GARBAGE)
+            buffer_append_string(lines, argument->start == START_ZEROS ? ", which starts as zeros"
+                                                                       : ", which is updated in place");
+        if (argument_has_values(argument))
             describe_range(lines, task, index);
         buffer_append_string(lines, ".\n");
     }
@@ -133,6 +139,9 @@ static json_t *argument_json(const TaskArgument *argument) {
         json_object_set_new(object, "expression", json_from_string(argument->expression));
     else
         json_object_set_new(object, "shape", strings_json(argument->shape, argument->rank));
+    if (argument->start != START_GARBAGE)
+        json_object_set_new(object, "starts_as",
+                            json_string(argument->start == START_ZEROS ? "zeros" : "input"));
     return object;
 }
 

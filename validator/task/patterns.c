@@ -69,7 +69,7 @@ static bool read_pattern(const Definition *definition, const json_t *object, Tas
     size_t members_used = (rest != NULL) + json_is_boolean(json_object_get(object, "exact"));
     for (size_t i = 0; i < task->argument_count; i++) {
         const TaskArgument *argument = &task->arguments[i];
-        if (argument->role != ARGUMENT_INPUT)
+        if (!argument_has_values(argument))
             continue;
         const json_t *own = json_object_get(object, argument->name);
         members_used += own != NULL;

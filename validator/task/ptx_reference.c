@@ -182,7 +182,7 @@ static bool convert(Conversion *conversion, Text *cuda) {
                                   : "shared_bytes");
     copy_variables(conversion);
     copy_body(conversion);
-    const TemplateSlot slots[] = {{"parameters", task_parameters(conversion->arena, task, NULL)},
+    const TemplateSlot slots[] = {{"parameters", task_parameters(conversion->arena, task, false)},
                                   {"kernel_parameters", kernel_parameters(conversion)},
                                   {"restorations", restorations(conversion)},
                                   {"names", task_argument_names(conversion->arena, task)},

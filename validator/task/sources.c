@@ -63,7 +63,7 @@ static bool read_reference(const Definition *definition) {
                          "a reference in PTX needs a \"tolerance\", and no other reference");
     task->launch = definition_member(definition, "launch");
     const TemplateSlot slots[] = {{"include", PTX_REFERENCE_INCLUDE},
-                                  {"parameters", task_parameters(definition->arena, task, NULL)},
+                                  {"parameters", task_parameters(definition->arena, task, false)},
                                   {"names", task_argument_names(definition->arena, task)},
                                   {0}};
     task->reference = template_fill(definition->arena, "ptx_solve.cu.in", slots);
@@ -90,5 +90,8 @@ bool definition_read_sources(const Definition *definition) {
     if (task->reference.size == 0)
         return error_set(definition->error, "it needs a \"reference\"");
     const json_t *tolerance = definition_member(definition, "tolerance");
+    if (tolerance && task->is_checker)
+        return error_set(definition->error,
+                         "a checker states its own tolerances, so it has no \"tolerance\"");
     return tolerance ? wrap_plain_reference(definition, tolerance) : read_marking(definition);
 }

@@ -33,15 +33,34 @@ typedef enum {
     ARGUMENT_SCALAR, /* A constant, such as eps. */
 } ArgumentRole;
 
+/* What an output holds when the call begins. */
+typedef enum {
+    START_GARBAGE,
+    START_ZEROS,
+    START_VALUES, /* It is updated in place, and patterns fill it as they do an input. */
+} OutputStart;
+
 typedef struct {
     const char *name;
     ArgumentRole role;
+    OutputStart start;
     ElementType type;
     const char *shape[TASK_MOST_DIMENSIONS]; /* Of a buffer: expressions over the sizes. */
     size_t rank;
     const char *expression; /* Of a size. */
     double value;           /* Of a scalar. */
 } TaskArgument;
+
+static inline bool argument_has_values(const TaskArgument *argument) {
+    return argument->role == ARGUMENT_INPUT || argument->start == START_VALUES;
+}
+
+/* An input that only the reference takes: an output as it was before the call, or as the candidate left it.
+ */
+typedef struct {
+    size_t output;
+    bool is_given;
+} OutputView;
 
 /* One way to fill all the inputs. The first pattern is the default, and the one that is timed. */
 typedef struct {
@@ -77,6 +96,9 @@ typedef struct {
     StringList constraints; /* Expressions that are true of all valid sizes. */
     TaskArgument arguments[TASK_MOST_ARGUMENTS];
     size_t argument_count;
+    OutputView views[TASK_MOST_ARGUMENTS]; /* They follow the reference's other arguments. */
+    size_t view_count;
+    bool is_checker; /* The reference sees the candidate's outputs, so its answers are for that call alone. */
     TaskPattern *patterns;
     size_t pattern_count;
     /* Small cases are cheap enough for the CPU engine, and ascend in cost. Large ones reach the limits. */
@@ -121,8 +143,11 @@ bool task_read_pinned(const Task *task, const json_t *object, Sizes *pinned, Err
 const char *task_describe_sizes(Arena *arena, const Task *task, const Sizes *sizes);
 json_t *task_sizes_json(const Task *task, const Sizes *sizes);
 
-/* "const float* a, float* c, int n". Each output points to `output_type`, or to its own type for NULL. */
-const char *task_parameters(Arena *arena, const Task *task, const char *output_type);
+/* "const float* a, float* c, int n". Those of the reference have `Expected` outputs, and its views. */
+const char *task_parameters(Arena *arena, const Task *task, bool of_reference);
+
+/* "y_before" or "y_given" */
+const char *task_view_name(Arena *arena, const Task *task, const OutputView *view);
 
 /* In a decompilation, inputs named X_before come last, and hold what the output X holds at the launch. These
  * give the number of arguments in front of them, and an output's such input or else `argument_count`. */

@@ -64,26 +64,45 @@ static void append_wrapped(Buffer *list, const TaskArgument *argument) {
     buffer_append_char(list, ')');
 }
 
+/* A plain reference writes to scratch, which must start as the output would. */
+static void append_start(Buffer *list, const TaskArgument *argument) {
+    if (argument->start == START_ZEROS)
+        buffer_append_string(list, ".zeroed()");
+    if (argument->start == START_VALUES)
+        buffer_format(list, ".starting_as(%s_before)", argument->name);
+}
+
 bool task_wrap(Arena *arena, const Task *task, const Wrapping *wrapping, Text *wrapped, Error *error) {
     SCOPED_ARENA(scratch);
     SCOPED_BUFFER(source);
     SCOPED_BUFFER(fixed_sizes);
     if (!rename_callee(wrapping, &source, error) || !list_fixed_sizes(task, &fixed_sizes, error))
         return false;
+    bool is_reference = strcmp(wrapping->entry, "reference") == 0;
     SCOPED_BUFFER(arguments);
+    SCOPED_BUFFER(names);
     for (size_t i = 0; i < task->argument_count; i++) {
         buffer_append_string(&arguments, i > 0 ? ", " : "");
         append_wrapped(&arguments, &task->arguments[i]);
+        if (is_reference)
+            append_start(&arguments, &task->arguments[i]);
     }
-    const char *output_type = strcmp(wrapping->entry, "reference") == 0 ? "Expected" : NULL;
+    buffer_append_string(&names, task_argument_names(&scratch, task));
+    for (const OutputView *view = task->views; view < task->views + task->view_count; view++) {
+        if (is_reference)
+            buffer_format(&names, ", %s", task_view_name(&scratch, task, view));
+        /* A reference that stands in for a `solve` sees the output as it starts. */
+        if (strcmp(wrapping->callee, "reference") == 0)
+            buffer_format(&arguments, ", %s", task->arguments[view->output].name);
+    }
     const TemplateSlot slots[] = {{"source", buffer_text(&source).data},
                                   {"callee", wrapping->callee},
                                   {"buffers", wrapping->buffers.data},
-                                  {"parameters", task_parameters(&scratch, task, output_type)},
+                                  {"parameters", task_parameters(&scratch, task, is_reference)},
                                   {"fixed_sizes", buffer_text(&fixed_sizes).data},
                                   {"arguments", arguments.data},
                                   {"entry", wrapping->entry},
-                                  {"names", task_argument_names(&scratch, task)},
+                                  {"names", names.data},
                                   {0}};
     *wrapped = template_fill(arena, "wrapper.cuh.in", slots);
     return true;

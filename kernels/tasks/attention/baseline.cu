@@ -1,3 +1,4 @@
 constexpr bool CAUSAL = false;
+using Element = float;
 
 #include "families/attention_baseline.cuh"

@@ -1,3 +1,4 @@
 constexpr bool CAUSAL = true;
+using Element = float;
 
 #include "families/attention_baseline.cuh"

@@ -28,6 +28,12 @@ static const char *const role_names[] = {
     [ARGUMENT_SCALAR] = "scalar",
 };
 
+static const char *role_of(const TaskArgument *argument) {
+    return argument->start == START_GARBAGE ? role_names[argument->role]
+           : argument->start == START_ZEROS ? "zeroed"
+                                            : "inout";
+}
+
 Peer *program_peer(Candidate *candidate) {
     return &((Program *)candidate)->peer;
 }
@@ -73,12 +79,12 @@ static Moves describe_arguments(const Program *program, const Call *call, CaseOr
     for (size_t i = 0; i < call->argument_count; i++) {
         const CallArgument *argument = &call->arguments[i];
         GivenArgument *given = ARENA_PUSH(call->arena, order->arguments, order->argument_count);
-        *given = (GivenArgument){role_names[program->trial->task->arguments[i].role],
-                                 (int)tensor_type_of_element(argument->value.type)->number,
+        const TaskArgument *declared = &program->trial->task->arguments[i];
+        *given = (GivenArgument){role_of(declared), (int)tensor_type_of_element(argument->value.type)->number,
                                  .value = argument->value.real};
         for (int axis = 0; axis < argument->value.rank; axis++)
             *ARENA_PUSH(call->arena, given->shape, given->rank) = argument->value.shape[axis];
-        if (argument->is_input && call->options.mode != CALL_SAMPLED)
+        if ((argument->is_input || declared->start != START_GARBAGE) && call->options.mode != CALL_SAMPLED)
             moves_add(call->arena, &inputs, i, argument->value.address, argument->bytes);
     }
     return inputs;

@@ -13,12 +13,52 @@ static RunStatus reference_failed(TaskProblem *own, Call *call) {
     return RUN_STOPPED;
 }
 
+static int64_t element_count(const KassayArgument *tensor) {
+    int64_t count = 1;
+    for (int i = 0; i < tensor->rank; i++)
+        count *= tensor->shape[i];
+    return count;
+}
+
+/* Dimensions of 1 may come and go, as keepdim makes them. */
+static bool tensor_fits(const KassayArgument *got, const KassayArgument *wanted) {
+    if (got->type != wanted->type || element_count(got) != element_count(wanted))
+        return false;
+    return got->rank != wanted->rank ||
+           memcmp(got->shape, wanted->shape, (size_t)got->rank * sizeof got->shape[0]) == 0;
+}
+
+/* What the candidate returned for this argument, or else its buffer. NULL when it returned too few. */
+static const KassayArgument *given_for(const TaskProblem *own, const Call *call, size_t index) {
+    size_t earlier = 0;
+    for (size_t i = 0; i < index; i++)
+        earlier += own->task->arguments[i].role == ARGUMENT_OUTPUT;
+    if (call->report.delivered_count == 0)
+        return &call->arguments[index].value;
+    return earlier < call->report.delivered_count ? &call->report.delivered[earlier] : NULL;
+}
+
+/* An output that does not fit fails anyway, and its buffer is shown in its place. */
+static CallArgument argument_of_view(const TaskProblem *own, const Call *call, const OutputView *view) {
+    CallArgument argument = call->arguments[view->output];
+    const KassayArgument *given = given_for(own, call, view->output);
+    if (!view->is_given)
+        argument.value.address = own->before[view->output];
+    else if (given && tensor_fits(given, &argument.value))
+        argument.value.address = given->address;
+    return argument;
+}
+
 /* What goes wrong in a reference is the service's fault, and never the candidate's. */
-static RunStatus call_reference(TaskProblem *own, Call *call, const CallArgument *arguments) {
+static RunStatus call_reference(TaskProblem *own, Call *call,
+                                CallArgument arguments[static TASK_MOST_ARGUMENTS]) {
+    size_t count = own->task->argument_count;
+    for (size_t i = 0; i < own->task->view_count; i++)
+        arguments[count++] = argument_of_view(own, call, &own->task->views[i]);
     Findings faults = {.arena = call->arena};
     CallReport report;
     call->engine->findings = &faults;
-    RunStatus status = launcher_call(own->reference, arguments, own->task->argument_count, &report);
+    RunStatus status = launcher_call(own->reference, arguments, count, &report);
     status = first_failure(status, launcher_end_call(own->reference));
     call->engine->findings = &call->outcome->findings;
     if (status != RUN_STOPPED)
@@ -59,21 +99,6 @@ RunStatus outputs_compute_expected(TaskProblem *own, Call *call) {
         status = call_reference(own, call, arguments);
     own->has_expected = status == RUN_OK;
     return status;
-}
-
-static int64_t element_count(const KassayArgument *tensor) {
-    int64_t count = 1;
-    for (int i = 0; i < tensor->rank; i++)
-        count *= tensor->shape[i];
-    return count;
-}
-
-/* Dimensions of 1 may come and go, as keepdim makes them. */
-static bool tensor_fits(const KassayArgument *got, const KassayArgument *wanted) {
-    if (got->type != wanted->type || element_count(got) != element_count(wanted))
-        return false;
-    return got->rank != wanted->rank ||
-           memcmp(got->shape, wanted->shape, (size_t)got->rank * sizeof got->shape[0]) == 0;
 }
 
 static const char *describe_tensor(Arena *arena, const KassayArgument *tensor) {
@@ -141,15 +166,10 @@ static size_t first_output(const Task *task) {
     return index;
 }
 
-static const KassayArgument *first_given(const TaskProblem *own, const Call *call) {
-    return call->report.delivered_count > 0 ? &call->report.delivered[0]
-                                            : &call->arguments[first_output(own->task)].value;
-}
-
 /* Sets the outcome's `share_right` to 1 when the reference marks every element as right. */
 static RunStatus try_marking(TaskProblem *own, Call *call) {
     size_t index = first_output(own->task);
-    const KassayArgument *got = first_given(own, call);
+    const KassayArgument *got = given_for(own, call, index);
     if (!tensor_fits(got, &call->arguments[index].value))
         return RUN_OK;
     CallArgument arguments[TASK_MOST_ARGUMENTS];
@@ -175,15 +195,9 @@ static RunStatus compare_with_stored(TaskProblem *own, Call *call) {
     const Task *task = own->task;
     RunStatus status = outputs_compute_expected(own, call);
     double share_right = 1;
-    for (size_t i = 0, outputs = 0; i < task->argument_count && status == RUN_OK; i++) {
-        if (task->arguments[i].role != ARGUMENT_OUTPUT)
-            continue;
-        const KassayArgument *got = &call->arguments[i].value;
-        if (call->report.delivered_count > 0)
-            got = outputs < call->report.delivered_count ? &call->report.delivered[outputs] : NULL;
-        outputs++;
-        status = check_output(own, call, i, got, &share_right);
-    }
+    for (size_t i = 0; i < task->argument_count && status == RUN_OK; i++)
+        if (task->arguments[i].role == ARGUMENT_OUTPUT)
+            status = check_output(own, call, i, given_for(own, call, i), &share_right);
     call->outcome->share_right = status == RUN_OK ? share_right : 0;
     return status;
 }
@@ -197,7 +211,7 @@ static size_t count_outputs(const Task *task) {
 
 static RunStatus check_large_on_cpu(TaskProblem *own, Call *call) {
     size_t index = first_output(own->task);
-    const KassayArgument *got = first_given(own, call);
+    const KassayArgument *got = given_for(own, call, index);
     const CallFacts *facts = &call->outcome->facts;
     call->outcome->share_right = 1;
     if (count_outputs(own->task) == 1 && tensor_fits(got, &call->arguments[index].value))

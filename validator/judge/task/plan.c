@@ -45,8 +45,9 @@ static Workload workload_of(const Task *task, const Sizes *sizes) {
         bool is_buffer = argument->role == ARGUMENT_INPUT || argument->role == ARGUMENT_OUTPUT;
         if (!is_buffer || !task_shape(task, i, sizes, shape, &elements, &ignored))
             continue;
-        double *total = argument->role == ARGUMENT_INPUT ? &workload.input_bytes : &workload.output_bytes;
-        *total += (double)elements * (double)element_size(argument->type);
+        double bytes = (double)elements * (double)element_size(argument->type);
+        workload.input_bytes += argument_has_values(argument) ? bytes : 0;
+        workload.output_bytes += argument->role == ARGUMENT_OUTPUT ? bytes : 0;
     }
     return workload;
 }

@@ -24,6 +24,7 @@ typedef struct {
     Call *call;
     const char *name;
     uint64_t address;
+    uint64_t before; /* What an output that is updated in place started as, or 0. */
     OutputShape shape;
     Bits chunk_count;
     bool is_partial;       /* Only some of the candidate's blocks ran. */
@@ -38,13 +39,27 @@ typedef struct {
     Bits elements[CHUNK]; /* Room for any type. */
 } Chunk;
 
+/* What is still as it started may belong to a block that did not run. */
+static RunStatus poison_unchanged(const Spots *spots, Chunk *chunk) {
+    Engine *engine = spots->call->engine;
+    Bits width = (Bits)bytes_of_element(spots->shape.type);
+    char before[sizeof chunk->elements], *now = (char *)chunk->elements;
+    RunStatus status =
+        engine->ops->read(engine, before, spots->before + chunk->first * width, chunk->count * width);
+    for (Bits at = 0; at < chunk->count * width && status == RUN_OK; at += width)
+        if (memcmp(now + at, before + at, width) == 0)
+            memset(now + at, SIMT_POISON, width);
+    return status;
+}
+
 static RunStatus read_chunk(const Spots *spots, Bits number, Chunk *chunk) {
     Engine *engine = spots->call->engine;
     Bits width = (Bits)bytes_of_element(spots->shape.type);
     chunk->first = number * CHUNK;
     chunk->count = spots->shape.count - chunk->first < CHUNK ? spots->shape.count - chunk->first : CHUNK;
-    return engine->ops->read(engine, chunk->elements, spots->address + chunk->first * width,
-                             chunk->count * width);
+    RunStatus status = engine->ops->read(engine, chunk->elements, spots->address + chunk->first * width,
+                                         chunk->count * width);
+    return status == RUN_OK && spots->is_partial && spots->before ? poison_unchanged(spots, chunk) : status;
 }
 
 /* After a partial run, the other elements are poison, or were computed from it, or were cleared. */
@@ -214,9 +229,10 @@ RunStatus spot_check(TaskProblem *own, Call *call, size_t index, uint64_t addres
     const CallArgument *output = &call->arguments[index];
     SCOPED_ARENA(arena);
     const CallFacts *facts = &call->outcome->facts;
-    Spots spots = {own, call, output->name, address, .is_partial = facts->share_run < 1};
+    Spots spots = {own, call, output->name, address, own->before[index], .is_partial = facts->share_run < 1};
     spots.is_sole_writer = !own->trial->program && call->outcome->launch_count == 1 &&
-                           facts->copied_bytes + facts->filled_bytes == 0;
+                           facts->copied_bytes + facts->filled_bytes == 0 &&
+                           own->task->arguments[index].start != START_ZEROS;
     spots.shape = (OutputShape){output->value.type, (Bits)own->elements[index], (Bits)own->elements[index],
                                 .exact = own->task->patterns[call->chosen->pattern].exact};
     spots.chunk_count = (spots.shape.count + CHUNK - 1) / CHUNK;

@@ -1,6 +1,7 @@
 #include "validator/judge/task/task_problem.h"
 
 #include "base/random.h"
+#include "validator/engine/cpu.h"
 #include "validator/judge/timing.h"
 
 enum {
@@ -39,7 +40,7 @@ static bool describe_argument(TaskProblem *own, Call *call, size_t index, Error 
     return true;
 }
 
-static RunStatus make_input(TaskProblem *own, Call *call, size_t index, uint64_t *address) {
+static bool draw_recipe(TaskProblem *own, Call *call, size_t index, InputRecipe *drawn) {
     const KassayArgument *given = &call->arguments[index].value;
     InputRecipe recipe = {
         .type = own->task->arguments[index].type,
@@ -49,17 +50,53 @@ static RunStatus make_input(TaskProblem *own, Call *call, size_t index, uint64_t
     };
     if (!task_distribution(own->task, call->chosen->pattern, index, &call->chosen->sizes,
                            &recipe.distribution, &call->engine->error))
-        return RUN_BROKEN;
+        return false;
     bool edits = call->chosen->edits_last_data && recipe.count > 0;
     uint64_t kept_random = random_at(own->kept_key, index);
     uint64_t *random = own->kept_key ? &kept_random : &own->random;
     for (size_t i = 0; i < EDITED_ELEMENTS; i++)
         recipe.edited[i] = edits ? random_next(random) % recipe.count : recipe.count;
-    return own->testbed->ops->make_input(own->testbed, call->arguments[index].name, &recipe, address);
+    *drawn = recipe;
+    return true;
+}
+
+static RunStatus make_input(TaskProblem *own, Call *call, size_t index, uint64_t *address) {
+    InputRecipe recipe;
+    return draw_recipe(own, call, index, &recipe)
+               ? own->testbed->ops->make_input(own->testbed, call->arguments[index].name, &recipe, address)
+               : RUN_BROKEN;
+}
+
+/* The CPU engine fills only the pages that are touched, which keeps a sample of a large case cheap. */
+static RunStatus make_started_output(TaskProblem *own, Call *call, size_t index, uint64_t *address) {
+    const CallArgument *output = &call->arguments[index];
+    Engine *engine = call->engine;
+    Bits bytes = output->bytes;
+    InputRecipe recipe = {
+        ELEMENT_U8, bytes, {VALUES_INTEGER, 0, 0}, .edited = {bytes, bytes, bytes}, .columns = 1};
+    if (own->task->arguments[index].start == START_VALUES) {
+        if (!draw_recipe(own, call, index, &recipe))
+            return RUN_BROKEN;
+        RunStatus status =
+            own->testbed->ops->make_input(own->testbed, output->name, &recipe, &own->before[index]);
+        if (status != RUN_OK || own->before[index] == 0)
+            return status;
+    }
+    if (!own->testbed->is_gpu) {
+        *address = cpu_testbed_fill(own->testbed, output->name, &recipe, false);
+        return RUN_OK;
+    }
+    RunStatus status = engine->ops->allocate(engine, bytes, output->name, address);
+    if (status != RUN_OK || *address == 0)
+        return status;
+    return own->before[index] ? engine->ops->copy(engine, *address, own->before[index], bytes)
+                              : engine->ops->fill(engine, *address, 0, 1, bytes);
 }
 
 static RunStatus make_output(TaskProblem *own, Call *call, size_t index, uint64_t *address) {
     const CallArgument *output = &call->arguments[index];
+    if (own->task->arguments[index].start != START_GARBAGE)
+        return make_started_output(own, call, index, address);
     if (own->left_outputs[index] == 0)
         return call->engine->ops->allocate(call->engine, output->bytes, output->name, address);
     *address = own->left_outputs[index];
@@ -73,7 +110,7 @@ static RunStatus make_output(TaskProblem *own, Call *call, size_t index, uint64_
 static uint64_t kept_key_of(const TaskProblem *own, const Call *call) {
     const double least_flops_per_byte = 32;
     const Workload *work = &call->chosen->work;
-    if (call->options.run == 0 ||
+    if (call->options.run == 0 || own->task->is_checker ||
         work->flops < least_flops_per_byte * (work->input_bytes + work->output_bytes))
         return 0;
     uint64_t key = random_at(own->testbed->kept_seed, call->options.run);
@@ -122,7 +159,11 @@ static RunStatus clear(Problem *problem, Call *call) {
     RunStatus status = outputs_release_expected(own);
     for (size_t i = 0; i < TASK_MOST_ARGUMENTS; i++) {
         uint64_t address = call->arguments[i].value.address;
-        if (address && call->chosen->leaves_output && !call->arguments[i].is_input)
+        bool is_reusable = !call->arguments[i].is_input && own->task->arguments[i].start == START_GARBAGE;
+        if (own->before[i])
+            status = first_failure(status, call->engine->ops->release(call->engine, own->before[i]));
+        own->before[i] = 0;
+        if (address && call->chosen->leaves_output && is_reusable)
             own->left_outputs[i] = address;
         else if (address)
             status = first_failure(status, call->engine->ops->release(call->engine, address));

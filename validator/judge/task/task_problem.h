@@ -16,6 +16,7 @@ typedef struct {
     uint64_t
         kept_key; /* When not 0, its inputs come from this, and its answer is kept for later candidates. */
     int64_t elements[TASK_MOST_ARGUMENTS];
+    uint64_t before[TASK_MOST_ARGUMENTS]; /* What the outputs that are updated in place started as. */
     uint64_t expected[TASK_MOST_ARGUMENTS];
     bool has_expected;
 } TaskProblem;

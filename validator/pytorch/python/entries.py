@@ -10,6 +10,7 @@ import torch
 import torch.utils.cpp_extension
 
 from .faults import RESPONSE_MODULE, Fault
+from .kernels import OUTPUT_ROLES
 from .link import Message
 from .problem import Problem
 
@@ -67,15 +68,16 @@ class TaskEntry:
         def having(*wanted: str) -> list[Any]:
             return [value for role, value in zip(roles, values, strict=True) if role in wanted]
 
-        inputs = having("input")
+        inputs = having("input", "inout")
         if self.name == "custom_kernel":
             return self.function(inputs[0] if len(inputs) == 1 else tuple(inputs))
         if self.name in ("solve", "solution") and takes(self.function, *values):
             result = self.function(*values)
-            return having("output") if result is None else result
-        for given in (inputs, having("input", "scalar"), having("input", "size", "scalar")):
+            return having(*OUTPUT_ROLES) if result is None else result
+        for given in (inputs, having("input", "inout", "scalar"), having("input", "inout", "size", "scalar")):
             if takes(self.function, *given):
-                return self.function(*given)
+                result = self.function(*given)
+                return having("inout") if result is None and "inout" in roles else result
         return require(self.function, self.name, *inputs)
 
 

@@ -17,6 +17,8 @@ from .streams import order
 from .tensors import TYPE_NUMBERS, identity_of, tensors_in, unwatched, whole_storage
 from .watch import Watch, storages_in
 
+OUTPUT_ROLES = ("output", "zeroed", "inout")  # Of a task's arguments. Only the first starts unwritten.
+
 
 @dataclasses.dataclass
 class Module:
@@ -75,7 +77,7 @@ class Kernels:
         """Calls a task's launcher, which is the first module, with the task's arguments."""
         arguments = Arguments()
         details = {"function": "", "arguments": arguments.encode(values), "keywords": {}}
-        outputs = [value for role, value in zip(roles, values, strict=True) if role == "output"]
+        outputs = [value for role, value in zip(roles, values, strict=True) if role in OUTPUT_ROLES]
         return self.call(Module(0, uses_current_stream=False), "enter", details, arguments) or outputs
 
     def _call(self, module: Module, ask: str, details: Message, arguments: Arguments, blob: bytes) -> Any:

@@ -15,7 +15,7 @@ from .device import Device, random_state
 from .faults import RESPONSE_MODULE, Fault, Gap, answer_for, note_refusals
 from .hollow import Hollow, TooManyOperators
 from .inputs import Inputs, fingerprint
-from .kernels import Kernels
+from .kernels import OUTPUT_ROLES, Kernels
 from .link import Link, Message
 from .outputs import described, flattened, outputs_of
 from .pretence import pass_for_card
@@ -248,7 +248,7 @@ class Program:
     def _changed(self, before: list[list[int]], result: Any) -> list[int]:
         """A task and KernelBot hand in buffers for the result."""
         is_handed = self.problem is None or self.problem.is_kernelbot
-        roles = [role for role in self.roles if role in ("input", "output")]
+        roles = [role for role in self.roles if role in ("input", *OUTPUT_ROLES)]
         returned = storages_in(result) if is_handed else set()
         return [
             number

@@ -95,6 +95,10 @@ const char *spell_task_call(Arena *arena, const Task *task, const char *name) {
         buffer_append_string(&list, is_expected ? spell_expected(arena, task, i)
                                                 : spell_task_argument(arena, task, i));
     }
+    for (size_t i = 0; is_reference && i < task->view_count; i++) {
+        const char *type = spell_element(task->arguments[task->views[i].output].type);
+        buffer_format(&list, ", %s", spell_buffer(arena, task->argument_count + i, type));
+    }
     return arena_format(arena, "::%s(%s);", name, buffer_text(&list).data);
 }
 
