@@ -44,6 +44,13 @@ def test_totals_climb_the_ladder_from_repair_to_gold(results, names):
     assert (results[names[0]]["tier"], results[names[-1]]["tier"]) == ("repair", "gold")
 
 
+@pytest.mark.parametrize("side", [128, 256])
+def test_small_sizes_keep_the_order(kassay, side):
+    sizes = dict.fromkeys("mnk", side)
+    records = [{**RUNGS[name], "sizes": sizes} for name in ("matmul-coalesced", "matmul-registers-8x8")]
+    assert [result["tier"] for result in check(kassay, records, "--engine", "cpu")] == ["repair", "gold"]
+
+
 def test_comments_names_and_dead_code_change_nothing(results):
     assert results["boastful"]["scores"] == results["matmul-coalesced"]["scores"]
 

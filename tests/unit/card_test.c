@@ -166,7 +166,8 @@ static void a_card_with_the_hosts_memory_keeps_within_what_is_free(void **state)
     for (int is_integrated = 0; is_integrated < 2; is_integrated++) {
         Rig rig;
         Error error;
-        rig_start(&rig, (Machine){48000, 2418, is_integrated, 1ULL << 50, 1ULL << 48, .stack_bytes = 500000});
+        rig_start(&rig, (Machine){48000, 2418, false, 1ULL << 50, 1ULL << 48, .stack_bytes = 500000});
+        machine.is_integrated = is_integrated;
         json_auto_t *found = driver_describe(&rig.driver, &error);
         int64_t offered =
             json_get_integer(json_array_get(json_object_get(found, "cards"), 0), "memory_bytes", 0);

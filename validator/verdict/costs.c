@@ -16,6 +16,7 @@
 #define CYCLES_PER_LOCAL_REQUEST 2.0
 #define CYCLES_PER_SHARED_ATOMIC 2.0
 #define CYCLES_PER_BARRIER 1.0
+#define CYCLES_WORTH_AN_SM 65536.0 /* A float32 tile of 128 x 128 outputs, 512 deep. */
 
 double launch_working_blocks(const LaunchRecord *launch) {
     double share = launch->counters ? launch->counters->share : 1;
@@ -134,8 +135,18 @@ static double compute_cycles(const Profile *profile) {
     return profile->work.flops / flops_per_cycle[workload_arithmetic(&profile->work)];
 }
 
+double usable_sms(const Profile *profile) {
+    double all = profile->target->sm_count;
+    double filled = fmin(fmax(compute_cycles(profile) / CYCLES_WORTH_AN_SM, 1), all);
+    return all * pow(filled / all, fmin(4 * compute_weight(profile), 1));
+}
+
+double launch_cycles(const Profile *profile) {
+    return LAUNCH_CYCLES * usable_sms(profile) / profile->target->sm_count;
+}
+
 double least_cycles(const Profile *profile) {
-    return fmax(fmax(memory_cycles(profile), compute_cycles(profile)), LAUNCH_CYCLES);
+    return fmax(fmax(memory_cycles(profile), compute_cycles(profile)), launch_cycles(profile));
 }
 
 double compute_weight(const Profile *profile) {

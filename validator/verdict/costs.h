@@ -44,6 +44,13 @@ double launch_resource(const Profile *profile, const LaunchRecord *launch, const
 Costs launch_costs(const Profile *profile, const LaunchRecord *launch);
 Costs profile_costs(const Profile *profile);
 
+/* The SMs that the work can keep busy. Work that reuses its operands needs large tiles, so at small sizes it
+ * is held to a card that is as small. Otherwise a kernel with no tiles would outrank one with good ones. */
+double usable_sms(const Profile *profile);
+
+/* Their share of LAUNCH_CYCLES. */
+double launch_cycles(const Profile *profile);
+
 /* The cycles that no kernel can avoid: the task's bytes at memory speed, or its arithmetic at full rate. */
 double least_cycles(const Profile *profile);
 

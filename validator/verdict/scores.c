@@ -168,12 +168,12 @@ static Geometry geometry_of(const Profile *profile, const LaunchRecord *launch) 
         .whole_warps = threads / (warps * WARP_THREADS),
         .busy_threads = (1 - clamp(idle_in_block)) * blocks / extent_volume(launch->grid),
         .occupancy = resident * warps * WARP_THREADS / target->threads_per_sm,
-        .waves = blocks / (resident * target->sm_count),
+        .waves = blocks / (resident * usable_sms(profile)),
     };
     /* Streaming needs many warps to hide memory. A kernel that computes from registers hides it with few. */
     double enough_warps = 16 - 8 * compute_weight(profile);
-    double warps_at_once = warps * fmin(resident, blocks / target->sm_count);
-    double blocks_per_sm = blocks / target->sm_count;
+    double warps_at_once = warps * fmin(resident, blocks / usable_sms(profile));
+    double blocks_per_sm = blocks / usable_sms(profile);
     double balance = blocks_per_sm / ceil(blocks_per_sm);
     /* A thread that returns at once costs little. */
     double tidiness = 0.8 + 0.2 * geometry.busy_threads;
@@ -193,8 +193,8 @@ static void explain_geometry(Score *score, const Profile *profile, const LaunchR
         explain(score, "%s has blocks of %.0f threads. Use a multiple of 32.", kernel,
                 extent_volume(launch->block));
     if (geometry.waves < 0.5)
-        explain(score, "%s has %.0f blocks for %d SMs. Spread the work over more blocks.", kernel,
-                extent_volume(launch->grid), profile->target->sm_count);
+        explain(score, "%s has %.0f blocks for %.0f SMs. Spread the work over more blocks.", kernel,
+                extent_volume(launch->grid), usable_sms(profile));
     if (geometry.occupancy < 0.3 && geometry.value < 0.9)
         explain(score, "%s fills %.0f%% of an SM's thread slots. Use less shared memory or fewer registers.",
                 kernel, 100 * geometry.occupancy);
@@ -210,13 +210,13 @@ static void explain_geometry(Score *score, const Profile *profile, const LaunchR
  * launches. `work` and `time` are cycles, summed over all SMs. */
 static double add_delays(Score *score, const Profile *profile, double work, double time) {
     const double cycles_per_ns = 2, resident_warps = 32, free_launches = 4,
-                 cycles_of_wait = 8 * LAUNCH_CYCLES;
+                 cycles_of_wait = 8 * launch_cycles(profile);
     const Launches *launches = &profile->launches;
     double serial_share = ratio(launches->tally.serial_steps, launches->tally.steps, 0);
-    double serial = serial_share * profile->target->sm_count * (work - LAUNCH_CYCLES);
+    double serial = serial_share * usable_sms(profile) * (work - launch_cycles(profile));
     double sleeping = cycles_per_ns * fmax(PROFILE_COUNTER(profile, sleep_ns) / resident_warps,
-                                           launches->tally.sleep_ns * profile->target->sm_count);
-    double gaps = LAUNCH_CYCLES * fmax((double)launches->total - free_launches, 0) +
+                                           launches->tally.sleep_ns * usable_sms(profile));
+    double gaps = launch_cycles(profile) * fmax((double)launches->total - free_launches, 0) +
                   cycles_of_wait * fmax((double)launches->waits - 1, 0);
     measure(score, "launches", (double)launches->total);
     if (launches->tally.steps > 0)
@@ -243,6 +243,7 @@ static void discount_unexplained_time(Score *score, const Profile *profile, cons
     double cycles =
         overlapped(overlapped(costs.on_chip, costs.l2), overlapped(costs.dram, costs.issue + costs.float64));
     double slowdown = fmax(cycles / least_cycles(profile), 1) / fmax(score->value, 1e-3);
+    slowdown *= profile->target->sm_count / usable_sms(profile);
     double explained_ms =
         tolerated * slowdown * benchmark->roofline_ms + latency_ms * (double)profile->launches.total;
     double unexplained = benchmark->own_kernel_share * benchmark->median_ms / explained_ms;
@@ -258,8 +259,8 @@ static void discount_unexplained_time(Score *score, const Profile *profile, cons
 /* A launch matters by the time that it would take, so a tiny one that only finishes a sum costs little. */
 static Score launch_grid_score(const Profile *profile, const Benchmark *benchmark) {
     Score score = new_score();
-    double work = LAUNCH_CYCLES;
-    double time = LAUNCH_CYCLES;
+    double work = launch_cycles(profile);
+    double time = launch_cycles(profile);
     double longest = -1;
     const LaunchRecord *slowest = NULL;
     for (size_t i = 0; i < profile->launches.count; i++) {
