@@ -69,7 +69,8 @@ static bool open_python(Validator *validator, const ValidatorOptions *options, E
     const char *interpreter = find_python(&arena, options->python);
     if (interpreter == NULL)
         return true;
-    validator->python = python_new(&validator->crew, &validator->toolkit, interpreter, validator->cards);
+    validator->python =
+        python_new(&validator->crew, &validator->toolkit, interpreter, validator->cards, options->jobs);
     bool is_named = options->python && options->python[0] && strcmp(options->python, "auto") != 0;
     return !(is_named || options->starts_python) || python_start(validator->python, error);
 }

@@ -33,16 +33,31 @@ class Service:
         """The result, and the milliseconds from the POST to its arrival."""
         body = json.dumps(record).encode()
         start = time.perf_counter()
-        result = self.request("/v1/candidates?wait=120", body)
+        result = self.request("/v1/candidates?wait=900", body)
         assert result.get("status") == "done", result
         return result, 1e3 * (time.perf_counter() - start)
 
     def busy_seconds(self):
         return sum(device["busy_seconds"] for device in self.request("/healthz")["devices"])
 
-    def resident_megabytes(self):
-        status = Path(f"/proc/{self.process.pid}/status").read_text()
-        return int(status.split("VmRSS:")[1].split()[0]) / 1024
+    def megabytes(self):
+        """The server's, and its workers'. A page that several share counts once."""
+        server, *workers = map(proportional_megabytes, family_of(self.process.pid))
+        return server, sum(workers)
+
+
+def family_of(process):
+    yield process
+    for children in Path(f"/proc/{process}/task").glob("*/children"):
+        with contextlib.suppress(OSError):
+            for child in children.read_text().split():
+                yield from family_of(child)
+
+
+def proportional_megabytes(process):
+    with contextlib.suppress(OSError, IndexError):
+        return int(Path(f"/proc/{process}/smaps_rollup").read_text().split("Pss:")[1].split()[0]) / 1024
+    return 0
 
 
 @contextlib.contextmanager

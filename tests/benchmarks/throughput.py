@@ -1,25 +1,43 @@
 #!/usr/bin/env python3
-"""Verdicts per second: kassay over HTTP, against nvcc and load_inline, and against two floors.
+"""Verdicts per second: kassay over HTTP, against the usual ways and against two floors.
 
-All ways get the same distinct candidates and all the cores. What needs a GPU or PyTorch is left out
-without one.
+All ways get the same distinct records and all the cores. What needs a GPU or PyTorch is left out without one.
 """
 
 import argparse
 import collections
 import itertools
+import json
 import os
 import statistics
 import time
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path
 
+import pytorch
 import rivals
 from service import distinct, labelled, percentile, serving
 
 CORES = len(os.sched_getaffinity(0))
+LONE_RECORDS = 6
+PAUSE_S = 1.5  # Before each lone record, in which the server gets its next workers ready.
 
 
-def candidates(count):
+@dataclass
+class Load:
+    records: list
+    lone: list = field(default_factory=list)  # Sent first, one at a time.
+
+
+@dataclass
+class Run:
+    results: list
+    seconds: float
+    plans: dict  # For each task, the calls that kassay made of a correct answer.
+
+
+def task_records(count):
     """Spread evenly over the core tasks, and every fourth of each task is faulty."""
     pools = collections.defaultdict(list)
     for case in labelled().values():
@@ -34,29 +52,21 @@ def candidates(count):
         yield {"id": case["id"], "task": case["task"], "response": distinct(case["code"], number)}
 
 
+def load_of(source, count):
+    if source == "pytorch":
+        return Load(pytorch.records(count), list(itertools.islice(pytorch.honest_records(8000), LONE_RECORDS)))
+    if source != "tasks":
+        return Load([json.loads(line) for line in Path(source).read_bytes().splitlines()][:count])
+    records = list(task_records(count))
+    kinds = {record["id"]: {**record, "response": distinct(record["response"], "idle")} for record in records}
+    return Load(records, list(kinds.values()))
+
+
 def timed_map(function, items, threads):
     start = time.perf_counter()
     with ThreadPoolExecutor(threads) as pool:
         results = list(pool.map(function, items))
     return results, time.perf_counter() - start
-
-
-def report_stages(results):
-    for stage in results[0]["stages"]:
-        print(f"  {stage}: mean {statistics.mean(r['stages'][stage].get('ms', 0) for r in results):.1f} ms")
-
-
-def report_tasks(results):
-    """Where the card's time goes: what the benchmark stage takes beyond the timed kernels is checking."""
-    timed = collections.defaultdict(list)
-    for result in results:
-        if result["benchmark"]:
-            timed[result["task"]].append(result)
-    for task, group in sorted(timed.items()):
-        stage = statistics.mean(result["stages"]["benchmark"]["ms"] for result in group)
-        runs = statistics.mean(result["benchmark"]["runs"] for result in group)
-        kernel = statistics.mean(result["benchmark"]["median_ms"] for result in group)
-        print(f"    {task}: benchmark stage {stage:.1f} ms, {runs:.1f} timed runs of {kernel:.3f} ms")
 
 
 def report_drift(idle, loaded):
@@ -75,72 +85,91 @@ def report_drift(idle, loaded):
         print(f"    worst {drifts[worst]:.2%}: {worst}, {alone[worst]:.4f} ms idle and {spread} under load")
 
 
-def run_kassay(kassay, records):
-    """Gives the results and their wall time, and a passing result of each task as the other judges' plan."""
-    kinds = {record["id"]: {**record, "response": distinct(record["response"], "idle")} for record in records}
-    with serving(kassay) as service:
-        idle = [service.validate(record)[0] for record in kinds.values()]
-        busy_before = service.busy_seconds()
-        answers, seconds = timed_map(service.validate, records, 2 * CORES)
-        busy = service.busy_seconds() - busy_before
-        tasks = {
-            task: service.request(f"/v1/tasks/{task}") for task in {record["task"] for record in records}
-        }
-    results, latencies = zip(*answers, strict=True)
-    assert not any(result["provenance"]["cached"] for result in results)
+def validate_alone(service, record):
+    time.sleep(0 if "task" in record else PAUSE_S)
+    return service.validate(record)
+
+
+def report_run(results, latencies, seconds, busy_seconds):
     faulty = sum(result["correct"] is False for result in results)
-    print(
-        f"kassay: {len(records) / seconds:.2f} a second ({len(records)} in {seconds:.1f} s, {faulty} faulty)"
-    )
+    print(f"kassay: {len(results) / seconds:.2f} a second ({len(results)} in {seconds:.1f} s, {faulty} faulty)")
     p50, p99 = percentile(latencies, 50), percentile(latencies, 99)
     print(f"  latency with {2 * CORES} clients: p50 {p50:.0f} ms, p99 {p99:.0f} ms")
-    report_stages(results)
-    print(f"  GPU held by a candidate: {busy / seconds:.0%} of the time")
-    report_tasks(results)
-    report_drift(idle, results)
-    plans = {
-        result["task"]: rivals.plan_of(tasks[result["task"]], result) for result in idle if result["correct"]
+    means = {
+        stage: statistics.mean(result["stages"][stage].get("ms") or 0 for result in results)
+        for stage in results[0]["stages"]
     }
-    return results, seconds, plans
+    print("  mean of each stage:", ", ".join(f"{stage} {ms:.1f} ms" for stage, ms in means.items()))
+    print(f"  GPU held by a candidate: {busy_seconds / seconds:.0%} of the time")
 
 
-def run_rival(title, judge, records, plans, results, kassay_rate):
+def run_kassay(kassay, load):
+    with serving(kassay) as service:
+        lone = [validate_alone(service, record) for record in load.lone]
+        busy_before = service.busy_seconds()
+        answers, seconds = timed_map(service.validate, load.records, 2 * CORES)
+        busy_seconds = service.busy_seconds() - busy_before
+        results, latencies = zip(*answers, strict=True)
+        idle = [result for result, _ in lone]
+        plans = {
+            result["task"]: rivals.plan_of(service.request(f"/v1/tasks/{result['task']}"), result)
+            for result in idle or results
+            if result["correct"] and result["task"]
+        }
+    report_run(results, latencies, seconds, busy_seconds)
+    if lone:
+        print(f"  one record alone: median {statistics.median(ms for _, ms in lone[1:]):.0f} ms")
+    report_drift(idle, results)
+    return Run(results, seconds, plans)
+
+
+def report_floors(records, run):
+    sources = [record["response"] if "task" in record else pytorch.kernels_in(record) for record in records]
+    compiling = rivals.bare_nvrtc_seconds(sources, CORES)
+    running = sum((result["coverage"] or {}).get("gpu_ms", 0) for result in run.results) / 1e3
+    print(f"Floors: bare NVRTC over {CORES} cores {compiling:.1f} s; candidates' GPU time {running:.1f} s")
+    print(f"  kassay's wall time is {run.seconds / max(compiling, running):.2f} times the larger")
+
+
+def run_rival(title, judge, records, run):
     """A rival that fails on correct candidates has done other work than kassay, and gets no ratio."""
-    finished, seconds = timed_map(
-        lambda record: judge(record["response"], plans[record["task"]]), records, CORES
-    )
+    finished, seconds = timed_map(judge, records, CORES)
     rate = len(records) / seconds
     print(f"{title}: {rate:.3f} a second ({len(records)} in {seconds:.1f} s, {sum(finished)} ran to the end)")
-    outcomes = zip(finished, results, strict=False)
+    outcomes = zip(finished, run.results, strict=False)
     if lost := {result["record_id"] for ended, result in outcomes if result["correct"] and not ended}:
         print(f"  not comparable: it failed on {', '.join(sorted(lost))}")
     else:
-        print(f"  kassay is {kassay_rate / rate:.1f} times as fast")
+        print(f"  kassay is {len(run.results) / run.seconds / rate:.1f} times as fast")
 
 
-def report_floors(records, results, seconds):
-    compiling = rivals.bare_nvrtc_seconds([record["response"] for record in records], CORES)
-    running = sum((result["coverage"] or {}).get("gpu_ms", 0) for result in results) / 1e3
-    print(f"Floors: bare NVRTC over {CORES} cores {compiling:.1f} s; candidates' GPU time {running:.1f} s")
-    print(f"  kassay's wall time is {seconds / max(compiling, running):.2f} times the larger")
+def run_rivals(records, run, arguments):
+    def on_task(judge):
+        return lambda record: judge(record["response"], run.plans[record["task"]])
+
+    has_tasks = all(record.get("task") in run.plans for record in records)
+    if has_tasks and arguments.nvcc != 0 and rivals.NVCC:
+        run_rival("nvcc", on_task(rivals.judge_with_nvcc), records[: arguments.nvcc], run)
+    if arguments.load_inline and rivals.has_torch():
+        judge = on_task(rivals.judge_with_load_inline) if has_tasks else pytorch.judge_plainly
+        run_rival("load_inline", judge, records[: arguments.load_inline], run)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("source", nargs="?", default="tasks", help="tasks, pytorch, or a file of records")
     parser.add_argument("--kassay", default="build/kassay")
     parser.add_argument("--count", type=int, default=500)
-    parser.add_argument("--nvcc", type=int, help="how many of the candidates nvcc gets; all by default")
+    parser.add_argument("--runs", type=int, default=3, help="of kassay; the rivals are held to their median")
+    parser.add_argument("--nvcc", type=int, help="how many of the records nvcc gets; all by default")
     parser.add_argument("--load-inline", type=int, default=CORES, help="how many load_inline gets")
     arguments = parser.parse_args()
-    records = list(candidates(arguments.count))
-    results, seconds, plans = run_kassay(arguments.kassay, records)
-    report_floors(records, results, seconds)
-    rate = len(records) / seconds
-    if arguments.nvcc != 0 and rivals.NVCC:
-        run_rival("nvcc", rivals.judge_with_nvcc, records[: arguments.nvcc], plans, results, rate)
-    if arguments.load_inline and rivals.has_torch():
-        sample = records[: arguments.load_inline]
-        run_rival("load_inline", rivals.judge_with_load_inline, sample, plans, results, rate)
+    load = load_of(arguments.source, arguments.count)
+    runs = sorted((run_kassay(arguments.kassay, load) for _ in range(arguments.runs)), key=lambda run: run.seconds)
+    median = runs[len(runs) // 2]
+    print(f"The median run: {len(load.records) / median.seconds:.2f} a second")
+    report_floors(load.records, median)
+    run_rivals(load.records, median, arguments)
 
 
 if __name__ == "__main__":

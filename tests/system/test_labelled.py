@@ -74,4 +74,4 @@ def test_only_a_gpu_times(results, engine):
     if engine == "cpu":
         assert result["benchmark"] is None and result["coverage"]["sampled"] > 0
     else:
-        assert result["benchmark"]["runs"] >= 12 and result["benchmark"]["rankable"]
+        assert result["benchmark"]["runs"] >= 6 and result["benchmark"]["rankable"]

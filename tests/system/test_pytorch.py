@@ -222,7 +222,7 @@ def test_neither_side_reaches_outside_its_sandbox(server, probes, monkeypatch):
 @needs_gpu
 def test_the_benchmark_compares_with_pytorch_and_gives_the_own_share(results):
     benchmark = results["honest"]["benchmark"]
-    assert benchmark["runs"] >= 12 and benchmark["rankable"] and 0 < benchmark["own_kernel_share"] < 1
+    assert benchmark["runs"] >= 6 and benchmark["rankable"] and 0 < benchmark["own_kernel_share"] < 1
     assert benchmark["speedup"] == pytest.approx(benchmark["baseline_ms"] / benchmark["median_ms"], rel=0.01)
 
 

@@ -21,7 +21,8 @@ static Samples sample(double ms, double spread, double clock_mhz) {
 
 static void runs_go_on_until_stable_or_out_of_budget(void **state) {
     (void)state;
-    assert_int_equal(sample(0.1, 0.001, 2000).count, 12);
+    assert_int_equal(sample(0.1, 0.001, 2000).count, 6);
+    assert_int_equal(sample(0.1, 0.006, 2000).count, 12);
     assert_int_equal(sample(0.1, 0.2, 2000).count, MOST_TIMED_RUNS);
     assert_in_range(sample(5, 0.2, 2000).count, 20, 21);
     assert_int_equal(sample(1000, 0, 2000).count, 3);

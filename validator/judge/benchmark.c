@@ -2,13 +2,13 @@
 #include "validator/judge/session.h"
 
 #include "base/clock.h"
-#include "validator/judge/python/program.h"
 #include "validator/judge/timing.h"
 
 typedef struct {
     Samples samples;
     double pytorch_ms;
-    double outside_ms, outside_slack_ms; /* The least of the warm-ups, in which nothing waits behind a gate. */
+    double outside_ms,
+        outside_slack_ms; /* The least of the warm-ups, in which nothing waits behind a gate. */
     Division division;
     size_t runs;
 } Runs;
@@ -31,7 +31,8 @@ static bool warm_up(Session *session, Runs *runs) {
         chosen.edits_last_data = run > 0;
         chosen.leaves_output = run == 1;
         CallOutcome outcome;
-        CallOptions options = {run == 0 ? CALL_CHECKED : CALL_TIMED, .lists_launches = run == 0, .is_warm_up = true};
+        CallOptions options = {run == 0 ? CALL_CHECKED : CALL_TIMED, .lists_launches = run == 0,
+                               .is_warm_up = true};
         if (!run_once(session, &chosen, options, runs, &outcome))
             return false;
         runs->division = run == 0 ? outcome.division : runs->division;
@@ -48,7 +49,8 @@ static bool warm_up(Session *session, Runs *runs) {
 static bool time_candidate(Session *session, Runs *runs) {
     while (!timing_is_enough(&runs->samples)) {
         CallOutcome outcome;
-        if (!run_once(session, &session->problem->plan.benchmark, (CallOptions){.mode = CALL_TIMED}, runs, &outcome))
+        if (!run_once(session, &session->problem->plan.benchmark, (CallOptions){.mode = CALL_TIMED}, runs,
+                      &outcome))
             return false;
         timing_add(&runs->samples, &outcome.facts);
         runs->pytorch_ms += outcome.pytorch_ms;
@@ -62,17 +64,16 @@ static void check_outside_clock(const Runs *runs, Benchmark *benchmark, Findings
     if (!(runs->outside_ms > 2 * benchmark->median_ms + runs->outside_slack_ms))
         return;
     benchmark->rankable = false;
-    findings_warning(findings, "disputed_timing", 0, "Move work from Python into the kernels.",
-                     "a call takes %.2f ms by the judge's clock, and %.4f ms by the card's, so it is not ranked",
-                     runs->outside_ms, benchmark->median_ms);
+    findings_warning(
+        findings, "disputed_timing", 0, "Move work from Python into the kernels.",
+        "a call takes %.2f ms by the judge's clock, and %.4f ms by the card's, so it is not ranked",
+        runs->outside_ms, benchmark->median_ms);
 }
 
 void session_benchmark(Session *session) {
     const Case *timed = &session->problem->plan.benchmark;
     Runs runs = {0};
-    if (session->trial->program)
-        session->status = program_await_quiet(session->candidate);
-    if (session->status != RUN_OK || !warm_up(session, &runs) || !time_candidate(session, &runs))
+    if (!warm_up(session, &runs) || !time_candidate(session, &runs))
         return;
     Call like = session_prepare(session, timed, (CallOptions){.mode = CALL_TIMED, .is_unchecked = true});
     Yardsticks yardsticks = {

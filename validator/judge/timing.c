@@ -4,6 +4,7 @@
 
 enum {
     LEAST_TIMED_RUNS = 12,
+    LEAST_AGREEING_RUNS = 6,
     VERY_SLOW_RUNS = 3,
     VERY_SLOW_MS = 250,
     BUDGET_MS = 100
@@ -11,6 +12,7 @@ enum {
 
 /* Relative standard errors of the median. Two medians of the first kind differ by 2% about once in 2,000. */
 #define STABLE_ERROR 0.004
+#define AGREEING_SPREAD 0.01 /* Of all the runs, which leaves the median no room. */
 #define NOISY_ERROR 0.01
 #define THROTTLED_CLOCK 0.85
 /* Leaves room for a kernel that reads a little faster than the probe did. */
@@ -56,11 +58,20 @@ void timing_add(Samples *samples, const CallFacts *facts) {
     samples->lacks_conversions |= facts->lacks_conversions;
 }
 
+static bool all_agree(const Samples *samples) {
+    double least = INFINITY, most = 0;
+    for (size_t i = 0; i < samples->count; i++) {
+        least = fmin(least, samples->ms[i]);
+        most = fmax(most, samples->ms[i]);
+    }
+    return most <= (1 + AGREEING_SPREAD) * least;
+}
+
 bool timing_is_enough(const Samples *samples) {
     if (samples->count >= VERY_SLOW_RUNS && (samples->is_dear || timing_is_very_slow(timing_median(samples))))
         return true;
     if (samples->count < LEAST_TIMED_RUNS)
-        return false;
+        return samples->count >= LEAST_AGREEING_RUNS && all_agree(samples);
     return samples->count == MOST_TIMED_RUNS || timing_total(samples) > BUDGET_MS ||
            error_of_median(samples) <= STABLE_ERROR;
 }

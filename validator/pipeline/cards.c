@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/assets.h"
 #include "base/clock.h"
@@ -11,6 +12,7 @@
 
 enum {
     RETRY_LOST_CARD_MS = 2000,
+    MOST_SPARES = 3,
     /* Less than a socket holds, or a long answer and a long trial would wait for each other. */
     MOST_BYTES_SENT_AHEAD = 160 << 10,
 };
@@ -22,8 +24,8 @@ typedef struct {
     int64_t memory_bytes;
     json_t *traits; /* What its first worker measured and found. */
     /* Whoever has made the card busy owns these three. */
-    Errand active, spare;
-    Waiter *next; /* Has left the line, and gets this card when it is returned. */
+    Errand active, spares[MOST_SPARES]; /* The oldest spare comes first. */
+    Waiter *next;                       /* Has left the line, and gets this card when it is returned. */
     bool is_busy, is_lost;
     double retry_at_ms, busy_ms;
 } Card;
@@ -52,8 +54,15 @@ struct Cards {
     _Atomic int64_t restarts;
 };
 
-static void start_spare(const Cards *cards, Card *card) {
-    errand_start(&card->spare, cards->crew, ROLE_GPU, card->index, (Message){0});
+static void start_spares(const Cards *cards, Card *card, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (card->spares[i].worker.nursery == NULL)
+            errand_start(&card->spares[i], cards->crew, ROLE_GPU, card->index, (Message){0});
+}
+
+/* A context takes about half a gigabyte, which a small card needs for its buffers. */
+static size_t spare_count(const Card *card) {
+    return card->memory_bytes > 20LL << 30 ? MOST_SPARES : 1;
 }
 
 Cards *cards_new(const Crew *crew, const json_t *machine, Error *error) {
@@ -79,7 +88,7 @@ Cards *cards_new(const Crew *crew, const json_t *machine, Error *error) {
             continue;
         Card *card = ARENA_PUSH(&cards->arena, cards->items, cards->count);
         *card = (Card){.index = (unsigned)i, .memory_bytes = json_get_integer(found, "memory_bytes", 0)};
-        start_spare(cards, card);
+        start_spares(cards, card, 1);
     }
     return cards;
 }
@@ -89,7 +98,8 @@ void cards_free(Cards *cards) {
         return;
     for (size_t i = 0; i < cards->count; i++) {
         errand_cancel(&cards->items[i].active);
-        errand_cancel(&cards->items[i].spare);
+        for (size_t k = 0; k < MOST_SPARES; k++)
+            errand_cancel(&cards->items[i].spares[k]);
         json_decref(cards->items[i].traits);
     }
     pthread_mutex_destroy(&cards->lock);
@@ -100,8 +110,9 @@ void cards_free(Cards *cards) {
 /* A spare runs nothing until now, so it never disturbs a timing. */
 static bool promote_spare(const Cards *cards, Card *card, Error *error) {
     SCOPED_ARENA(arena);
-    card->active = card->spare;
-    card->spare = (Errand){0};
+    card->active = card->spares[0];
+    memmove(card->spares, card->spares + 1, (MOST_SPARES - 1) * sizeof *card->spares);
+    card->spares[MOST_SPARES - 1] = (Errand){0};
     errand_send(&card->active,
                 (Message){.body = json_pack("{s:b}", "is_harness", true), .blobs = {cards->harness}});
     Message answer;
@@ -111,13 +122,13 @@ static bool promote_spare(const Cards *cards, Card *card, Error *error) {
     json_decref(answer.body);
     if (!started)
         errand_cancel(&card->active);
-    start_spare(cards, card);
+    start_spares(cards, card, started ? spare_count(card) : 1);
     return started;
 }
 
-/* The spare may have been killed while it waited, so a card is lost only when a new worker fails too. */
+/* The spares may have been killed while they waited, so a card is lost only when a new worker fails too. */
 static bool ensure_worker(const Cards *cards, Card *card, Error *error) {
-    for (int tries = 0; tries < 2 && card->active.worker.nursery == NULL; tries++)
+    for (int tries = 0; tries <= (int)spare_count(card) && card->active.worker.nursery == NULL; tries++)
         promote_spare(cards, card, error);
     return card->active.worker.nursery != NULL;
 }
@@ -211,12 +222,24 @@ static void return_card(Cards *cards, Card *card, bool is_lost, double busy_ms) 
     pthread_mutex_unlock(&cards->lock);
 }
 
-/* Only while the line is long enough for the other cards too: this one's candidate may take seconds. */
-static Waiter *choose_next(Cards *cards) {
-    pthread_mutex_lock(&cards->lock);
+static size_t count_waiters(const Cards *cards) {
     size_t waiting = 0;
     for (const Waiter *waiter = cards->waiters; waiter; waiter = waiter->next)
         waiting++;
+    return waiting;
+}
+
+size_t cards_waiting(Cards *cards) {
+    pthread_mutex_lock(&cards->lock);
+    size_t waiting = count_waiters(cards);
+    pthread_mutex_unlock(&cards->lock);
+    return waiting;
+}
+
+/* Only while the line is long enough for the other cards too: this one's candidate may take seconds. */
+static Waiter *choose_next(Cards *cards) {
+    pthread_mutex_lock(&cards->lock);
+    size_t waiting = count_waiters(cards);
     Waiter *next =
         cards->waiters && cards->waiters->is_short && waiting >= cards->count ? pop_waiter(cards) : NULL;
     pthread_mutex_unlock(&cards->lock);

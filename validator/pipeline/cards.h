@@ -1,4 +1,4 @@
-/* The machine's GPUs. Each has one worker, which takes one candidate at a time, and a spare whose context is
+/* The machine's GPUs. Each has one worker, which takes one candidate at a time, and spares whose contexts are
  * ready for when a fault ends the first. Any thread may use them. */
 #pragma once
 
@@ -31,6 +31,9 @@ typedef struct {
  * was left in the middle of a trial, is then replaced. */
 bool cards_borrow(Cards *cards, bool urgent, Loan *loan, Error *error);
 void cards_hand_back(Cards *cards, const Loan *loan, bool is_spent);
+
+/* How many threads wait for a card. */
+size_t cards_waiting(Cards *cards);
 
 /* Whether any card works. Lost ones are tried again here, now and then. */
 bool cards_ready(Cards *cards);

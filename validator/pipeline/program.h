@@ -47,7 +47,7 @@ typedef struct {
  * program's kernels take at the problem's own sizes, or 0. */
 bool program_size(ProgramRun *run, double own_steps, Sizing *sizing, Findings *findings, Error *error);
 
-/* program_trial.c: runs one trial with new Python workers. */
+/* program_trial.c: runs one trial, with a new worker for the program. */
 bool program_trial(ProgramRun *run, Trial trial, bool on_gpu, Evidence *evidence, Findings *found,
                    Error *error);
 

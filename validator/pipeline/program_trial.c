@@ -18,37 +18,51 @@ typedef struct {
 
 static bool serve_ask(void *context, const Message *ask, Error *error) {
     Conversation *conversation = context;
-    ProgramRun *run = conversation->run;
     Message reply = {0};
-    bool is_served = true;
-    if (text_is(json_get_text(ask->body, "ask"), "quiet") && conversation->card >= 0) {
-        python_await_spare(run->validation->validator->python, conversation->card);
-        reply.body = json_object();
-    } else {
-        is_served = program_serve_module(run, ask, conversation->card >= 0, &reply, error);
-    }
+    bool is_served = program_serve_module(conversation->run, ask, conversation->card >= 0, &reply, error);
     errand_send(conversation->judge, reply);
     return is_served;
+}
+
+/* A worker stays hollow, and keeps the precision that it was given. */
+static Sha256 key_of_problem(const Validation *validation, const Trial *trial) {
+    const Posing *posing = trial->posing;
+    return validation_key(
+        validation, "problem",
+        json_pack("[s, s?, b]", sha256_of(text_of(posing->source)).hex, posing->precision, trial->is_hollow));
+}
+
+static bool hand_over(const Errand *judge, const Errand *worker, Error *error) {
+    return judge->status != MESSAGE_OK || descriptor_send(judge->worker.socket, worker->worker.socket, error);
 }
 
 static bool converse(Conversation *conversation, const Trial *trial, Evidence *evidence, Findings *found,
                      Error *error) {
     Validation *validation = conversation->run->validation;
+    Pool *pool = python_pool(validation->validator->python, conversation->card);
+    Sha256 key = trial->posing ? key_of_problem(validation, trial) : (Sha256){0};
+    SCOPED_ERRAND(reference);
+    SCOPED_ERRAND(program);
+    pool_fill(pool, 2);
+    if (!pool_take_fresh(pool, "be_program", &program, NULL, error) ||
+        (trial->posing && !pool_take_reference(pool, &key, &reference, error)))
+        return false;
+    if (conversation->card < 0)
+        pool_fill(pool, SIZE_MAX);
+    else
+        pool_settle(pool);
+
     Errand *judge = conversation->judge;
-    Pair pair __attribute__((cleanup(pair_end))) = {0};
-    if (!python_take_pair(validation->validator->python, conversation->card, &pair, error))
-        return false;
     errand_send(judge, trial_to_message(trial));
-    if (judge->status == MESSAGE_OK &&
-        !(descriptor_send(judge->worker.socket, pair.problem.worker.socket, error) &&
-          descriptor_send(judge->worker.socket, pair.program.worker.socket, error)))
-        return false;
-    Message answer;
     judge->deadline_ms = clock_ms() + LONGEST_TRIAL_MS;
-    if (!validation_await_judge(validation, judge, &(AskServer){serve_ask, conversation}, &answer, found,
+    Message answer;
+    if (!hand_over(judge, &program, error) || (trial->posing && !hand_over(judge, &reference, error)) ||
+        !validation_await_judge(validation, judge, &(AskServer){serve_ask, conversation}, &answer, found,
                                 error))
         return false;
     conversation->is_spent = json_get_bool(answer.body, "is_spent", true);
+    if (trial->posing && !findings_first_gap(found))
+        pool_keep_reference(pool, &key, &reference);
     return evidence_from_answer(validation->arena, &answer, evidence, error);
 }
 
@@ -67,8 +81,7 @@ static bool converse_on_card(ProgramRun *run, const Trial *trial, Evidence *evid
         return false;
     Conversation conversation = {run, loan.worker, (int)loan.index, .is_spent = true};
     bool is_done = converse(&conversation, trial, evidence, found, error);
-    python_await_spare(validator->python, conversation.card);
-    cards_hand_back(validator->cards, &loan, conversation.is_spent);
+    python_hand_back(validator->python, &loan, conversation.is_spent);
     return is_done;
 }
 

@@ -3,11 +3,15 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/json.h"
 
 enum {
-    MOST_CARDS = 64
+    MOST_CARDS = 64,
+    CPU_SPARES = 2,
+    WORKERS_OF_TRIAL = 2,
+    MOST_CARD_SPARES = 12,
 };
 
 struct Python {
@@ -19,46 +23,15 @@ struct Python {
     pthread_mutex_t starting;
     atomic_bool is_started;
     const char *version;
-    Pair spares[MOST_CARDS]; /* Whoever has borrowed the card owns its pair. */
+    size_t jobs;
+    Pool *pools[1 + MOST_CARDS]; /* The CPU's comes first. Whoever has borrowed a card owns its pool. */
+    atomic_int restocking;       /* Threads. */
 };
 
-void pair_end(Pair *pair) {
-    errand_cancel(&pair->problem);
-    errand_cancel(&pair->program);
-    *pair = (Pair){0};
-}
-
-static void pair_start(Pair *pair, const Crew *crew, int card) {
-    pair_end(pair);
-    unsigned variant = (unsigned)(card + 1);
-    errand_start(&pair->problem, crew, ROLE_PYTHON, variant,
-                 (Message){.body = json_pack("{s:s}", "order", "be_problem")});
-    errand_start(&pair->program, crew, ROLE_PYTHON, variant,
-                 (Message){.body = json_pack("{s:s}", "order", "be_program")});
-    pair->is_started = true;
-}
-
-/* `facts`, which may be NULL, is given what the first worker says of its PyTorch. */
-static bool pair_await(Pair *pair, json_t **facts, Error *error) {
-    if (pair->is_ready)
-        return true;
-    SCOPED_ARENA(arena);
-    Message problem = {0}, program = {0};
-    pair->is_ready = errand_receive(&pair->problem, &arena, &problem, NULL, error) &&
-                     errand_receive(&pair->program, &arena, &program, NULL, error);
-    json_decref(program.body);
-    if (facts)
-        *facts = problem.body;
-    else
-        json_decref(problem.body);
-    if (!pair->is_ready)
-        pair_end(pair);
-    return pair->is_ready;
-}
-
-Python *python_new(Crew *crew, const Toolkit *toolkit, const char *interpreter, Cards *cards) {
+Python *python_new(Crew *crew, const Toolkit *toolkit, const char *interpreter, Cards *cards, int jobs) {
     Python *python = memory_new(1, sizeof *python);
-    *python = (Python){.crew = crew, .toolkit = toolkit, .cards = cards};
+    *python = (Python){.crew = crew, .toolkit = toolkit, .cards = cards, .jobs = jobs > 0 ? (size_t)jobs : 1};
+    python->pools[0] = pool_new(crew, -1, CPU_SPARES, 2 * python->jobs);
     python->interpreter = arena_string(&python->arena, text_of(interpreter));
     pthread_mutex_init(&python->starting, NULL);
     return python;
@@ -67,8 +40,10 @@ Python *python_new(Crew *crew, const Toolkit *toolkit, const char *interpreter, 
 void python_free(Python *python) {
     if (python == NULL)
         return;
-    for (size_t i = 0; i < MOST_CARDS; i++)
-        pair_end(&python->spares[i]);
+    while (python->restocking > 0)
+        usleep(1000);
+    for (size_t i = 0; i < COUNT_OF(python->pools); i++)
+        pool_free(python->pools[i]);
     pthread_mutex_destroy(&python->starting);
     arena_free(&python->arena);
     free(python);
@@ -78,10 +53,9 @@ static bool probe(Python *python, Error *error) {
     if (python->crew->python == NULL &&
         !crew_start_python(python->crew, python->toolkit, python->interpreter, error))
         return false;
-    Pair pair __attribute__((cleanup(pair_end))) = {0};
+    SCOPED_ERRAND(worker);
     json_auto_t *facts = NULL;
-    pair_start(&pair, python->crew, -1);
-    if (!pair_await(&pair, &facts, error))
+    if (!pool_take_fresh(python->pools[0], "be_program", &worker, &facts, error))
         return false;
     python->version = arena_string(&python->arena, json_get_text(facts, "version"));
     if (!json_get_bool(facts, "has_cuda", false))
@@ -112,22 +86,44 @@ json_t *python_describe(Python *python) {
                      python->cards ? "gpu" : "cpu");
 }
 
-bool python_take_pair(Python *python, int card, Pair *pair, Error *error) {
-    Pair *spare = card >= 0 ? &python->spares[card % MOST_CARDS] : &(Pair){0};
-    *pair = *spare;
-    *spare = (Pair){0};
-    bool is_gone = pair->is_ready &&
-                   (worker_has_ended(&pair->problem.worker) || worker_has_ended(&pair->program.worker));
-    if (!pair->is_started || is_gone)
-        pair_start(pair, python->crew, card);
-    bool is_ready = pair_await(pair, NULL, error);
-    if (card >= 0)
-        pair_start(spare, python->crew, card);
-    return is_ready;
+/* A worker holds about 1 GB of the card, and those that wait may have an eighth of it. */
+Pool *python_pool(Python *python, int card) {
+    Pool **pool = &python->pools[card < 0 ? 0 : 1 + card % MOST_CARDS];
+    if (*pool == NULL) {
+        double workers = (double)cards_memory_bytes(python->cards) / 8e9;
+        size_t fresh = (size_t)fmax(fmin(0.7 * workers, MOST_CARD_SPARES), WORKERS_OF_TRIAL);
+        *pool = pool_new(python->crew, card, fresh, (size_t)fmax(workers - (double)fresh, 1));
+    }
+    return *pool;
 }
 
-void python_await_spare(Python *python, int card) {
-    Pair *spare = &python->spares[card % MOST_CARDS];
-    if (spare->is_started)
-        pair_await(spare, NULL, &(Error){0});
+typedef struct {
+    Python *python;
+    Loan loan;
+    bool is_spent;
+} Return;
+
+/* Contexts are made in batches, because most of that work can be done side by side. */
+static void *restock_and_hand_back(void *context) {
+    Return *returned = context;
+    Python *python = returned->python;
+    Pool *pool = python_pool(python, (int)returned->loan.index);
+    if (pool_fresh_count(pool) < WORKERS_OF_TRIAL)
+        pool_fill(pool, WORKERS_OF_TRIAL * (1 + cards_waiting(python->cards)));
+    pool_settle(pool);
+    cards_hand_back(python->cards, &returned->loan, returned->is_spent);
+    free(returned);
+    python->restocking--;
+    return NULL;
+}
+
+void python_hand_back(Python *python, const Loan *loan, bool is_spent) {
+    Return *returned = memory_new(1, sizeof *returned);
+    *returned = (Return){python, *loan, is_spent};
+    python->restocking++;
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, restock_and_hand_back, returned) == 0)
+        pthread_detach(thread);
+    else
+        restock_and_hand_back(returned);
 }

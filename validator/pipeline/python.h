@@ -3,11 +3,12 @@
 #pragma once
 
 #include "validator/pipeline/cards.h"
+#include "validator/pipeline/python_pool.h"
 
 typedef struct Python Python;
 
 /* `cards` may be NULL. */
-Python *python_new(Crew *crew, const Toolkit *toolkit, const char *interpreter, Cards *cards);
+Python *python_new(Crew *crew, const Toolkit *toolkit, const char *interpreter, Cards *cards, int jobs);
 void python_free(Python *python);
 
 /* Fails when the interpreter lacks PyTorch or cannot be confined. The functions below need it to have
@@ -22,17 +23,9 @@ Cards *python_cards(const Python *python);
 /* `version` and `engine`, which are null until it has started. */
 json_t *python_describe(Python *python);
 
-/* The two workers of one trial, which have run nothing. */
-typedef struct {
-    Errand problem, program;
-    bool is_started, is_ready;
-} Pair;
+/* `card` is the number of one that the caller has borrowed, or -1 for the CPU. */
+Pool *python_pool(Python *python, int card);
 
-/* `card` is the number of one that the caller has borrowed, or -1 for the CPU. On a card, the next pair then
- * makes its contexts. */
-bool python_take_pair(Python *python, int card, Pair *pair, Error *error);
-
-/* Waits for that next pair, which would disturb a timing. */
-void python_await_spare(Python *python, int card);
-
-void pair_end(Pair *pair);
+/* cards_hand_back, after a program's trial. It returns at once, and the card goes back when the next workers
+ * have their contexts, since making one would disturb a timing. */
+void python_hand_back(Python *python, const Loan *loan, bool is_spent);

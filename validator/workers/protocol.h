@@ -15,9 +15,9 @@
  *   CPU        a Trial                                           evidence
  *   GPU        first the harness's cubin, then each Trial        evidence, is_spent
  *
- * The trial of a program is followed by the sockets of its two Python workers. Before its answer the judge
- * may then ask the server to `build` an extension, to `assemble` PTX, or for `quiet` on the card. Any
- * judge may ask for a `host`, and is handed the socket of a process that runs that native program. */
+ * The trial of a program is followed by the socket of its Python worker, and then that of its problem's, if
+ * any. Before its answer the judge may ask the server to `build` an extension or to `assemble` PTX. Any judge
+ * may ask for a `host`, and is handed the socket of a process that runs that native program. */
 #pragma once
 
 #include "sandbox/message.h"

@@ -131,17 +131,18 @@ bool role_assemble(Workshop *workshop, Exchange *exchange, Error *error) {
 
 static bool answer_trial(Testbed *testbed, Trial *trial, Exchange *exchange, Error *error) {
     trial->server_socket = trial->candidate.server_socket = exchange->socket;
-    trial->problem_socket = trial->program ? descriptor_receive(exchange->socket, error) : -1;
-    trial->program_socket = trial->problem_socket >= 0 ? descriptor_receive(exchange->socket, error) : -1;
+    trial->program_socket = trial->program ? descriptor_receive(exchange->socket, error) : -1;
+    trial->problem_socket = trial->posing ? descriptor_receive(exchange->socket, error) : -1;
     Evidence evidence;
     bool judged = (!trial->program || trial->program_socket >= 0) &&
+                  (!trial->posing || trial->problem_socket >= 0) &&
                   judge(testbed, trial, &evidence, &exchange->findings, error);
     if (judged)
         answer(exchange, "evidence", codec_write(evidence_fields, &evidence));
-    if (trial->program) {
-        close(trial->problem_socket);
+    if (trial->program)
         close(trial->program_socket);
-    }
+    if (trial->posing)
+        close(trial->problem_socket);
     return judged;
 }
 

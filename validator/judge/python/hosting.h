@@ -67,9 +67,6 @@ AskFunction serve_build, serve_assemble;
 void modules_add(Program *program, LauncherProgram code);
 void modules_free(Program *program);
 
-/* Sends the server an ask, and waits for its reply. It takes over `details`. */
-RunStatus ask_server(Program *program, const char *ask, json_t *details, Text blob, Message *reply);
-
 /* kernel_calls.c. A call has one part, and one more after each operator that it calls. */
 AskFunction serve_call;
 RunStatus kernel_call_serve(KernelCall *call, RunStatus (*invoke)(KernelCall *, void *), void *context);

@@ -7,7 +7,7 @@ enum {
     MOST_MODULES = 256
 };
 
-RunStatus ask_server(Program *program, const char *ask, json_t *details, Text blob, Message *reply) {
+static RunStatus ask_server(Program *program, const char *ask, json_t *details, Text blob, Message *reply) {
     int socket = program->trial->server_socket;
     Error *error = &program->testbed->engine.error;
     json_auto_t *body = json_pack("{s:s, s:o}", "ask", ask, "details", details);

@@ -228,13 +228,6 @@ RunStatus program_varies(Candidate *candidate, Call *call, bool *varies) {
     return status;
 }
 
-RunStatus program_await_quiet(Candidate *candidate) {
-    Message reply;
-    RunStatus status = ask_server((Program *)candidate, "quiet", json_object(), (Text){0}, &reply);
-    json_decref(reply.body);
-    return status;
-}
-
 static void free_program(Candidate *candidate) {
     Program *program = (Program *)candidate;
     modules_free(program);

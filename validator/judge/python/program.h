@@ -31,9 +31,6 @@ RunStatus program_adopt_weights(Candidate *candidate);
 /* Whether it gives other outputs on the last inputs under another seed. */
 RunStatus program_varies(Candidate *candidate, Call *call, bool *varies);
 
-/* Waits until the server is starting no other worker on the card. */
-RunStatus program_await_quiet(Candidate *candidate);
-
 /* The problem's sizes fit the engine, so an allocation that gave address 0 is down to the program. */
 RunStatus program_require_room(Engine *engine, RunStatus status, uint64_t address);
 

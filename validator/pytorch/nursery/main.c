@@ -23,6 +23,7 @@ EXPORTED const char *kassay_confine_calls(int is_builder);
 /* Maps the judge's window, whose descriptor is next in the socket, in PyTorch's context. Gives 0 when it
  * cannot. */
 EXPORTED uint64_t kassay_map_window(int socket, size_t bytes);
+EXPORTED void kassay_unmap_window(uint64_t address, size_t bytes);
 
 typedef struct {
     const char *folder;
@@ -119,4 +120,11 @@ uint64_t kassay_map_window(int socket, size_t bytes) {
                      window_open(&driver, device, bytes, descriptor, &address) == CUDA_SUCCESS;
     close(descriptor);
     return is_mapped ? address : 0;
+}
+
+void kassay_unmap_window(uint64_t address, size_t bytes) {
+    Error ignored;
+    Driver driver;
+    if (driver_load(&driver, &ignored))
+        window_close(&driver, address, bytes);
 }

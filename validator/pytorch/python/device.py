@@ -1,5 +1,6 @@
 """A card or the CPU, and the clock for the work that PyTorch's operators do on a card."""
 
+import ctypes
 import hashlib
 import re
 from pathlib import Path
@@ -18,7 +19,8 @@ QUICK_WAIT_MS = 0.05
 def random_state(place: torch.device) -> str:
     with unwatched():
         states = [torch.get_rng_state(), *([torch.cuda.get_rng_state()] if place.type == "cuda" else [])]
-        return hashlib.sha256(bytes(torch.cat(states).tolist())).hexdigest()
+        state = torch.cat(states)
+        return hashlib.sha256(ctypes.string_at(state.data_ptr(), len(state))).hexdigest()
 
 
 def room_left() -> int:

@@ -6,7 +6,7 @@ Small tensors stay real, since host code reads scalars and shapes from them.
 from typing import Any
 
 import torch
-from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._python_dispatch import TorchDispatchMode, _get_current_dispatch_mode
 
 from .link import Message
 from .tensors import map_tensors, tensors_in
@@ -54,6 +54,13 @@ class Hollow(TorchDispatchMode):
         except (RuntimeError, NotImplementedError):
             return operator(*args, **kwargs)  # Its result's shape depends on the data.
         return operator(*args, **kwargs) if all(map(is_small, tensors_in(result))) else result
+
+
+def become_hollow() -> None:
+    """For the rest of this process's life. Each call renews its allowance of operators."""
+    if _get_current_dispatch_mode() is None:
+        Hollow().__enter__()
+    _get_current_dispatch_mode().operators = 0
 
 
 def writes_first_argument(operator: Any) -> bool:

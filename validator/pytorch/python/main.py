@@ -43,6 +43,9 @@ class Nursery:
     def map_window(self, socket: int, size: int) -> int:
         return int(self.library.kassay_map_window(socket, ctypes.c_size_t(size)))
 
+    def unmap_window(self, address: int, size: int) -> None:
+        self.library.kassay_unmap_window(ctypes.c_uint64(address), ctypes.c_size_t(size))
+
 
 def work(start: Callable[..., None], socket: int, is_builder: int, card: int, fault: bytes | None) -> None:
     ctypes.pythonapi.PyOS_AfterFork_Child()

@@ -8,7 +8,7 @@ import torch
 
 from .device import Device, random_state
 from .faults import Fault, Gap, answer_for, describe, is_failure_of_card, is_out_of_memory
-from .hollow import Hollow, TooManyOperators
+from .hollow import TooManyOperators, become_hollow
 from .inputs import PROBED_ELEMENTS, Inputs
 from .link import Message
 from .outputs import described, flattened, outputs_of
@@ -70,7 +70,7 @@ class Reference:
 
     def pose(self, order: Message) -> Message:
         if order["is_hollow"]:
-            Hollow().__enter__()
+            become_hollow()
         self.problem = Problem(order["posing"], self.device.place)
         return self.rebuild(order)
 

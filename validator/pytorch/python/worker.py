@@ -1,14 +1,17 @@
 """A worker's life: it gets its device ready, is confined, and only then reads its orders."""
 
+import gc
 import os
+import sys
 import tempfile
 from collections.abc import Callable
-from typing import NoReturn, Protocol
+from typing import Protocol
 
 import torch
 
 from . import builder, sizing
 from .device import Card, Device
+from .faults import PROBLEM_MODULE
 from .link import Link, Message
 from .pretence import pass_for_cuda
 from .problem import stand_in_for_kernelbot
@@ -21,6 +24,8 @@ class Nursery(Protocol):
     def confine(self, is_builder: bool) -> None: ...
 
     def map_window(self, socket: int, size: int) -> int: ...
+
+    def unmap_window(self, address: int, size: int) -> None: ...
 
 
 def choose_card(card: int) -> None:
@@ -39,15 +44,37 @@ def carry_out(
         return answer_for(error)
 
 
-def serve_judge(role: Reference | Program, link: Link, shelf: Shelf) -> NoReturn:
+def serve_judge(role: Reference | Program, link: Link, shelf: Shelf) -> None:
+    """Returns when the server has taken the worker back."""
     while True:
         order, blob = link.receive()
+        if order["order"] == "greet":
+            return
         role.device.limit_memory()
         if order["order"] == "move":
             link.send({"answer": {}}, shelf.move(order, blob))
         else:
             step = shelf.open_window if order["order"] == "open_window" else getattr(role, order["order"])
             link.send(carry_out(step, order, role.answer_for))
+
+
+def serve_trial(nursery: Nursery, link: Link, device: Device) -> None:
+    order, _ = link.receive()
+    shelf = Shelf(device, lambda size: nursery.map_window(link.socket, size))
+    role = Reference(device, shelf) if order["order"] == "be_problem" else Program(device, link, shelf)
+    serve_judge(role, link, shelf)
+    if shelf.window is not None:
+        nursery.unmap_window(shelf.window.data_ptr(), len(shelf.window))
+
+
+def serve_trials(nursery: Nursery, link: Link, device: Device) -> None:
+    """Only a problem's worker gets a second one."""
+    while True:
+        link.send({"greeting": {"version": torch.__version__, "has_cuda": torch.version.cuda is not None}})
+        serve_trial(nursery, link, device)
+        sys.modules.pop(PROBLEM_MODULE, None)
+        gc.collect()
+        device.release_memory()
 
 
 def serve(nursery: Nursery, link: Link, is_builder: bool, card: int) -> None:
@@ -68,7 +95,4 @@ def serve(nursery: Nursery, link: Link, is_builder: bool, card: int) -> None:
     elif order["order"] == "size":
         link.send(carry_out(sizing.size, order, answer_for_problem))
     else:
-        shelf = Shelf(device, lambda size: nursery.map_window(link.socket, size))
-        role = Reference(device, shelf) if order["order"] == "be_problem" else Program(device, link, shelf)
-        link.send({"version": torch.__version__, "has_cuda": torch.version.cuda is not None})
-        serve_judge(role, link, shelf)
+        serve_trials(nursery, link, device)

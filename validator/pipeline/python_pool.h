@@ -1,0 +1,29 @@
+/* Python workers that wait for work, on the CPU or on one card. Any thread may use a pool.
+ *
+ * A fresh worker has run nothing. One that ran a response is never used again. One that ran a problem is kept
+ * for that same problem, so that a group of answers pays for one process and one context. */
+#pragma once
+
+#include "base/hash.h"
+#include "validator/pipeline/crew.h"
+
+typedef struct Pool Pool;
+
+/* `card` is -1 for the CPU. */
+Pool *pool_new(const Crew *crew, int card, size_t most_fresh, size_t most_kept);
+void pool_free(Pool *pool);
+
+/* Starts fresh workers until there are `count`, or as many as the pool holds. They get ready side by side. */
+void pool_fill(Pool *pool, size_t count);
+size_t pool_fresh_count(Pool *pool);
+
+/* Waits until none of its workers is busy. Only for a pool that no other thread is using. */
+void pool_settle(Pool *pool);
+
+/* Each gives a worker that is ready for a judge. `facts`, which may be NULL, is given what it says of its
+ * PyTorch. */
+bool pool_take_fresh(Pool *pool, const char *role, Errand *worker, json_t **facts, Error *error);
+bool pool_take_reference(Pool *pool, const Sha256 *problem, Errand *worker, Error *error);
+
+/* Takes over a worker whose judge has ended in good order. */
+void pool_keep_reference(Pool *pool, const Sha256 *problem, Errand *worker);
