@@ -58,7 +58,7 @@ def measure(service, broker, body, answer, count):
     print(f"both: {count / (stored - start):.0f} a second")
     for name, process in (("server", service.process), ("broker", broker.process)):
         print(f"CPU time of the {name}: {1e3 * cpu_seconds(process) / count:.2f} ms a record")
-    print(f"the server's memory: {service.resident_megabytes():.0f} MB")
+    print(f"the server's memory: {service.megabytes()[0]:.0f} MB")
 
 
 def main():

@@ -58,7 +58,9 @@ static bool may_be_from_header(const Draft *draft, const char *name) {
     for (const Token *token = tokens->items; token < tokens->items + tokens->count; token++) {
         if (token_is(token, "namespace") && token_is_any(token + 1, "at c10 torch"))
             return true;
-        if (token_is(token, name) && (token_is_any(token + 1, "( ::") || token[1].kind == TOKEN_IDENTIFIER))
+        bool is_member = token > tokens->items && token_is_any(token - 1, ". ->");
+        if (token_is(token, name) && !is_member &&
+            (token_is_any(token + 1, "( ::") || token[1].kind == TOKEN_IDENTIFIER))
             return true;
     }
     return patterns_match(headers_table("torch_macros"), name);

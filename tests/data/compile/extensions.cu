@@ -79,3 +79,6 @@ __global__ void k(__nv_fp8_e4m3 *p) { *p = __nv_fp8_e4m3(1.0f); }
 
 //// a missing operand beside a list of sizes, in a macro's arguments: compile_error
 void run(torch::Tensor x) { TORCH_CHECK(x.view({2, 3}).dim() == ); } // <-
+
+//// an unknown variable that is also a member's name: compile_error
+int run(torch::Tensor x) { return x.size(0) + size; } // <-
