@@ -35,7 +35,10 @@ def main():
             while service.request(f"/v1/batches/{batch['id']}")["done"] < step:
                 time.sleep(0.2)
             seconds, (server, workers) = time.perf_counter() - start, service.megabytes()
-            print(f"{first + step:7} records, {seconds:5.0f} s: {server:.0f} MB, workers {workers:.0f} MB", flush=True)
+            print(
+                f"{first + step:7} records, {seconds:5.0f} s: {server:.0f} MB, workers {workers:.0f} MB",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

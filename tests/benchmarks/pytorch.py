@@ -52,7 +52,9 @@ def kernels_in(record):
 def judge_plainly(record):
     """Whether a fresh process, with a real build, finds it right."""
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "problem.py").write_text(record.get("reference") or python_in(record["prompt"], "get_inputs"))
+        Path(folder, "problem.py").write_text(
+            record.get("reference") or python_in(record["prompt"], "get_inputs")
+        )
         Path(folder, "response.py").write_text(python_in(record["response"], "ModelNew"))
         script = Path(__file__).with_name("plain_pytorch.py").resolve()
         output = subprocess.run(

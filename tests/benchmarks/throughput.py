@@ -54,7 +54,9 @@ def task_records(count):
 
 def load_of(source, count):
     if source == "pytorch":
-        return Load(pytorch.records(count), list(itertools.islice(pytorch.honest_records(8000), LONE_RECORDS)))
+        return Load(
+            pytorch.records(count), list(itertools.islice(pytorch.honest_records(8000), LONE_RECORDS))
+        )
     if source != "tasks":
         return Load([json.loads(line) for line in Path(source).read_bytes().splitlines()][:count])
     records = list(task_records(count))
@@ -92,7 +94,9 @@ def validate_alone(service, record):
 
 def report_run(results, latencies, seconds, busy_seconds):
     faulty = sum(result["correct"] is False for result in results)
-    print(f"kassay: {len(results) / seconds:.2f} a second ({len(results)} in {seconds:.1f} s, {faulty} faulty)")
+    print(
+        f"kassay: {len(results) / seconds:.2f} a second ({len(results)} in {seconds:.1f} s, {faulty} faulty)"
+    )
     p50, p99 = percentile(latencies, 50), percentile(latencies, 99)
     print(f"  latency with {2 * CORES} clients: p50 {p50:.0f} ms, p99 {p99:.0f} ms")
     means = {
@@ -165,7 +169,9 @@ def main():
     parser.add_argument("--load-inline", type=int, default=CORES, help="how many load_inline gets")
     arguments = parser.parse_args()
     load = load_of(arguments.source, arguments.count)
-    runs = sorted((run_kassay(arguments.kassay, load) for _ in range(arguments.runs)), key=lambda run: run.seconds)
+    runs = sorted(
+        (run_kassay(arguments.kassay, load) for _ in range(arguments.runs)), key=lambda run: run.seconds
+    )
     median = runs[len(runs) // 2]
     print(f"The median run: {len(load.records) / median.seconds:.2f} a second")
     report_floors(load.records, median)

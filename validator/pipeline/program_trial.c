@@ -43,14 +43,12 @@ static bool converse(Conversation *conversation, const Trial *trial, Evidence *e
     Sha256 key = trial->posing ? key_of_problem(validation, trial) : (Sha256){0};
     SCOPED_ERRAND(reference);
     SCOPED_ERRAND(program);
-    pool_fill(pool, 2);
+    pool_fill(pool, WORKERS_OF_TRIAL);
     if (!pool_take_fresh(pool, "be_program", &program, NULL, error) ||
         (trial->posing && !pool_take_reference(pool, &key, &reference, error)))
         return false;
-    if (conversation->card < 0)
-        pool_fill(pool, SIZE_MAX);
-    else
-        pool_settle(pool);
+    pool_fill(pool, conversation->card < 0 ? SIZE_MAX
+                                           : WORKERS_OF_TRIAL + cards_waiting(validation->validator->cards));
 
     Errand *judge = conversation->judge;
     errand_send(judge, trial_to_message(trial));
@@ -81,7 +79,7 @@ static bool converse_on_card(ProgramRun *run, const Trial *trial, Evidence *evid
         return false;
     Conversation conversation = {run, loan.worker, (int)loan.index, .is_spent = true};
     bool is_done = converse(&conversation, trial, evidence, found, error);
-    python_hand_back(validator->python, &loan, conversation.is_spent);
+    cards_hand_back(validator->cards, &loan, conversation.is_spent);
     return is_done;
 }
 

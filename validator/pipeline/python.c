@@ -3,15 +3,13 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "base/json.h"
 
 enum {
     MOST_CARDS = 64,
     CPU_SPARES = 2,
-    WORKERS_OF_TRIAL = 2,
-    MOST_CARD_SPARES = 12,
+    MOST_CARD_SPARES = 8,
 };
 
 struct Python {
@@ -25,7 +23,6 @@ struct Python {
     const char *version;
     size_t jobs;
     Pool *pools[1 + MOST_CARDS]; /* The CPU's comes first. Whoever has borrowed a card owns its pool. */
-    atomic_int restocking;       /* Threads. */
 };
 
 Python *python_new(Crew *crew, const Toolkit *toolkit, const char *interpreter, Cards *cards, int jobs) {
@@ -40,8 +37,6 @@ Python *python_new(Crew *crew, const Toolkit *toolkit, const char *interpreter, 
 void python_free(Python *python) {
     if (python == NULL)
         return;
-    while (python->restocking > 0)
-        usleep(1000);
     for (size_t i = 0; i < COUNT_OF(python->pools); i++)
         pool_free(python->pools[i]);
     pthread_mutex_destroy(&python->starting);
@@ -91,39 +86,8 @@ Pool *python_pool(Python *python, int card) {
     Pool **pool = &python->pools[card < 0 ? 0 : 1 + card % MOST_CARDS];
     if (*pool == NULL) {
         double workers = (double)cards_memory_bytes(python->cards) / 8e9;
-        size_t fresh = (size_t)fmax(fmin(0.7 * workers, MOST_CARD_SPARES), WORKERS_OF_TRIAL);
+        size_t fresh = (size_t)fmax(fmin(workers / 2, MOST_CARD_SPARES), WORKERS_OF_TRIAL);
         *pool = pool_new(python->crew, card, fresh, (size_t)fmax(workers - (double)fresh, 1));
     }
     return *pool;
-}
-
-typedef struct {
-    Python *python;
-    Loan loan;
-    bool is_spent;
-} Return;
-
-/* Contexts are made in batches, because most of that work can be done side by side. */
-static void *restock_and_hand_back(void *context) {
-    Return *returned = context;
-    Python *python = returned->python;
-    Pool *pool = python_pool(python, (int)returned->loan.index);
-    if (pool_fresh_count(pool) < WORKERS_OF_TRIAL)
-        pool_fill(pool, WORKERS_OF_TRIAL * (1 + cards_waiting(python->cards)));
-    pool_settle(pool);
-    cards_hand_back(python->cards, &returned->loan, returned->is_spent);
-    free(returned);
-    python->restocking--;
-    return NULL;
-}
-
-void python_hand_back(Python *python, const Loan *loan, bool is_spent) {
-    Return *returned = memory_new(1, sizeof *returned);
-    *returned = (Return){python, *loan, is_spent};
-    python->restocking++;
-    pthread_t thread;
-    if (pthread_create(&thread, NULL, restock_and_hand_back, returned) == 0)
-        pthread_detach(thread);
-    else
-        restock_and_hand_back(returned);
 }

@@ -5,6 +5,10 @@
 #include "validator/pipeline/cards.h"
 #include "validator/pipeline/python_pool.h"
 
+enum {
+    WORKERS_OF_TRIAL = 2
+};
+
 typedef struct Python Python;
 
 /* `cards` may be NULL. */
@@ -25,7 +29,3 @@ json_t *python_describe(Python *python);
 
 /* `card` is the number of one that the caller has borrowed, or -1 for the CPU. */
 Pool *python_pool(Python *python, int card);
-
-/* cards_hand_back, after a program's trial. It returns at once, and the card goes back when the next workers
- * have their contexts, since making one would disturb a timing. */
-void python_hand_back(Python *python, const Loan *loan, bool is_spent);

@@ -111,20 +111,6 @@ void pool_fill(Pool *pool, size_t count) {
     pthread_mutex_unlock(&pool->lock);
 }
 
-size_t pool_fresh_count(Pool *pool) {
-    pthread_mutex_lock(&pool->lock);
-    size_t count = pool->fresh.count;
-    pthread_mutex_unlock(&pool->lock);
-    return count;
-}
-
-void pool_settle(Pool *pool) {
-    Line *lines[] = {&pool->fresh, &pool->kept};
-    for (size_t i = 0; i < COUNT_OF(lines); i++)
-        for (Idle *idle = lines[i]->first; idle; idle = idle->next)
-            await_greeting(idle, &(Error){0});
-}
-
 /* Frees `idle` either way. */
 static bool employ(Idle *idle, const char *role, Errand *worker, json_t **facts, Error *error) {
     bool is_ready = idle && await_greeting(idle, error);

@@ -15,10 +15,6 @@ void pool_free(Pool *pool);
 
 /* Starts fresh workers until there are `count`, or as many as the pool holds. They get ready side by side. */
 void pool_fill(Pool *pool, size_t count);
-size_t pool_fresh_count(Pool *pool);
-
-/* Waits until none of its workers is busy. Only for a pool that no other thread is using. */
-void pool_settle(Pool *pool);
 
 /* Each gives a worker that is ready for a judge. `facts`, which may be NULL, is given what it says of its
  * PyTorch. */

@@ -10,7 +10,7 @@ import torch
 
 from .tensors import unwatched
 
-SPARE_BYTES = 1 << 30
+SPARE_BYTES, IDLE_BYTES = 1 << 30, 384 << 20
 KEPT_FOR_HOST_BYTES = 4 << 30
 LONGEST_HOLD_MS = 100
 QUICK_WAIT_MS = 0.05
@@ -50,7 +50,7 @@ class Device:
     def synchronize(self) -> None:
         pass
 
-    def release_memory(self) -> None:
+    def release_memory(self, is_idle: bool = False) -> None:
         pass
 
     def limit_memory(self) -> None:
@@ -78,12 +78,10 @@ class Card(Device):
         self.queueing_ms: dict[int, float] = {}  # By stretch, the least that it has taken Python.
         self.stretches = 0
         self.ms = self.opened_at = 0.0
-        self._warm_up()
+        self._find_clock()
 
-    def _warm_up(self) -> None:
-        """Loads the libraries while the worker is still a spare, and finds the sleeping kernel's clock."""
-        square = torch.ones(1, 8, 8, 8, device=self.place)
-        torch.nn.functional.conv2d(square @ square, square)
+    def _find_clock(self) -> None:
+        """Of the sleeping kernel."""
         self.flush.sum()
         cycles = 100_000
         for _ in range(2):
@@ -139,9 +137,13 @@ class Card(Device):
     def synchronize(self) -> None:
         torch._C._cuda_synchronize()
 
-    def release_memory(self) -> None:
-        """Two other processes need the card's memory next."""
-        if torch.cuda.memory_reserved() - torch.cuda.memory_allocated() > SPARE_BYTES:
+    def release_memory(self, is_idle: bool = False) -> None:
+        """Two other processes need the card's memory next, and each may need as much as this one."""
+        reserved = torch.cuda.memory_reserved()
+        is_tight = reserved > SPARE_BYTES and (
+            self.shares_host_memory or torch.cuda.mem_get_info()[0] < 2 * reserved
+        )
+        if is_tight or (is_idle and reserved > IDLE_BYTES):
             torch.cuda.empty_cache()
 
     def limit_memory(self) -> None:

@@ -39,8 +39,10 @@ def float64_twin(model: Any) -> Any:
 
 
 def count_not_finite(outputs: list[torch.Tensor]) -> int:
+    """A finite sum shows that there are none, in a tenth of the time."""
     reals = [output for output in outputs if output.is_floating_point()]
-    chunks = (chunk for output in reals for chunk in output.split(CHUNK_ELEMENTS))
+    doubted = [output for output in reals if output.element_size() < 4 or not output.sum().isfinite()]
+    chunks = (chunk for output in doubted for chunk in output.split(CHUNK_ELEMENTS))
     return sum(
         int((~(chunk if chunk.element_size() > 1 else chunk.float()).isfinite()).sum()) for chunk in chunks
     )

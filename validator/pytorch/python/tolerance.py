@@ -37,16 +37,31 @@ def finite_chunks(flat: torch.Tensor) -> Iterator[torch.Tensor]:
     return (chunk.double().nan_to_num(0, 0, 0) for chunk in flat.split(CHUNK_ELEMENTS))
 
 
-def own_error_margin(output: torch.Tensor, exact: torch.Tensor) -> float:
-    worst = largest = 0.0
-    for got, wanted in zip(finite_chunks(output), finite_chunks(exact), strict=True):
-        worst, largest = (
-            max(worst, float((got - wanted).abs().max())),
-            max(largest, float(wanted.abs().max())),
-        )
+@dataclass
+class Survey:
+    norm: float  # Of the output.
+    worst_error: float = 0
+    largest_exact: float = 0
+
+
+def survey(output: torch.Tensor, exact: torch.Tensor | None) -> Survey:
+    """In one pass, since an output may hold gigabytes."""
+    if exact is None:
+        return Survey(math.hypot(*(float(chunk.norm()) for chunk in finite_chunks(output))))
+    parts = [
+        torch.stack([got.norm(), got.sub_(wanted).norm(math.inf), wanted.norm(math.inf)])
+        for got, wanted in zip(finite_chunks(output), finite_chunks(exact), strict=True)
+    ]
+    norms, errors, sizes = torch.stack(parts).mT.tolist()
+    return Survey(math.hypot(*norms), max(errors), max(sizes))
+
+
+def own_error_margin(output: torch.Tensor, exact: torch.Tensor, found: Survey) -> float:
     got, wanted = (next(finite_chunks(spread_sample(flat, QUANTILE_SAMPLE))) for flat in (output, exact))
-    usual = float((got - wanted).abs().cpu().kthvalue(math.ceil(0.999 * len(got))).values)
-    return max(USUAL_ERROR_MARGIN * usual, WORST_ERROR_MARGIN * worst if worst < LEAST_JUMP * largest else 0)
+    errors = (got - wanted).abs()
+    usual = float(errors.topk(len(errors) - math.ceil(0.999 * len(errors)) + 1).values[-1])
+    is_jump = found.worst_error >= LEAST_JUMP * found.largest_exact
+    return max(USUAL_ERROR_MARGIN * usual, 0 if is_jump else WORST_ERROR_MARGIN * found.worst_error)
 
 
 def tolerance_of(
@@ -56,16 +71,16 @@ def tolerance_of(
     tolerance = Tolerance()
     if len(output) == 0:
         return tolerance
+    found = survey(output, exact)
     if output.is_floating_point():
         least = ROUGH_RELATIVE if is_rough or exact is None else LEAST_RELATIVE
         tolerance.relative = max(least, 2 * torch.finfo(output.dtype).eps)
-        norm = math.hypot(*(float(chunk.norm()) for chunk in finite_chunks(output)))
-        tolerance.absolute = tolerance.relative * norm / math.sqrt(len(output))
-        tolerance.absolute += 0 if exact is None else own_error_margin(output, exact)
+        tolerance.absolute = tolerance.relative * found.norm / math.sqrt(len(output))
+        tolerance.absolute += 0 if exact is None else own_error_margin(output, exact, found)
         tolerance.absolute = min(tolerance.absolute, torch.finfo(torch.float64).max)
         if allows_tf32 and output.dtype == torch.float32:
             tolerance.tf32_relative = TF32_RELATIVE
-            tolerance.tf32_absolute = TF32_RELATIVE * norm / math.sqrt(len(output))
-    if exact is not None:
+            tolerance.tf32_absolute = TF32_RELATIVE * found.norm / math.sqrt(len(output))
+    if exact is not None and found.worst_error > tolerance.absolute:
         tolerance.strays = STRAY_MARGIN * tolerance.count_off(output, exact)
     return tolerance

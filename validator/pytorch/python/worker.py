@@ -18,6 +18,7 @@ from .problem import stand_in_for_kernelbot
 from .program import Program
 from .reference import Reference, answer_for_problem
 from .shelf import Shelf
+from .warm_up import warm_up
 
 
 class Nursery(Protocol):
@@ -74,7 +75,7 @@ def serve_trials(nursery: Nursery, link: Link, device: Device) -> None:
         serve_trial(nursery, link, device)
         sys.modules.pop(PROBLEM_MODULE, None)
         gc.collect()
-        device.release_memory()
+        device.release_memory(is_idle=True)
 
 
 def serve(nursery: Nursery, link: Link, is_builder: bool, card: int) -> None:
@@ -83,6 +84,8 @@ def serve(nursery: Nursery, link: Link, is_builder: bool, card: int) -> None:
     torch.set_grad_enabled(False)
     torch.set_num_threads(1)  # Other records have the other cores.
     device = Card() if card >= 0 else Device()
+    if card >= 0:
+        warm_up(device.place)
     nursery.confine(is_builder)
     if card < 0 and not is_builder:
         pass_for_cuda()
