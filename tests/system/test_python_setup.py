@@ -115,3 +115,22 @@ def test_a_response_imports_a_projects_packages_and_reads_nothing_else_of_it(
     assert f"ValueError: installed {private}" in control.stderr
     result = server.validate(record_of("r", response_with(preamble=source)))
     assert "ValueError: installed []" in result["feedback"]
+
+
+@pytest.mark.release
+def test_python_is_capped_on_a_card_with_the_hosts_memory_and_cannot_lift_that():
+    def taken(is_integrated):
+        command = [
+            pytorchs_python()[0],
+            "-B",
+            CHECKOUT / "tests/data/pytorch/shared_memory_card.py",
+            str(is_integrated),
+        ]
+        return json.loads(
+            subprocess.check_output(command, env={"PYTHONPATH": CHECKOUT / "validator/pytorch"})
+        )
+
+    assert taken(0) == {"bytes": 1 << 50, "has_room": True}
+    capped = taken(1)
+    assert capped["bytes"] < os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 2
+    assert not capped["has_room"]
