@@ -122,6 +122,11 @@ LANE_INLINE void decode_factor(const AluProduct *product, const Factor *factor, 
 
 // NOLINTBEGIN(clang-analyzer-core.*): every slice that is used has been decoded.
 
+LANE_INLINE uint32_t half_of_sum(double sum, bool is_converted) {
+    uint32_t half = f16_from_float(is_converted ? truncated_to_float(sum) : float_rounded_to_odd(sum));
+    return choose(!is_converted && half == 0x8000, 0, half);
+}
+
 /* A register of halves takes two slices. */
 LANE_INLINE void encode_register(const AluMode *mode, const Slice *slices, Row *restrict row) {
     const FloatFormat *format = mode->product->d.type->format;
@@ -129,8 +134,9 @@ LANE_INLINE void encode_register(const AluMode *mode, const Slice *slices, Row *
     if (format == &FLOAT_F32) {
         EACH_LANE row->u32[lane] = f32_from_float(truncated_to_float(values[lane]));
     } else if (format == &FLOAT_F16) {
-        EACH_LANE row->u32[lane] = f16_from_float(float_rounded_to_odd(values[lane]));
-        EACH_LANE row->u32[lane] |= f16_from_float(float_rounded_to_odd(slices[1][lane])) << 16;
+        bool is_converted = mode->product->sum_format == &FLOAT_F32;
+        EACH_LANE row->u32[lane] =
+            half_of_sum(values[lane], is_converted) | half_of_sum(slices[1][lane], is_converted) << 16;
     } else if (format == &FLOAT_F64) {
         memcpy(row->f64, values, sizeof(Slice));
     } else if (mode->flags & ALU_SATFINITE) {
@@ -141,7 +147,7 @@ LANE_INLINE void encode_register(const AluMode *mode, const Slice *slices, Row *
 }
 
 LANE_INLINE double least_c(const AluProduct *product) {
-    return product->summation == SUM_IN_ORDER ? 0 : float_least_normal(product->c.type->format);
+    return product->summation == SUM_IN_ORDER ? 0 : float_least_normal(product->sum_format);
 }
 
 LANE_INLINE Slices slices_from(const AluProduct *product, const Decoded *decoded, int first) {

@@ -30,6 +30,7 @@ static void plan_sums(const PtxInstruction *instruction, AluProduct *product) {
         product->summation = SUM_IN_ORDER;
     else
         product->summation = factor->element_bits == 4 ? SUM_GROUPED : SUM_ALIGNED;
+    product->sum_format = product->c.type == product->d.type ? product->c.type->format : &FLOAT_F32;
     /* A card runs a wmma.mma of tf32 as two products with a k of 4. */
     bool is_split = strcmp(instruction->opcode, "wmma") == 0 && factor->type->format == &FLOAT_TF32;
     product->passes = is_split ? 2 : 1;

@@ -30,8 +30,9 @@ typedef struct AluProduct {
     size_t metadata; /* The input that places a sparse A's elements, before its selector. 0 for a dense A. */
     int terms;       /* Of each result: k, or half of it when A is sparse. */
     Summation summation;
-    int passes; /* Each takes its share of the terms, and rounds. */
-    int scales; /* Of each line. 0 without block scaling. */
+    const FloatFormat *sum_format; /* When C and D differ, the one of halves is converted from or to f32. */
+    int passes;                    /* Each takes its share of the terms, and rounds. */
+    int scales;                    /* Of each line. 0 without block scaling. */
     const FloatFormat *scale_format;
     const float *scale_values;
     bool has_half_blocks; /* It is made of dense m16n8k16 products of f16 or bf16, with f32 sums. */

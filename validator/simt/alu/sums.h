@@ -21,7 +21,7 @@ typedef struct {
     Slices tall, wide;
     int slices;
     int first_line, lines;
-    double least_c; /* The least normal number of C's type. */
+    double least_c; /* The least normal number of the sums' type. */
 } Terms;
 
 #define EACH_SUM(terms)                                                                                      \
