@@ -285,6 +285,15 @@ static RunStatus cpu_encode_tensor_map(Engine *engine, const TensorMap *map, voi
     return RUN_OK;
 }
 
+static RunStatus cpu_create_texture(Engine *engine, const Texture *texture, uint64_t *handle) {
+    *handle = simt_texture_new(cpu_of(engine)->memory, texture);
+    return RUN_OK;
+}
+
+static void cpu_destroy_texture(Engine *engine, uint64_t handle) {
+    simt_texture_free(cpu_of(engine)->memory, handle);
+}
+
 /* With a constant type and kind the loop is vectorised, which makes it five to ten times as fast. */
 INLINED void fill_as(InputRecipe recipe, int type, int kind, uint64_t offset, void *bytes, size_t size) {
     recipe.type = type;
@@ -415,6 +424,8 @@ static const EngineOps engine_ops = {
     .fill = cpu_fill,
     .launch = cpu_launch,
     .encode_tensor_map = cpu_encode_tensor_map,
+    .create_texture = cpu_create_texture,
+    .destroy_texture = cpu_destroy_texture,
     .order_transfer = cpu_order_transfer,
 };
 

@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "validator/ptx/ptx.h"
 #include "validator/simt/tensor_map.h"
+#include "validator/simt/texture.h"
 #include "validator/simt/work_order.h"
 #include "validator/verdict/findings.h"
 
@@ -51,7 +52,7 @@ typedef struct {
     void (*unload)(Engine *engine, EngineModule *module);
     /* Gives address 0 when the kernels' module lacks the variable. */
     RunStatus (*find_variable)(Engine *engine, EngineModule *module, const char *symbol, uint64_t *address);
-    /* Poisoned, guarded and 256-byte aligned. Gives address 0 when there is no room. `name` is for messages.
+    /* Poisoned, guarded and 512-byte aligned. Gives address 0 when there is no room. `name` is for messages.
      */
     RunStatus (*allocate)(Engine *engine, uint64_t size, const char *name, uint64_t *address);
     RunStatus (*release)(Engine *engine, uint64_t address);
@@ -63,6 +64,10 @@ typedef struct {
     RunStatus (*launch)(Engine *engine, EngineModule *module, const Launch *launch);
     /* Gives the TENSOR_MAP_BYTES that this engine's kernels take a valid map as. NULL if it has none. */
     RunStatus (*encode_tensor_map)(Engine *engine, const TensorMap *map, void *encoded);
+    /* Gives the handle that kernels read a valid texture by. NULL if the engine has none. */
+    RunStatus (*create_texture)(Engine *engine, const Texture *texture, uint64_t *handle);
+    /* NULL if they all last until the candidate's module is unloaded. */
+    void (*destroy_texture)(Engine *engine, uint64_t handle);
     /* Comes before each end of a copy or a fill that may overlap with other work. NULL unless the engine
      * looks for races. */
     RunStatus (*order_transfer)(Engine *engine, const WorkOrder *order, uint64_t address, uint64_t size,

@@ -6,6 +6,7 @@
 
 #include "base/arena.h"
 #include "base/buffer.h"
+#include "validator/simt/texture.h"
 #include "validator/simt/work_order.h"
 
 typedef enum {
@@ -43,6 +44,7 @@ typedef struct Block {
     struct Block *next_waiting;
     bool is_non_blocking;  /* A stream that the default stream does not wait for. */
     struct Mirror *mirror; /* Of managed memory that the host has touched; one allocation. */
+    Texture texels;        /* Of a cudaArray. Other blocks have no channels. */
 } Block;
 
 /* A zeroed table is empty. */

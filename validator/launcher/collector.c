@@ -10,6 +10,8 @@
 enum {
     TOLERATED_BYTES = 32 << 20,
     TOLERATED_BLOCKS = 256,
+    /* A handle is a small number, which no search can tell. Those that are meant to last are made first. */
+    LASTING_TEXTURES = 16,
 };
 
 typedef struct {
@@ -85,6 +87,9 @@ static void search_device_variables(Collector *collector) {
 }
 
 static void mark_reachable(Collector *collector) {
+    const Launcher *launcher = collector->launcher;
+    for (size_t i = 0; i < launcher->texture_count && i < LASTING_TEXTURES; i++)
+        mark(collector, blocks_find(&launcher->blocks, launcher->textures[i].address));
     search_host_variables(collector);
     if (collector->takes_leaks)
         search_device_variables(collector);

@@ -6,7 +6,6 @@
 
 enum {
     RUNTIME_VERSION = 13000,
-    TEXTURE_ALIGNMENT = 512,
     BUS_BITS = 512, /* Nominal: the memory's clock is derived from it and the card's bandwidth. */
     ERROR_TEXT_BYTES = 64,
 };
@@ -127,6 +126,7 @@ static int attribute_value(const Target *target, int sm_count, enum cudaDeviceAt
         [cudaDevAttrWarpSize] = 32,
         [cudaDevAttrMaxPitch] = INT32_MAX,
         [cudaDevAttrTextureAlignment] = TEXTURE_ALIGNMENT,
+        [cudaDevAttrTexturePitchAlignment] = TEXTURE_PITCH_ALIGNMENT,
         [cudaDevAttrCooperativeLaunch] = true,
         [cudaDevAttrConcurrentKernels] = true,
         [cudaDevAttrAsyncEngineCount] = 1,
@@ -168,6 +168,7 @@ static uint64_t serve_properties(Launcher *launcher, const Arguments *arguments)
         .memoryBusWidth = BUS_BITS,
         .memPitch = INT32_MAX,
         .textureAlignment = TEXTURE_ALIGNMENT,
+        .texturePitchAlignment = TEXTURE_PITCH_ALIGNMENT,
         .clusterLaunch = target_has(target, "clusters"),
         .cooperativeLaunch = true,
         .concurrentKernels = true,

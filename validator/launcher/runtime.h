@@ -38,7 +38,7 @@ typedef struct {
 extern const Service library_services[], device_services[], allocation_services[], transfer_services[],
     stream_services[], kernel_services[], launch_services[], tensor_services[], tensor_view_services[],
     tensor_copy_services[], python_services[], operator_services[], tensor_map_services[], native_services[],
-    graph_services[], volume_services[], driver_services[];
+    graph_services[], volume_services[], driver_services[], texture_services[];
 
 typedef struct {
     const char *name; /* As host code spelled it. */
@@ -109,6 +109,10 @@ typedef struct {
     void *operator_context;
 } CallState;
 
+typedef struct {
+    uint64_t handle, address;
+} TextureObject;
+
 struct Launcher {
     Engine *engine;
     LauncherProgram program;
@@ -122,6 +126,8 @@ struct Launcher {
     uint64_t *variable_addresses; /* On the device, by variable index; 0 until asked for. */
     Blocks blocks;
     size_t tensor_count;
+    TextureObject *textures; /* All that it has made. A destroyed one is zeros. */
+    size_t texture_count;
     uint64_t kept_bytes, kept_blocks; /* What the last search for leaks left. */
     struct Mirror *touched_mirrors;
     uint64_t error_text_address;

@@ -8,7 +8,7 @@ static const Service *find_service(const char *name) {
         launch_services, device_services,   allocation_services, transfer_services,    kernel_services,
         stream_services, library_services,  tensor_services,     tensor_view_services, tensor_copy_services,
         python_services, operator_services, tensor_map_services, native_services,      graph_services,
-        volume_services, driver_services,
+        volume_services, driver_services,   texture_services,
     };
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         for (const Service *service = tables[i]; service->name; service++)

@@ -97,9 +97,26 @@ void simt_memory_free(SimtMemory *memory) {
             free_region(memory, memory->slots[i].region);
     trim_histories(memory, 0);
     free(memory->histories);
+    arena_free(&memory->texture_arena);
     free(memory->origins);
     free(memory->slots);
     free(memory);
+}
+
+uint64_t simt_texture_new(SimtMemory *memory, const Texture *texture) {
+    *ARENA_PUSH(&memory->texture_arena, memory->textures, memory->texture_count) = *texture;
+    return memory->texture_count;
+}
+
+Texture *memory_texture(const SimtMemory *memory, uint64_t handle) {
+    bool is_live = handle - 1 < memory->texture_count && memory->textures[handle - 1].channels != 0;
+    return is_live ? &memory->textures[handle - 1] : NULL;
+}
+
+void simt_texture_free(SimtMemory *memory, uint64_t handle) {
+    Texture *texture = memory_texture(memory, handle);
+    if (texture)
+        texture->channels = 0;
 }
 
 static size_t take_slot(SimtMemory *memory) {

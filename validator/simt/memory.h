@@ -7,6 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "validator/simt/texture.h"
 #include "validator/simt/work_order.h"
 #include "validator/verdict/findings.h"
 
@@ -59,6 +60,10 @@ bool simt_order_transfer(SimtMemory *memory, const WorkOrder *order, uint64_t ad
 
 /* Whether nothing has read or written any page of a valid range, which then takes no room. */
 bool simt_is_untouched(const SimtMemory *memory, uint64_t address, size_t size);
+
+/* Gives the handle by which kernels read the texture. No handle is given twice. */
+uint64_t simt_texture_new(SimtMemory *memory, const Texture *texture);
+void simt_texture_free(SimtMemory *memory, uint64_t handle);
 
 /* Makes a whole region count as unwritten again, and keeps its bytes. */
 void simt_forget(SimtMemory *memory, uint64_t address);

@@ -91,6 +91,9 @@ struct SimtMemory {
     size_t history_count, histories_used;
     Origin *origins; /* By mark. */
     Mark origin_count, recycled_origin;
+    Arena texture_arena;
+    Texture *textures; /* By handle, from 1. A freed one has no channels. */
+    size_t texture_count;
     bool is_rehearsing;
     SavedPage *saved_pages;
 };
@@ -108,6 +111,9 @@ void memory_end_launch(SimtMemory *memory);
 /* What a watched launch writes between these two is undone. No region may be freed in between. */
 void memory_begin_rehearsal(SimtMemory *memory);
 void memory_end_rehearsal(SimtMemory *memory);
+
+/* NULL unless the handle is a live texture's. */
+Texture *memory_texture(const SimtMemory *memory, uint64_t handle);
 
 static inline uint64_t window_of(uint64_t address) {
     return address >> WINDOW_BITS << WINDOW_BITS;

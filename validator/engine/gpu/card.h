@@ -86,6 +86,10 @@ typedef struct {
     size_t held_count, timed_stretches;
     bool is_in_stretch;   /* `started` has been recorded, and `ended` has not. */
     bool has_unread_time; /* Both have, and nothing has waited for `ended`. */
+
+    Arena texture_arena;
+    CUtexObject *textures;
+    size_t texture_count;
 } Card;
 
 static inline Card *card_of(Engine *engine) {
@@ -117,6 +121,12 @@ RunStatus card_clear_report(Card *card);
 
 /* peaks.c: fills the testbed's `peaks`. */
 RunStatus peaks_measure(Card *card);
+
+/* textures.c */
+
+RunStatus textures_create(Engine *engine, const Texture *texture, uint64_t *handle);
+/* For when no work is left to run. */
+void textures_destroy_all(Card *card);
 
 /* slots.c: guarded buffers. */
 

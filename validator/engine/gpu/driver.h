@@ -31,6 +31,8 @@
     X(cuFuncSetAttribute)                                                                                    \
     X(cuLaunchKernelEx)                                                                                      \
     X(cuTensorMapEncodeTiled)                                                                                \
+    X(cuTexObjectCreate)                                                                                     \
+    X(cuTexObjectDestroy)                                                                                    \
     X(cuMemAlloc)                                                                                            \
     X(cuMemAllocHost)                                                                                        \
     X(cuMemGetAllocationGranularity)                                                                         \

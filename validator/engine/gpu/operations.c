@@ -32,6 +32,8 @@ static void gpu_unload(Engine *engine, EngineModule *module) {
     Card *card = card_of(engine);
     if (module && !card->is_spent && card_wait(card) == RUN_OK)
         card->driver->cuModuleUnload(module->handle);
+    if (module && !module->trusted)
+        textures_destroy_all(card);
     free(module);
 }
 
@@ -165,4 +167,5 @@ const EngineOps card_engine_ops = {
     .fill = gpu_fill,
     .launch = gpu_launch,
     .encode_tensor_map = gpu_encode_tensor_map,
+    .create_texture = textures_create,
 };

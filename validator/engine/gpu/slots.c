@@ -7,7 +7,7 @@
 #define GIB (1ULL << 30)
 
 enum {
-    BUFFER_ALIGNMENT = 256,
+    BUFFER_ALIGNMENT = TEXTURE_ALIGNMENT, /* As cudaMalloc's, so that any buffer can be a texture. */
     LEAST_FRONT_GUARD = 4096,
     KEPT_SLOT_SURCHARGE = 16 << 20, /* So that small answers cannot take all the slots. */
     MOST_IDLE_CANDIDATES = 32, /* Wiping a slot this many times costs about as much as mapping it again. */

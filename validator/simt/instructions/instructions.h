@@ -74,6 +74,9 @@ void bulk_notice_exit(Machine *machine);
 /* tensors.c */
 DecodeFunction decode_tensor_copy, decode_tensor_map;
 
+/* textures.c */
+DecodeFunction decode_texture;
+
 /* clusters.c */
 DecodeFunction decode_cluster_barrier, decode_cluster_address, decode_launch_control;
 

@@ -67,6 +67,7 @@ static const InstructionKind kinds[] = {
     {"tensormap", decode_tensor_map, 2,
      SPACES ORDERS "replace tile b1024 global_* rank elemtype interleave_layout swizzle_* fill_mode box_dim "
                    "element_stride cp_fenceproxy tensormap::generic sync aligned"},
+    {"tex", decode_texture, 2, "1d 2d v4 base"},
     {"trap", decode_trap, 0, ""},
     {"vote", decode_vote, 3, "sync all any uni ballot"},
     {"wmma", decode_wmma, 2, "*"},
