@@ -124,7 +124,7 @@ def with_native_host(record):
 
 
 def test_both_launchers_give_the_labelled_set_the_same_verdicts(kassay, engine):
-    """Each native build takes seconds, so by default this takes a sample of the wrong ones and one right one."""
+    """Each native build takes seconds, so by default this takes some wrong ones and one right one."""
     cases = list(labelled().values())
     if not os.getenv("KASSAY_TEST_ALL_NATIVE"):
         cases = [case for case in cases if not case["expect"]["correct"]][::6] + cases[:1]
@@ -202,3 +202,17 @@ def test_a_cutlass_gemm_is_correct_and_its_build_is_kept(kassay, engine, tmp_pat
     [result] = check(kassay, [record], "--engine", engine)
     assert result["correct"] and (engine == "cpu" or result["tier"] == "gold"), result["feedback"]
     assert list(tmp_path.glob("kassay/builds/*"))
+
+
+@pytest.mark.skipif(not os.getenv("KASSAY_TEST_ALL_NATIVE"), reason="the build takes minutes and 6 GB")
+def test_cutlass_nvfp4_gemm_for_sm120_is_gold_without_a_gpu(kassay):
+    record = {"task": "nvfp4_gemm", "response": source_of("native/cutlass_nvfp4.cu")}
+    [result] = check(kassay, [record], "--engine", "cpu")
+    assert (result["tier"], result["findings"]) == ("gold", []), result["feedback"]
+
+
+@pytest.mark.skipif(not os.getenv("KASSAY_TEST_ALL_NATIVE"), reason="it takes a minute")
+def test_no_algorithm_of_cub_or_thrust_is_accused(kassay, engine):
+    results = at_sizes(kassay, engine, source_of("native/algorithms.cu"), range(30000, 30011))
+    for result in results.values():
+        assert result["correct"] and codes(result, "warning") <= {"host_compute"}, result["feedback"]

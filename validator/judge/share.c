@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "validator/launcher/launcher.h"
+
 /* One SM's, as in the model behind the scores. */
 #define FLOPS_PER_CYCLE 256.0
 #define BYTES_PER_CYCLE 12.0
@@ -60,12 +62,6 @@ bool division_is_only_copied(const Division *division, const Launches *launches)
     return true;
 }
 
-/* By its outermost namespace. A response gains nothing by putting a kernel of its own there. */
-static bool is_from_library(const LaunchRecord *launch) {
-    Text symbol = text_of(launch->symbol);
-    return text_starts_with(symbol, "_ZN3cub") || text_starts_with(symbol, "_ZN6thrust");
-}
-
 static double cycles_of_launch(const LaunchRecord *launch) {
     if (launch->counters == NULL)
         return 1;
@@ -79,7 +75,7 @@ static double cycles_of_launch(const LaunchRecord *launch) {
 double launches_own_share(const Launches *launches) {
     double own = 0, library = 0;
     for (const LaunchRecord *launch = launches->items; launch < launches->items + launches->count; launch++)
-        if (is_from_library(launch))
+        if (kernel_is_from_library(launch->symbol))
             library += cycles_of_launch(launch);
         else if (!only_moves_data(launch))
             own += cycles_of_launch(launch);

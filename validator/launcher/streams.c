@@ -20,12 +20,16 @@ static Stream stream_of(const Launcher *launcher, uint64_t handle) {
     return (Stream){handle == LEGACY_STREAM ? 0 : handle, block && block->is_non_blocking};
 }
 
+/* CUB's merge sort reads before its griddepcontrol.wait, which is no fault of the response's. */
+static WorkKind kind_of_launch(const LaunchRequest *request) {
+    bool may_overlap = request->is_dependent && !kernel_is_from_library(request->kernel->function->name);
+    return may_overlap ? WORK_DEPENDENT_KERNEL : WORK_KERNEL;
+}
+
 static WorkOrder order_of_work(Launcher *launcher, const Operation *operation, uint64_t stream) {
     if (!launcher->can_overlap_work)
         return (WorkOrder){0};
-    WorkKind kind = WORK_TRANSFER;
-    if (operation->kind == OPERATION_LAUNCH)
-        kind = operation->request.is_dependent ? WORK_DEPENDENT_KERNEL : WORK_KERNEL;
+    WorkKind kind = operation->kind == OPERATION_LAUNCH ? kind_of_launch(&operation->request) : WORK_TRANSFER;
     WorkOrder order = stream_order_add(&launcher->call.stream_order, stream_of(launcher, stream), kind,
                                        ++launcher->work_count);
     order.line = operation->line;
