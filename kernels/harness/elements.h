@@ -21,10 +21,10 @@ typedef enum {
     VALUES_UNIFORM, /* Evenly over [low, high). */
     VALUES_INTEGER, /* Whole numbers, evenly over [low, high]. */
     VALUES_SPIKED,  /* In the lowest sixteenth of [low, high), but one in 256 in the highest. */
-    VALUES_PEAKED,  /* In the lower half, but one of each row is `high`: in the last column, the first, and so
-                       on. */
-    VALUES_RUNS,    /* Short runs of zeros, of one value, rising, falling and random. A row's zeros have one
-                       sign. */
+    /* The rest depend on an element's place in its row. */
+    VALUES_PEAKED, /* In the lower half, but one is `high`: in the last column, then the first, and so on. */
+    VALUES_RUNS,   /* Short runs: of zeros with the row's sign, constant, rising, falling and random. */
+    VALUES_ENDS,   /* `high` in the first and the last column, and `low` between. */
 } ValueKind;
 
 typedef struct {

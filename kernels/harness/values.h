@@ -234,6 +234,8 @@ HARNESS_FUNCTION float peaked_value(const InputRecipe *recipe, const Draws *draw
                    : fmaf(0.5F * fraction_at(recipe->seed, index), draws->width, draws->low);
 }
 
+/* The values lie on 1,024 steps, so that their sums are exact. Adding one value again and again would
+ * otherwise round the same way each time, which the tolerances of sums do not allow for. */
 HARNESS_FUNCTION float value_in_run(const InputRecipe *recipe, const Draws *draws, Bits index) {
     const Bits length = 11;
     Bits row = index / recipe->columns, run = index % recipe->columns / length,
@@ -241,18 +243,23 @@ HARNESS_FUNCTION float value_in_run(const InputRecipe *recipe, const Draws *draw
     Bits kind = (run + row) % 5;
     if (kind == 0 && recipe->distribution.low <= 0 && recipe->distribution.high >= 0)
         return (recipe->columns == recipe->count ? run : row) % 2 ? 0.0F : -0.0F;
-    float level = 0.5F * fraction_at(recipe->seed, kind == 4 ? index : index - place);
-    float rise = (float)(kind == 2 ? place : kind == 3 ? length - place : 0) * (1.0F / 1024);
-    return fmaf(fmaf(level, 1.96875F, rise), draws->width, draws->low);
+    Bits level = (random_at(recipe->seed, kind == 4 ? index : index - place) >> 32) % (1024 - length);
+    Bits rise = kind == 2 ? place : kind == 3 ? length - place : 0;
+    return fmaf((float)(level + rise) * (1.0F / 1024), draws->width, draws->low);
+}
+
+HARNESS_FUNCTION float value_by_place(const InputRecipe *recipe, const Draws *draws, Bits index) {
+    if (recipe->distribution.kind == VALUES_PEAKED)
+        return peaked_value(recipe, draws, index);
+    if (recipe->distribution.kind == VALUES_RUNS)
+        return value_in_run(recipe, draws, index);
+    bool is_end = (index + 1) % recipe->columns <= 1;
+    return (float)(is_end ? recipe->distribution.high : recipe->distribution.low);
 }
 
 HARNESS_FUNCTION Bits input_element(const InputRecipe *recipe, const Draws *draws, Bits index) {
-    ValueKind kind = recipe->distribution.kind;
-    if (kind == VALUES_PEAKED || kind == VALUES_RUNS) {
-        float value =
-            kind == VALUES_PEAKED ? peaked_value(recipe, draws, index) : value_in_run(recipe, draws, index);
-        return encode_real(recipe->type, value) & element_mask(recipe->type);
-    }
+    if (recipe->distribution.kind >= VALUES_PEAKED)
+        return encode_real(recipe->type, value_by_place(recipe, draws, index)) & element_mask(recipe->type);
     bool is_edited = false;
     for (int i = 0; i < EDITED_ELEMENTS; i++)
         is_edited |= index == recipe->edited[i];

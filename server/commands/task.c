@@ -10,6 +10,7 @@
 #include "server/commands/settings.h"
 #include "validator/task/folder.h"
 #include "validator/task/template.h"
+#include "validator/verify/probes.h"
 #include "validator/verify/verify.h"
 
 static const Option task_options[] = {
@@ -119,6 +120,23 @@ static int start_task(const Arguments *arguments, Error *error) {
     return EXIT_SUCCESS;
 }
 
+static int list_mutants(const Arguments *arguments, Error *error) {
+    Catalogue *catalogue = catalogue_new(argument_string(arguments, "tasks"), error);
+    json_auto_t *definitions = json_array();
+    Selection selection = {.definitions = definitions};
+    Probes probes = {0};
+    bool listed = catalogue && select_tasks(arguments, catalogue, &selection, error) &&
+                  probes_add_mutants(arguments->arena, selection.items[0], &probes, error);
+    for (size_t i = 0; listed && i < probes.count; i++) {
+        json_auto_t *record =
+            json_pack("{s:o, s:s, s:o}", "id", json_from_string(probes.items[i].name), "task",
+                      selection.items[0]->name, "response", json_from_text(probes.items[i].source));
+        print_json(record);
+    }
+    catalogue_free(catalogue);
+    return listed ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
 static void print_mutants(const json_t *mutants) {
     const json_t *survivors = json_object_get(mutants, "survivors");
     long long killed = json_get_integer(mutants, "killed", 0);
@@ -171,10 +189,8 @@ static int run(const Arguments *arguments, Error *error) {
         size_t least_operands, most_operands; /* With the action itself. */
         int (*run)(const Arguments *arguments, Error *error);
     } actions[] = {
-        {"list", 1, 1, list_or_show},
-        {"show", 2, 2, list_or_show},
-        {"new", 2, 2, start_task},
-        {"verify", 1, SIZE_MAX, verify},
+        {"list", 1, 1, list_or_show},    {"show", 2, 2, list_or_show},    {"new", 2, 2, start_task},
+        {"mutants", 2, 2, list_mutants}, {"verify", 1, SIZE_MAX, verify},
     };
     size_t count = arguments->operand_count;
     for (size_t i = 0; i < COUNT_OF(actions); i++)
@@ -188,7 +204,7 @@ static int run(const Arguments *arguments, Error *error) {
 const Command task_command = {
     .name = "task",
     .summary = "List, show, start or verify tasks",
-    .operands = "list | show TASK | new FOLDER | verify [TASK...]",
+    .operands = "list | show TASK | new FOLDER | mutants TASK | verify [TASK...]",
     .examples = "kassay task show matmul\n"
                 "kassay task new tasks/my_task\n"
                 "kassay task verify tasks/my_task\n"

@@ -11,9 +11,22 @@ import time
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "system"))
-from verdicts import check, labelled, ladder, source_of  # noqa: E402
+from verdicts import HAS_GPU, KERNELS, check, codes, definition_of, labelled, ladder, source_of  # noqa: E402
 
-__all__ = ["Service", "check", "distinct", "labelled", "ladder", "percentile", "serving", "source_of"]
+__all__ = [
+    "HAS_GPU",
+    "KERNELS",
+    "Service",
+    "check",
+    "codes",
+    "definition_of",
+    "distinct",
+    "labelled",
+    "ladder",
+    "percentile",
+    "serving",
+    "source_of",
+]
 
 
 class Service:

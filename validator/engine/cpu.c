@@ -314,6 +314,8 @@ LANE_LOOPS __attribute__((flatten)) static void fill_input(void *context, uint64
         fill_as(*recipe, ELEMENT_F32, VALUES_UNIFORM, offset, bytes, size);
     else if (recipe->type == ELEMENT_F32 && kind == VALUES_INTEGER)
         fill_as(*recipe, ELEMENT_F32, VALUES_INTEGER, offset, bytes, size);
+    else if (recipe->type == ELEMENT_I32 && kind == VALUES_INTEGER)
+        fill_as(*recipe, ELEMENT_I32, VALUES_INTEGER, offset, bytes, size);
     else
         fill_as(*recipe, recipe->type, kind, offset, bytes, size);
 }

@@ -13,7 +13,8 @@ enum {
 
 static const char *const KIND_OPENINGS[] = {
     [VALUES_WIDE] = "wide(",     [VALUES_UNIFORM] = "uniform(", [VALUES_INTEGER] = "integer(",
-    [VALUES_SPIKED] = "spiked(", [VALUES_PEAKED] = "peaked(",   [VALUES_RUNS] = "runs("};
+    [VALUES_SPIKED] = "spiked(", [VALUES_PEAKED] = "peaked(",   [VALUES_RUNS] = "runs(",
+    [VALUES_ENDS] = "ends("};
 
 /* The narrow types get ranges in which products and their sums stay finite. */
 static const Distribution DEFAULT_VALUES[ELEMENT_TYPE_COUNT] = {
@@ -58,7 +59,8 @@ static bool read_values(Arena *arena, Text text, struct PatternValues *values, E
         return true;
     }
     return error_set(
-        error, "values must be \"KIND(LOW, HIGH)\", with wide, uniform, integer, spiked, peaked or runs");
+        error,
+        "values must be \"KIND(LOW, HIGH)\", with wide, uniform, integer, spiked, peaked, runs or ends");
 }
 
 static bool read_pattern(const Definition *definition, const json_t *object, TaskPattern *pattern) {

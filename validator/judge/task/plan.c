@@ -189,6 +189,30 @@ static void require_limit(Planner *planner, size_t size) {
         add_valued(planner, best)->is_required = true;
 }
 
+static bool has_between(const Cases *cases, size_t size, int64_t above, int64_t most) {
+    for (size_t i = 0; i < cases->count; i++)
+        if (cases->items[i].sizes.of[size] > above && cases->items[i].sizes.of[size] <= most)
+            return true;
+    return false;
+}
+
+/* Launchers choose among kernels at powers of two, so the size gets a case between each and the next. */
+static void fill_gaps(Planner *planner, size_t size) {
+    const Task *task = planner->task;
+    Plan *plan = planner->plan;
+    for (int64_t power = 8; power < task->sizes[size].most && planner->pinned->of[size] == 0; power *= 2) {
+        Sizes sizes = task->repeat_sizes;
+        sizes.of[size] = (power / task->sizes[size].multiple_of + 1) * task->sizes[size].multiple_of;
+        Case made;
+        if (sizes.of[size] > 2 * power || has_between(&plan->small, size, power, 2 * power) ||
+            has_between(&plan->large, size, power, 2 * power) || !pin_case(planner, &sizes, 0, &made) ||
+            is_costly(task, &made))
+            continue;
+        made.scale = SCALE_LARGE;
+        *ARENA_PUSH(planner->arena, plan->large.items, plan->large.count) = made;
+    }
+}
+
 static int compare_by_bytes(const void *left, const void *right) {
     double difference = workload_bytes(&((const LargeCase *)left)->chosen.work) -
                         workload_bytes(&((const LargeCase *)right)->chosen.work);
@@ -201,8 +225,10 @@ static void plan_values(Planner *planner) {
         LargeCase *timed = add_valued(planner, &plan->benchmark);
         timed->is_timed = timed->is_required = true;
     }
-    for (size_t size = 0; size < planner->task->size_count; size++)
+    for (size_t size = 0; size < planner->task->size_count; size++) {
         require_limit(planner, size);
+        fill_gaps(planner, size);
+    }
     for (const Case *item = plan->large.items; item < plan->large.items + plan->large.count; item++) {
         LargeCase *large = add_valued(planner, item);
         large->is_vast = !large->is_required && workload_bytes(&item->work) > VAST_BYTES;
