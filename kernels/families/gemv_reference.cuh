@@ -6,7 +6,7 @@
 template <typename Matrix, typename Vector>
 __global__ void multiply_rows(Matrix a, Vector x, Expected *y, int m, int k, Precision precision) {
     int row = warp_index();
-    if (row >= m)
+    if (row >= m || !is_wanted(row))
         return;
     Terms terms = {};
     for (int i = lane_index(); i < k; i += WARP)

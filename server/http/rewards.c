@@ -113,13 +113,17 @@ static Reply place_samples(Rewarding *rewarding) {
     return (Reply){0};
 }
 
+static bool needs_python(const json_t *result) {
+    return text_is(json_get_text(result, "unverified_reason"), "needs_python");
+}
+
 static SampleOutcome outcome_of(const json_t *result, const json_t *verdict) {
     if (!text_is(json_get_text(result, "status"), "done"))
         return SAMPLE_FAULT;
     if (json_get_bool(verdict, "correct", false))
         return SAMPLE_CORRECT;
     /* A response in Python to a CUDA task must not cost the other samples their rewards. */
-    if (text_is(json_get_text(result, "unverified_reason"), "needs_python"))
+    if (needs_python(result))
         return SAMPLE_SHOWS_NOTHING;
     if (!json_is_number(json_object_get(verdict, "reward")))
         return SAMPLE_UNJUDGED;
@@ -135,7 +139,8 @@ static bool grade_sample(Rewarding *rewarding, size_t index, Error *error) {
     Grade *grade = &rewarding->grades[index];
     grade->id = arena_string(&request->arena, json_get_text(result, "id"));
     grade->outcome = outcome_of(result, trainer_verdict(result));
-    grade->reward = json_get_double(trainer_verdict(result), "reward", NAN);
+    /* The server should say that it lacks PyTorch, whatever the policy gives. */
+    grade->reward = needs_python(result) ? NAN : json_get_double(trainer_verdict(result), "reward", NAN);
     grade->setup_fault = trainer_setup_fault(request, record->fields, result);
     if (isnan(grade->reward))
         grade->cause =

@@ -100,6 +100,14 @@ static json_t *with(json_t *result, const char *members) {
     return result;
 }
 
+static void python_for_a_cuda_task_is_no_way_to_a_null(void **state) {
+    (void)state;
+    assert_verdict("{}", with(unverified_for("needs_python"), "{\"problem_kind\": \"cuda\"}"), "unverified",
+                   0);
+    assert_verdict("{}", with(unverified_for("needs_python"), "{\"problem_kind\": \"pytorch\"}"),
+                   "unverified", -1);
+}
+
 static void gold_is_earned_by_evidence(void **state) {
     (void)state;
     const char *sampled = "{\"evidence\": {\"hazards\": {\"extent\": \"sampled\"}}}",
@@ -128,6 +136,7 @@ int main(void) {
         cmocka_unit_test(gold_can_ask_for_a_card_and_a_speed),
         cmocka_unit_test(wrong_kernels_earn_by_how_far_they_got),
         cmocka_unit_test(only_the_responses_own_doing_earns_zero_when_unverified),
+        cmocka_unit_test(python_for_a_cuda_task_is_no_way_to_a_null),
         cmocka_unit_test(gold_is_earned_by_evidence),
         cmocka_unit_test(a_mistaken_policy_is_refused_by_name),
     };

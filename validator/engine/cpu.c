@@ -211,7 +211,7 @@ static RunStatus run_in_full(Cpu *cpu, EngineModule *module, const SimtLaunch *l
 }
 
 static RunStatus run_unwatched(Cpu *cpu, EngineModule *module, SimtLaunch *launch) {
-    SimtSpread spread = {.first_block = random_next(&cpu->random)};
+    SimtSpread spread = {0};
     launch->trusted = true;
     launch->spread = &spread;
     uint64_t before = cpu->call_steps;

@@ -172,6 +172,24 @@ static RunStatus open_candidate(Session *session) {
     return launcher_candidate_new(&session->testbed->engine, &trial->candidate, &session->candidate);
 }
 
+/* A candidate that holds on to memory can leave no room for a case. Now that it is gone, room shows that the
+ * gap is its own doing, which earns no null reward. */
+static void blame_hoarding(Session *session) {
+    Engine *engine = &session->testbed->engine;
+    uint64_t address = 0;
+    if (session->lacking_bytes == 0 ||
+        engine->ops->allocate(engine, session->lacking_bytes, "a case", &address) != RUN_OK || address == 0)
+        return;
+    engine->ops->release(engine, address);
+    for (size_t i = 0; i < session->findings->count; i++) {
+        Finding *finding = &session->findings->items[i];
+        if (finding->gap == GAP_SIZES) {
+            finding->gap = GAP_LIMIT;
+            finding->hint = "Free the device memory that a call allocates.";
+        }
+    }
+}
+
 bool judge(Testbed *testbed, const Trial *trial, Evidence *evidence, Findings *findings, Error *error) {
     *evidence = evidence_none();
     Session session = {
@@ -195,6 +213,7 @@ bool judge(Testbed *testbed, const Trial *trial, Evidence *evidence, Findings *f
         session.candidate->ops->free(session.candidate);
     if (session.problem)
         session.problem->ops->free(session.problem);
+    blame_hoarding(&session);
     testbed->engine.findings = NULL;
     if (session.status == RUN_BROKEN)
         *error = testbed->engine.error;

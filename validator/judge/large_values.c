@@ -16,6 +16,11 @@
 /* No kernel gets through more than this in MOST_STEPS. Tensor cores do four times as much. */
 #define MOST_FLOPS 4e10
 
+static double whole_steps(const LargeCase *large) {
+    return large->is_dear ? MOST_STEPS
+                          : fmin(STREAMING_STEPS + workload_bytes(&large->chosen.work), MOST_STEPS);
+}
+
 static double reference_steps(const LargeCase *large, CallMode mode) {
     if (large->is_required)
         return MOST_STEPS;
@@ -24,9 +29,7 @@ static double reference_steps(const LargeCase *large, CallMode mode) {
 
 static void run_as(Session *session, const LargeCase *large, CallMode mode, CallOutcome *outcome) {
     Testbed *testbed = session->testbed;
-    double whole_steps =
-        large->is_dear ? MOST_STEPS : fmin(STREAMING_STEPS + workload_bytes(&large->chosen.work), MOST_STEPS);
-    testbed->steps_left = (uint64_t)(mode == CALL_PARTIAL ? SAMPLE_STEPS : whole_steps);
+    testbed->steps_left = (uint64_t)(mode == CALL_PARTIAL ? SAMPLE_STEPS : whole_steps(large));
     testbed->reference_steps = (uint64_t)reference_steps(large, mode);
     testbed->is_unwatched = mode == CALL_UNWATCHED;
     call_case(session->problem, session_prepare(session, &large->chosen, (CallOptions){.mode = mode}),
@@ -65,7 +68,12 @@ static bool needs_whole_run(const LargeCase *large, const CallOutcome *sample) {
     return !sample->passed || (large->is_timed && sample->facts.is_uneven);
 }
 
-static bool is_within_reach(const Workload *work) {
+/* A sample that ended tells roughly what the whole would take. */
+static bool is_within_reach(const LargeCase *large, const CallOutcome *sample) {
+    const Workload *work = &large->chosen.work;
+    if (sample->finished &&
+        sample->facts.tally.steps > whole_steps(large) * (sample->facts.is_uneven ? 3 : 1))
+        return false;
     return work->flops <= MOST_FLOPS * (work->tensor_cores ? 4 : 1);
 }
 
@@ -76,7 +84,7 @@ static CallMode decide(Session *session, const LargeCase *large, CallOutcome *ou
         if (!needs_whole_run(large, outcome))
             return CALL_PARTIAL;
         outcome->passed = false;
-        if (!is_within_reach(&large->chosen.work) || !recover(session, outcome))
+        if (!is_within_reach(large, outcome) || !recover(session, outcome))
             return CALL_PARTIAL;
     }
     run_as(session, large, CALL_UNWATCHED, outcome);

@@ -36,16 +36,25 @@ static void note_conduct(Session *session, const Case *chosen, const CallOutcome
 }
 
 /* A wrong case still earns up to half, by its share of right elements, so a near miss outranks garbage. Zeros
- * that happen to be right earn nothing. */
+ * that happen to be right earn nothing, and so less than a slip that kept the output from being seen. */
+static double credit_of(const CallOutcome *outcome) {
+    static const char *const slips[] = {"out_of_bounds", "misaligned", "race", "barrier_divergence",
+                                        "uninitialized_read"};
+    const double credit_of_near_miss = 0.5, credit_of_slip = 0.01;
+    for (size_t i = 0; !outcome->finished && i < COUNT_OF(slips); i++)
+        if (findings_find(&outcome->findings, slips[i]))
+            return credit_of_slip;
+    return (outcome->passed ? 1 : credit_of_near_miss) * outcome->share_right;
+}
+
 static void list_case(Session *session, const Case *chosen, const CallOutcome *outcome) {
-    const double credit_of_near_miss = 0.5;
     Evidence *evidence = session->evidence;
     *ARENA_PUSH(session->arena, evidence->cases, evidence->case_count) = (CaseRecord){
         .sizes = chosen->named_sizes,
         .pattern = chosen->pattern_name,
         .engine = session->testbed->is_gpu ? "gpu" : "cpu",
         .passed = outcome->passed,
-        .credit = (outcome->passed ? 1 : credit_of_near_miss) * outcome->share_right,
+        .credit = credit_of(outcome),
         .max_relative_error = outcome->finished ? outcome->relative_error : NAN,
     };
 }
@@ -65,6 +74,13 @@ static void note_division(Session *session, CallOptions options, const CallOutco
     if (division_is_only_copied(&outcome->division, &outcome->launches))
         share = 0;
     evidence->replaced_share = session->calls <= 2 ? share : fmin(evidence->replaced_share, share);
+}
+
+static void note_lack_of_room(Session *session, const Case *chosen, const CallOutcome *outcome) {
+    const Finding *gap = findings_first_gap(&outcome->findings);
+    double expected_bytes = chosen->work.output_bytes * sizeof(ExpectedElement) / sizeof(float);
+    if (gap && gap->gap == GAP_SIZES && session->trial->task)
+        session->lacking_bytes = (uint64_t)(workload_bytes(&chosen->work) + expected_bytes);
 }
 
 /* A sample that the launcher cannot get through says nothing against it, unless the cause is plain. */
@@ -117,6 +133,7 @@ bool session_call(Session *session, const Case *chosen, CallOptions options, Cal
         return true;
     }
     note_division(session, options, outcome);
+    note_lack_of_room(session, chosen, outcome);
 
     bool is_sampled = options.mode == CALL_SAMPLED;
     if (is_sampled && is_inconclusive_sample(outcome) && outcome->status == RUN_STOPPED)

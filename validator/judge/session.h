@@ -23,6 +23,7 @@ typedef struct {
     RunStatus status; /* Of the last call that did not run to its end. */
     size_t calls;
     int undefined_cases;
+    uint64_t lacking_bytes; /* All that a case of a task needs, for which there was no room. */
     bool ever_launched;
     HostConduct largest; /* Of the largest call whose conduct is known. */
 } Session;

@@ -97,6 +97,12 @@ static json_t *problem_name(const Validation *validation) {
                             : NULL;
 }
 
+static json_t *problem_kind(const Validation *validation) {
+    if (json_get_text(validation->reading, "problem").size > 0)
+        return json_string("pytorch");
+    return validation->task ? json_string("cuda") : NULL;
+}
+
 static json_t *provenance_of(const Validation *validation, const Examination *examination) {
     const Validator *validator = validation->validator;
     json_t *provenance = json_object();
@@ -215,6 +221,7 @@ json_t *validation_result(Validation *validation) {
     put(result, "task", task ? json_from_string(task->name) : NULL);
     put(result, "task_found_by", task ? string_at(validation->reading, "task_found_by") : NULL);
     put(result, "problem", problem_name(validation));
+    put(result, "problem_kind", problem_kind(validation));
     put_verdict(result, &validation->findings, examination);
     put(result, "lane", json_string(validation_has_program(validation) ? "pytorch" : "cuda"));
     put(result, "engine", json_from_string(examination->engine));

@@ -61,9 +61,8 @@ typedef struct {
 
 /* How evenly a launch that runs in full spreads its work. */
 typedef struct {
-    uint64_t first_block; /* Set by the caller: where to start, unless the blocks wait for each other. */
-    /* Of the block that took most. The first to run takes all the work of a kernel whose blocks share it out
-     * as they come, so its steps count for one of the pieces that it took. */
+    /* Of the block that took most. Where blocks draw their work from a counter, those that run first here
+     * take all of it, so a block's steps count for one of the pieces that it drew. */
     uint64_t longest_steps;
     uint64_t longest_sleep_ns; /* Of the block that slept most, unless blocks waited for each other. */
 } SimtSpread;

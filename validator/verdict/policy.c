@@ -220,11 +220,14 @@ static double merit_of(const json_t *reward, const json_t *result, double total)
     return (1 - share) * total + share * speed;
 }
 
-/* A wrong guess at a task that the record did not name is the missing task's doing. */
+/* A wrong guess at a task that the record did not name is the missing task's doing. To answer a CUDA task in
+ * Python is the response's own. */
 static const char *reward_reason(const json_t *result) {
     const char *reason = json_get_string(result, "unverified_reason", "");
-    bool is_task_guessed = text_is(json_get_text(result, "task_found_by"), "inferred");
-    return is_task_guessed && strcmp(reason, "failed_under_guess") == 0 ? "no_task" : reason;
+    if (text_is(json_get_text(result, "task_found_by"), "inferred"))
+        return strcmp(reason, "failed_under_guess") == 0 ? "no_task" : reason;
+    bool is_cuda_task = text_is(json_get_text(result, "problem_kind"), "cuda");
+    return is_cuda_task && strcmp(reason, "needs_python") == 0 ? "unsupported_python" : reason;
 }
 
 static double reward_of(const json_t *reward, const json_t *result, const char *tier, double total) {

@@ -193,8 +193,8 @@ static void explain_geometry(Score *score, const Profile *profile, const LaunchR
         explain(score, "%s has blocks of %.0f threads. Use a multiple of 32.", kernel,
                 extent_volume(launch->block));
     if (geometry.waves < 0.5)
-        explain(score, "%s has %.0f blocks for %.0f SMs. Spread the work over more blocks.", kernel,
-                extent_volume(launch->grid), usable_sms(profile));
+        explain(score, "%s has %.0f working blocks for %.0f SMs. Spread the work over more blocks.", kernel,
+                launch_working_blocks(launch), usable_sms(profile));
     if (geometry.occupancy < 0.3 && geometry.value < 0.9)
         explain(score, "%s fills %.0f%% of an SM's thread slots. Use less shared memory or fewer registers.",
                 kernel, 100 * geometry.occupancy);
@@ -230,7 +230,9 @@ static double add_delays(Score *score, const Profile *profile, double work, doub
         explain(score,
                 "It makes %.0f launches, and waits %.0f times for a result. Give each launch more work.",
                 (double)launches->total, (double)launches->waits);
-    return fmax(time, serial) + sleeping + gaps;
+    /* This score weighs little in the total, so a delay that outlasts the work counts twice. */
+    double delayed = fmax(time, serial) + sleeping + gaps;
+    return delayed * fmax(delayed / (1.5 * time), 1);
 }
 
 /* A sample can miss work, and a card cannot. A time far beyond what the counters account for is held against

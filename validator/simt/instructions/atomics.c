@@ -107,6 +107,7 @@ static void run_atomic(Machine *machine, const Op *op) {
     request_aim(machine, &request, 0, op->offset, op->space);
     request_locate(machine, &request);
     count_request(machine, &request, true);
+    uint64_t changes_before = machine->changes;
     uint8_t old_values[WARP_LANES][WIDEST_ACCESS];
     Mark old_marks[WARP_LANES] = {MARK_CLEAN};
     if (!machine->watches && op->elements == 1 && request.size == sizeof(uint32_t))
@@ -116,7 +117,7 @@ static void run_atomic(Machine *machine, const Op *op) {
             old_marks[lane] = take_turn(machine, &request, lane, old_values[lane]);
     if (!op->result_is_read)
         return;
-    machine->block->tickets += request.global != 0;
+    machine->block->tickets += lane_count(request.global) == 1 && machine->changes != changes_before;
     request_open(&request, op, machine->lanes, request.size, false);
     FOR_EACH_LANE (lane, machine->lanes) {
         request.bytes[lane] = old_values[lane];

@@ -24,8 +24,6 @@ typedef struct {
     Machine machine; /* First, so that it leads back to its grid. */
     SimtCounters *counters;
     uint64_t size, wanted, started; /* Clusters: of the grid, to run, and begun. */
-    uint64_t first;                 /* The cluster that a whole run starts with. */
-    uint64_t first_serial;          /* Of the first block to run. */
     Block *resident;
     uint64_t resident_count;
     Block **current; /* The link to the block whose turn it is. */
@@ -47,7 +45,7 @@ static uint64_t cluster_index(const Grid *grid, uint64_t number) {
     if (grid->wanted == 1)
         return grid->size == 1 ? 0 : grid->machine.launch->only_block / grid->machine.cluster_blocks;
     if (grid->wanted == grid->size)
-        return (out_of_order(number, grid->size) + grid->first) % grid->size;
+        return out_of_order(number, grid->size);
     if (number == 0)
         return 0;
     if (number == grid->wanted - 1)
@@ -84,7 +82,7 @@ bool grid_cancel_cluster(Machine *machine, uint32_t id[3]) {
 }
 
 static void note_spread(const Grid *grid, const Block *block, SimtSpread *spread) {
-    uint64_t pieces = block->serial == grid->first_serial && block->tickets > 0 ? block->tickets : 1;
+    uint64_t pieces = block->tickets > 0 ? block->tickets : 1;
     if (block->steps / pieces > spread->longest_steps)
         spread->longest_steps = block->steps / pieces;
     if (!grid->has_waited && block->counters.sleep_ns > spread->longest_sleep_ns)
@@ -280,10 +278,6 @@ SimtStatus simt_launch(SimtProgram *program, const SimtLaunch *launch, uint64_t 
     machine->launch = launch;
     grid.size = divide_into_clusters(machine);
     grid.wanted = clusters_to_run(machine, grid.size);
-    grid.first_serial = program->memory->blocks + 1;
-    if (launch->spread && grid.size > 0 && launch->kernel->is_defined &&
-        !program_code(program, launch->kernel)->waits_on_memory)
-        grid.first = launch->spread->first_block % grid.size;
     machine->watches = !launch->trusted;
     machine->is_sampled = grid.wanted < grid.size;
     program->memory->launches++;

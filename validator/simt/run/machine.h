@@ -126,7 +126,7 @@ typedef struct {
 typedef struct Block {
     uint64_t serial;
     uint64_t steps;   /* That it has taken. */
-    uint64_t tickets; /* Its atomics in global memory whose results it read. */
+    uint64_t tickets; /* How often one of its threads has drawn a number with a global atomic. */
     uint32_t id[3];
     uint32_t record; /* Its index in the workspace's. */
     Warp *warps[MOST_WARPS];
