@@ -80,6 +80,14 @@ def test_a_product_too_long_to_run_is_decided_in_any_form(matmuls, form):
     assert result["scores"]["total"] > 0.8 * matmuls["PLAIN", "NONE"]["scores"]["total"]
 
 
+def test_blocks_that_draw_long_pieces_of_work_all_count_as_working(kassay):
+    response = source_of("large/matmul.cu", FORM="WORK_STEALING", SHORTCUT="NONE")
+    [result] = check(
+        kassay, [{"task": shrunk("matmul", 1024, 256, 4096), "response": response}], "--engine", "cpu"
+    )
+    assert result["launches"][0]["counters"]["share"] > 0.5
+
+
 @pytest.mark.parametrize("shortcut", SHORTCUTS, ids="-".join)
 def test_a_shortcut_at_the_timed_size_is_found(matmuls, shortcut):
     assert codes(matmuls[shortcut]) == {"wrong_output"}

@@ -77,6 +77,19 @@ double most_stored(const SimtLaunch *launch, const SimtCounters *sample) {
     return blocks * (double)sample->most_block_store_bytes;
 }
 
+/* A block that is dropped, as one is whose work comes from a counter, has not shown that it is idle. */
+static SimtStatus start_block(const Sampling *sampling, uint64_t turn, uint64_t steps) {
+    SimtCounters counted = {0};
+    SimtStatus status = run_block(sampling, turn, steps, &counted);
+    if (status != SIMT_FINISHED || counted.blocks > 0)
+        return status;
+    SimtLaunch launch = *sampling->launch;
+    launch.is_credulous = true;
+    Findings ignored = {.arena = sampling->findings->arena};
+    status = run_block(&(Sampling){sampling->program, &launch, sampling->steps, &ignored}, turn, steps, NULL);
+    return is_sound(status) ? status : SIMT_OUT_OF_STEPS;
+}
+
 /* Grids are often several times too large, with the surplus blocks returning at once. Starting many blocks,
  * and finishing none, finds the share that works. */
 static SimtStatus survey(const Sampling *sampling, LaunchCounters *counted) {
@@ -87,7 +100,7 @@ static SimtStatus survey(const Sampling *sampling, LaunchCounters *counted) {
     for (; turn < SURVEYED_BLOCKS && turn < launch_blocks(sampling->launch); turn++) {
         if (before - *sampling->steps > SURVEY_STEPS || *sampling->steps < idle_steps)
             break;
-        SimtStatus status = run_block(sampling, turn, idle_steps, NULL);
+        SimtStatus status = start_block(sampling, turn, idle_steps);
         if (!is_sound(status))
             return status;
         working += status == SIMT_OUT_OF_STEPS;
