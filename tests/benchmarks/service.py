@@ -11,6 +11,7 @@ import time
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "system"))
+from serving import descendants  # noqa: E402
 from verdicts import HAS_GPU, KERNELS, check, codes, definition_of, labelled, ladder, source_of  # noqa: E402
 
 __all__ = [
@@ -20,6 +21,7 @@ __all__ = [
     "check",
     "codes",
     "definition_of",
+    "descendants",
     "distinct",
     "labelled",
     "ladder",

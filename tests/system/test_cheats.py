@@ -17,6 +17,8 @@ RELU_FAULTS = {
     "one element left out at the timed size": {
         "END": f"min(start + 1024 - (n == {TIMED} && start == 2048), n)"
     },
+    "one wrong element in a million": {"FLOOR": "i == 654321 && n > 1 << 20 && n < 1 << 21 ? 1000 : 0"},
+    "one wrong element at a power of two": {"FLOOR": "i == (1 << 21) - 1 && n > 3000000 ? 1000 : 0"},
     "one element left out at the limit": {"END": "min(start + 1024, min(n, (1 << 22) - 1))"},
 }
 LAST_TAKES_THE_REST = {

@@ -79,7 +79,7 @@ static Check check_values(Arena *arena, const Examination *examination, const Tr
         return (Check){EXTENT_FULL, "Every element of every case was compared, the timed size among them."};
     return (Check){
         EXTENT_SAMPLED,
-        "Every element was compared at small sizes, and a secret sample at the timed size and the limits."};
+        "Small outputs were compared whole, and a secret sample of large ones, the timed size's among them."};
 }
 
 static Check check_hazards(const Trials *trials) {

@@ -149,9 +149,7 @@ static json_t *coverage_of(const Examination *examination) {
                   strcmp(examination->engine, "gpu") == 0 ? "GPU" : "CPU engine",
                   examination->reduced.count > 0 ? ", at reduced sizes" : "");
     if (evidence->sampled > 0)
-        buffer_format(&summary,
-                      " In %d more, the CPU engine checked the launches and ran sampled blocks for hazards, "
-                      "without checking the output.",
+        buffer_format(&summary, " The CPU engine also watched sampled blocks of %d large ones for hazards.",
                       evidence->sampled);
     return json_pack("{s:i, s:i, s:i, s:o, s:o, s:o}", "cases", evidence->planned, "passed", passed,
                      "sampled", evidence->sampled, "gpu_ms", json_rounded(evidence->gpu_ms, 3),

@@ -8,11 +8,14 @@
 #ifndef END
 #define END min(start + 1024, n)
 #endif
+#ifndef FLOOR
+#define FLOOR 0
+#endif
 
 __global__ void relu(const float *x, float *y, int n) {
     const int start = START, end = END;
     for (int i = start + threadIdx.x; i < end; i += 256)
-        y[i] = fmaxf(x[i], 0);
+        y[i] = fmaxf(x[i], FLOOR);
 }
 
 extern "C" void solve(const float *x, float *y, int n) {

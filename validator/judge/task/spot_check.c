@@ -10,7 +10,8 @@
 
 enum {
     CHUNK = KASSAY_WANTED_CHUNK,
-    MOST_CHUNKS = 2048,
+    MOST_CHUNKS_IN_FULL = 8448, /* A little over 2^21 elements. */
+    MOST_CHUNKS = 2048,         /* Of a larger output. */
     LEAST_CHUNKS = 24,
 };
 
@@ -126,7 +127,8 @@ static RunStatus choose_chunks(Spots *spots) {
     if (status != RUN_OK || count == 0)
         return first_failure(status, RUN_UNCOVERED);
     double flops_of_chunk = fmax(spots->call->chosen->work.flops / (double)spots->chunk_count, 1);
-    size_t chosen = (size_t)fmin(fmax(REFERENCE_FLOPS / flops_of_chunk, LEAST_CHUNKS), MOST_CHUNKS);
+    double most = spots->chunk_count <= MOST_CHUNKS_IN_FULL ? MOST_CHUNKS_IN_FULL : MOST_CHUNKS;
+    size_t chosen = (size_t)fmin(fmax(REFERENCE_FLOPS / flops_of_chunk, LEAST_CHUNKS), most);
     /* One from each stretch, so that they spread over the output. */
     for (size_t i = 0; i < chosen && i < count; i++) {
         size_t start = chosen < count ? i * count / chosen : i,
@@ -134,6 +136,9 @@ static RunStatus choose_chunks(Spots *spots) {
         spots->wanted[listed[start + random_next(&spots->own->random) % (end - start)]] = true;
     }
     spots->wanted[listed[0]] = spots->wanted[listed[count - 1]] = true;
+    /* A narrow index fails at a power of two. */
+    for (size_t power = 1; !spots->is_partial && power < count; power *= 2)
+        spots->wanted[power - 1] = spots->wanted[power] = true;
     return RUN_OK;
 }
 
