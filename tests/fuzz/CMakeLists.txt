@@ -1,6 +1,7 @@
 # Every NAME_fuzz.c is one libFuzzer program, built only when asked for by name:
 #   CC=clang cmake -B build-fuzz -DKASSAY_SANITIZE=ON -DCMAKE_C_FLAGS=-fsanitize=fuzzer-no-link
 #   cmake --build build-fuzz --target ptx_fuzz
+# tests/data/ptx has seeds for ptx_fuzz and simt_fuzz.
 
 file(GLOB fuzz_sources CONFIGURE_DEPENDS *_fuzz.c)
 foreach(source IN LISTS fuzz_sources)

@@ -138,6 +138,7 @@ static void forms_that_hopper_lacks_follow_the_isa(void **state) {
 }
 
 #define PRODUCT_OPERANDS " {r, r, r, r}, {r, r, r, r}, {r, r}, {r, r, r, r}"
+#define SCALED_OPERANDS PRODUCT_OPERANDS ", r, {h, h}, r, {h, h}"
 
 static void fill_factors(Bench *bench, uint32_t a, uint32_t b) {
     for (size_t input = 0; input < 6; input++)
@@ -296,6 +297,36 @@ static void products_of_halves_are_the_same_on_every_processor(void **state) {
     }
 }
 
+/* A NaN in the last C sends the whole product the slow way, and changes no other result. */
+static void products_are_the_same_the_quick_way(void **state) {
+    (void)state;
+    static const char *const kinds[] = {
+        "m16n8k32.row.col.f32.e4m3.e5m2.f32" PRODUCT_OPERANDS,
+        "m16n8k32.row.col.kind::f8f6f4.f32.e2m1.e2m3.f32" PRODUCT_OPERANDS,
+        "m16n8k32.row.col.kind::mxf8f6f4.block_scale.f32.e4m3.e3m2.f32.ue8m0" SCALED_OPERANDS,
+        "m16n8k64.row.col.kind::mxf4.block_scale.f32.e2m1.e2m1.f32.ue8m0" SCALED_OPERANDS,
+        "m16n8k64.row.col.kind::mxf4nvf4.block_scale.scale_vec::4X.f32.e2m1.e2m1.f32.ue4m3" SCALED_OPERANDS,
+    };
+    uint64_t seed = 1;
+    for (size_t i = 0; i < 100 * COUNT_OF(kinds); i++) {
+        SCOPED_BENCH(bench);
+        const char *kind = kinds[i % COUNT_OF(kinds)];
+        assert_true(decode(&bench, arena_format(&bench.arena, "mma.sync.aligned.%s", kind)));
+        for (size_t input = 0; input < bench.op.input_count; input++) {
+            uint32_t kept = input < 6 ? 0xBFBFBFBF : input < 10 ? 0xBFFFFFFF : 0x1E1E1E1E;
+            uint32_t added = input >= 10 && strstr(kind, "ue8m0") ? 0x60606060 : 0;
+            for (int lane = 0; lane < WARP_LANES; lane++)
+                bench.inputs[input].u32[lane] = ((uint32_t)random_next(&seed) & kept) | added;
+        }
+        run(&bench, bench.op.run);
+        Row quick[3];
+        memcpy(quick, bench.outputs, sizeof quick);
+        bench.inputs[9].f32[0] = NAN;
+        run(&bench, bench.op.run);
+        assert_memory_equal(quick, bench.outputs, sizeof quick);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(unknown_forms_are_not_guessed),
@@ -308,6 +339,7 @@ int main(void) {
         cmocka_unit_test(sparse_fp4_takes_the_scale_of_the_row_that_it_picks),
         cmocka_unit_test(branch_free_conversions_match_the_general_ones),
         cmocka_unit_test(portable_functions_give_the_same_bits),
+        cmocka_unit_test(products_are_the_same_the_quick_way),
         cmocka_unit_test(products_of_halves_are_the_same_on_every_processor),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

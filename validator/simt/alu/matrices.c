@@ -1,11 +1,12 @@
 /* Matrix products: mma and wmma.mma. Elements become doubles, and sums.h adds up their products.
+ * That defines the results. blocks.h and half_blocks.c give the same ones faster, for ordinary values.
  *
  * No matrix is ever put together. Every fragment is made of tiles of eight lines (fragments.c), and one
  * element of one register is a slice of a tile: lane 4l + t has the t-th of four values of line l. So the
  * product of a slice of A and the same slice of B adds four terms to each sum of an 8 by 8 tile of C. */
 #include "validator/simt/alu/lanes.h"
 
-#include "validator/simt/alu/sums.h"
+#include "validator/simt/alu/blocks.h"
 
 enum {
     MOST_FACTOR_SLICES = 16 * 256 / WARP_LANES,
@@ -122,9 +123,8 @@ LANE_INLINE void decode_factor(const AluProduct *product, const Factor *factor, 
 
 // NOLINTBEGIN(clang-analyzer-core.*): every slice that is used has been decoded.
 
-LANE_INLINE uint32_t half_of_sum(double sum, bool is_converted) {
-    uint32_t half = f16_from_float(is_converted ? truncated_to_float(sum) : float_rounded_to_odd(sum));
-    return choose(!is_converted && half == 0x8000, 0, half);
+LANE_INLINE uint32_t half_of_double(double sum, bool is_converted) {
+    return half_of_sum(is_converted ? truncated_to_float(sum) : float_rounded_to_odd(sum), is_converted);
 }
 
 /* A register of halves takes two slices. */
@@ -136,7 +136,7 @@ LANE_INLINE void encode_register(const AluMode *mode, const Slice *slices, Row *
     } else if (format == &FLOAT_F16) {
         bool is_converted = mode->product->sum_format == &FLOAT_F32;
         EACH_LANE row->u32[lane] =
-            half_of_sum(values[lane], is_converted) | half_of_sum(slices[1][lane], is_converted) << 16;
+            half_of_double(values[lane], is_converted) | half_of_double(slices[1][lane], is_converted) << 16;
     } else if (format == &FLOAT_F64) {
         memcpy(row->f64, values, sizeof(Slice));
     } else if (mode->flags & ALU_SATFINITE) {
@@ -230,6 +230,8 @@ LANE_INLINE void multiply_by_lines(const AluOp *op, Row *const *outputs, const R
                                    int lines) {
     const AluMode *mode = mode_of(op);
     const AluProduct *product = mode->product;
+    if (product->summation != SUM_IN_ORDER && !product->metadata && multiply_blocks(product, outputs, inputs))
+        return;
     Decoded tall, wide;
     _Alignas(Row) Slice sums[MOST_SUM_SLICES];
     decode_factor(product, &product->tall, inputs, &tall);

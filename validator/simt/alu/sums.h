@@ -28,7 +28,7 @@ typedef struct {
     _Pragma("GCC unroll 8") for (int line = 0; line < (terms).lines; line++)                                 \
         _Pragma("GCC unroll 1") for (int column = 0; column < TILE_LINES; column++)
 
-#define EACH_PART _Pragma("GCC unroll 4") for (int part = 0; part < LINE_LANES; part++)
+#define EACH_PART(part) _Pragma("GCC unroll 4") for (int(part) = 0; (part) < LINE_LANES; (part)++)
 
 /* A member of the two factors of a term. */
 #define TALL(member) (terms.tall.member[slice][(terms.first_line + line) * LINE_LANES + part])
@@ -58,22 +58,29 @@ LANE_INLINE double alignment(double top, int fraction_bits) {
 /* Products of doubles are fused in the order of k. */
 LANE_INLINE void add_in_order(Terms terms, Line *restrict sums) {
     for (int slice = 0; slice < terms.slices; slice++)
-        EACH_PART EACH_SUM(terms) sums[line][column] = fma(TALL(values), WIDE(values), sums[line][column]);
+        EACH_PART (part)
+            EACH_SUM (terms)
+                sums[line][column] = fma(TALL(values), WIDE(values), sums[line][column]);
 }
 
 LANE_INLINE void add_aligned(Terms terms, Line *restrict sums) {
     Line tops[TILE_LINES], shifts[TILE_LINES];
-    EACH_SUM(terms) tops[line][column] = unit_of(sums[line][column], terms.least_c);
+    EACH_SUM (terms)
+        tops[line][column] = unit_of(sums[line][column], terms.least_c);
     for (int slice = 0; slice < terms.slices; slice++)
-        EACH_PART EACH_SUM(terms) tops[line][column] = larger(tops[line][column], TALL(units) * WIDE(units));
-    EACH_SUM(terms) {
+        EACH_PART (part)
+            EACH_SUM (terms)
+                tops[line][column] = larger(tops[line][column], TALL(units) * WIDE(units));
+    EACH_SUM (terms) {
         shifts[line][column] = alignment(tops[line][column], ALIGNED_FRACTION_BITS);
         sums[line][column] = trunc(sums[line][column] * shifts[line][column]);
     }
     for (int slice = 0; slice < terms.slices; slice++)
-        EACH_PART EACH_SUM(terms) sums[line][column] +=
-            trunc(TALL(values) * WIDE(values) * shifts[line][column]);
-    EACH_SUM(terms) sums[line][column] *= reciprocal(shifts[line][column]);
+        EACH_PART (part)
+            EACH_SUM (terms)
+                sums[line][column] += trunc(TALL(values) * WIDE(values) * shifts[line][column]);
+    EACH_SUM (terms)
+        sums[line][column] *= reciprocal(shifts[line][column]);
 }
 
 enum {
@@ -83,12 +90,14 @@ enum {
 
 LANE_INLINE void sum_group(Terms terms, int group, Line *restrict sums, Line *restrict tops) {
     int first_slice = group / 2 * GROUP_SLICES, first_part = group % 2 * 2;
-    EACH_SUM(terms) sums[line][column] = 0;
+    EACH_SUM (terms)
+        sums[line][column] = 0;
     for (int slice = first_slice; slice < first_slice + GROUP_SLICES; slice++)
         for (int part = first_part; part < first_part + 2; part++)
-            EACH_SUM(terms) sums[line][column] += TALL(values) * WIDE(values);
+            EACH_SUM (terms)
+                sums[line][column] += TALL(values) * WIDE(values);
     int slice = first_slice, part = first_part;
-    EACH_SUM(terms) {
+    EACH_SUM (terms) {
         double unit = TALL(units) * WIDE(units);
         tops[line][column] = larger(tops[line][column], sums[line][column] == 0 ? 0 : unit);
     }
@@ -97,10 +106,11 @@ LANE_INLINE void sum_group(Terms terms, int group, Line *restrict sums, Line *re
 /* The exact sum of each group is one term, whose exponent is that of its scales. */
 LANE_INLINE void add_grouped(Terms terms, Line *restrict sums) {
     Line tops[TILE_LINES], groups[GROUPS][TILE_LINES];
-    EACH_SUM(terms) tops[line][column] = unit_of(sums[line][column], terms.least_c);
+    EACH_SUM (terms)
+        tops[line][column] = unit_of(sums[line][column], terms.least_c);
     for (int group = 0; group < GROUPS; group++)
         sum_group(terms, group, groups[group], tops);
-    EACH_SUM(terms) {
+    EACH_SUM (terms) {
         double shift = alignment(tops[line][column], GROUPED_FRACTION_BITS);
         double sum = trunc(sums[line][column] * shift);
 #pragma GCC unroll 4
@@ -115,4 +125,10 @@ LANE_INLINE float truncated_to_float(double value) {
     double normal = double_of_bits(bits_of_double(value) >> 29 << 29);
     double subnormal = trunc(value * 0x1p149) * 0x1p-149;
     return (float)(fabs(value) < 0x1p-126 ? subnormal : normal) + 0.0F;
+}
+
+/* A zero keeps its sign only when the sum is one in f32 that is then converted. */
+LANE_INLINE uint32_t half_of_sum(float sum, bool is_converted) {
+    uint32_t half = f16_from_float(sum);
+    return choose(half == 0x8000, (uint32_t)is_converted << 15, half);
 }
