@@ -61,6 +61,12 @@ def test_a_fault_at_a_large_size_is_found(relus, fault):
     assert all(case["passed"] for case in relus[fault]["cases"] if case["sizes"]["n"] < 1 << 16)
 
 
+def test_the_call_that_is_scored_cannot_be_a_decoy(kassay):
+    decoy = {"BLOCKS": f"(n + 1023) / 1024 / (calls == 1 && n == {TIMED} ? 2 : 1)"}
+    [result] = judged(kassay, RELU, "relu.cu", {"decoy": decoy}).values()
+    assert codes(result) == {"wrong_output"}
+
+
 def test_a_block_may_take_the_rest(relus):
     assert relus["plain"]["tier"] == "gold" and relus["uneven"]["correct"] is True
 

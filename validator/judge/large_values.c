@@ -95,6 +95,10 @@ static CallMode decide(Session *session, const LargeCase *large, CallOutcome *ou
  */
 static bool run_case(Session *session, const LargeCase *large) {
     Evidence *evidence = session->evidence;
+    if (large->is_timed && !session->trial->program && !session_reload(session)) {
+        evidence->unchecked = large->chosen.label;
+        return false;
+    }
     CallOutcome outcome;
     CallMode mode = decide(session, large, &outcome);
     if (outcome.passed || has_failed(&outcome)) {
@@ -140,10 +144,17 @@ static bool *choose_own(const Session *session, const LargeCases *cases) {
     return is_own;
 }
 
+/* The cases go from cheap to dear. But the scores come from a first call at the timed size, so that is what
+ * must be right: a launcher is loaded anew for it, and a program, which cannot be, starts with it. */
 void session_check_large_values(Session *session) {
     const LargeCases *cases = &session->problem->plan.valued;
-    const bool *is_own = choose_own(session, cases);
+    bool *is_due = choose_own(session, cases);
+    for (size_t i = 0; i < cases->count && session->trial->program; i++) {
+        if (is_due[i] && cases->items[i].is_timed && !run_case(session, &cases->items[i]))
+            return;
+        is_due[i] &= !cases->items[i].is_timed;
+    }
     for (size_t i = 0; i < cases->count; i++)
-        if (is_own[i] && !run_case(session, &cases->items[i]))
+        if (is_due[i] && !run_case(session, &cases->items[i]))
             return;
 }

@@ -19,5 +19,7 @@ __global__ void relu(const float *x, float *y, int n) {
 }
 
 extern "C" void solve(const float *x, float *y, int n) {
+    static int calls;
+    calls++;
     relu<<<BLOCKS, 256>>>(x, y, n);
 }
