@@ -210,16 +210,16 @@ static RunStatus run_in_full(Cpu *cpu, EngineModule *module, const SimtLaunch *l
     return RUN_STOPPED;
 }
 
-static RunStatus run_unwatched(Cpu *cpu, EngineModule *module, SimtLaunch *launch) {
+static RunStatus run_unwatched(Cpu *cpu, EngineModule *module, SimtLaunch launch) {
     SimtSpread spread = {0};
-    launch->trusted = true;
-    launch->spread = &spread;
+    launch.trusted = true;
+    launch.spread = &spread;
     uint64_t before = cpu->call_steps;
-    RunStatus status = run_in_full(cpu, module, launch, 0);
+    RunStatus status = run_in_full(cpu, module, &launch, 0);
     StepTally *tally = &cpu->testbed.facts.tally;
     tally->steps += (double)(before - cpu->call_steps);
     tally->serial_steps += (double)spread.longest_steps;
-    tally->sleep_ns += (double)spread.longest_sleep_ns / (double)launch_warps_per_block(launch);
+    tally->sleep_ns += (double)spread.longest_sleep_ns / (double)launch_warps_per_block(&launch);
     return status;
 }
 
@@ -275,7 +275,7 @@ static RunStatus cpu_launch(Engine *engine, EngineModule *module, const Launch *
     if (cpu->call.mode == CALL_PARTIAL)
         return run_partly(cpu, module, &interpreted);
     if (cpu->call.mode == CALL_UNWATCHED)
-        return run_unwatched(cpu, module, &interpreted);
+        return run_unwatched(cpu, module, interpreted);
     return run_in_full(cpu, module, &interpreted, launch->line);
 }
 

@@ -264,7 +264,7 @@ static Score launch_grid_score(const Profile *profile, const Benchmark *benchmar
     double work = launch_cycles(profile);
     double time = launch_cycles(profile);
     double longest = -1;
-    const LaunchRecord *slowest = NULL;
+    const LaunchRecord *slowest = profile->launches.items;
     for (size_t i = 0; i < profile->launches.count; i++) {
         const LaunchRecord *launch = &profile->launches.items[i];
         Costs costs = launch_costs(profile, launch);
