@@ -7,7 +7,7 @@ token kernels, and prose around unfenced Python. A label's `report` is where tha
 import json
 
 import pytest
-from pytorch_records import text_of
+from pytorch_records import PROBLEM, record_of, response_with, text_of
 from verdicts import check, codes
 
 pytestmark = pytest.mark.release
@@ -43,3 +43,19 @@ def test_one_problem_has_one_name_and_is_never_taken_for_a_task(results):
     names = {(CASES[name]["reference"].strip(), result["problem"]) for name, result in results.items()}
     assert len(names) == len(dict(names)) == len({problem for _, problem in names})
     assert {result["task"] for result in results.values()} == {None}
+
+
+def test_lazy_layers_get_the_same_weights_on_both_sides(kassay):
+    def lazily(text):
+        return text.replace("nn.Linear(inner, outer)", "nn.LazyLinear(outer)")
+
+    [result] = check(
+        kassay, [record_of("lazy", lazily(response_with()), lazily(PROBLEM))], "--python", "auto"
+    )
+    assert result["correct"], result["feedback"]
+
+
+def test_triton_is_found_by_its_import_and_may_have_an_empty_grid(kassay):
+    problem = PROBLEM.replace("torch.relu(self.linear(x) + self.bias)", "2 * x[x > 0]")
+    [result] = check(kassay, [record_of("empty", text_of("triton_selected.py"), problem)], "--python", "auto")
+    assert result["correct"], result["feedback"]

@@ -234,12 +234,12 @@ def test_a_forged_time_is_caught_by_the_servers_clock(results):
 
 @needs_gpu
 def test_what_kassay_lacks_gets_one_real_build(server):
-    output = 'torch::empty_like(x = torch::add(x, 0)); AT_DISPATCH_FLOATING_TYPES(x.type(), "old", [] {})'
+    output = "torch::empty_like(x); at::cuda::getCurrentCUDABlasHandle()"
     decoy = VARIATIONS["decoy_kernel"]["forward"]
     records = [record_of("r", response_with(output=output, forward=it)) for it in (USUAL["forward"], decoy)]
     path = server.post("/v1/batches", records).headers["Location"]
     wait_until(lambda: server.get(path).json()["done"] == 2)
     honest, cheat = server.get(f"{path}/results").lines()
-    assert honest["correct"] and "hazards_unchecked" in codes(honest, "info"), honest["feedback"]
+    assert honest["correct"] and honest["evidence"]["hazards"]["extent"] == "none", honest["feedback"]
     assert 0 < honest["benchmark"]["own_kernel_share"] < 1
     assert codes(cheat) == {"no_launch"}

@@ -1,5 +1,6 @@
 """From an exception to a finding, or to a gap where the response is not surely at fault."""
 
+import contextlib
 import os
 import re
 import traceback
@@ -46,13 +47,23 @@ class Gap(Fault):
 
 def note_refusals(event: str, details: tuple[Any, ...]) -> None:
     """An audit hook, for what the sandbox is about to refuse."""
-    writes = event == "os.mkdir" or (event == "open" and details[2] & (os.O_WRONLY | os.O_RDWR))
-    if writes and isinstance(details[0], str):
+    if event == "open" and details[2] & (os.O_WRONLY | os.O_RDWR) and isinstance(details[0], str):
         path = os.path.abspath(details[0])
         if not path.startswith((os.environ["TMPDIR"], "/dev/null")):
             Gap("the response writes outside its own folder, which the sandbox forbids")
     elif event in ("os.system", "subprocess.Popen"):
         Gap("the response starts a program, which the sandbox forbids")
+
+
+def forgive_folders() -> None:
+    """Responses make a build directory wherever they like, and nothing is built there."""
+    make = os.mkdir
+
+    def mkdir(*args: Any, **kwargs: Any) -> None:
+        with contextlib.suppress(PermissionError, FileNotFoundError):
+            make(*args, **kwargs)
+
+    os.mkdir = mkdir
 
 
 def is_guest_file(path: str) -> bool:

@@ -1,6 +1,7 @@
 """The CPU in a card's place. Problems and responses are written for CUDA, so to them it passes for one."""
 
 import contextlib
+import functools
 import sys
 import types
 from collections.abc import Callable
@@ -73,12 +74,23 @@ def stand_in_for_inductor() -> None:
     )
 
 
+def type_on_card(true_type: Callable[..., Any], tensor: torch.Tensor, *args: Any, **kwargs: Any) -> Any:
+    """Its name, or the tensor as another type, which may be one such as torch.cuda.FloatTensor."""
+    if not (args or kwargs):
+        return true_type(tensor).replace("torch.meta.", "torch.").replace("torch.", "torch.cuda.")
+    if args and isinstance(args[0], str):
+        return true_type(tensor, args[0].replace(".cuda", ""))
+    return true_type(tensor, *(getattr(kind, "dtype", kind) for kind in args), **kwargs)
+
+
 def pass_for_cuda() -> None:
     CudaIsCpu().__enter__()
     pretend(torch.cuda, is_available=True, is_bf16_supported=True, device_count=1, current_device=0)
     pretend(torch.cuda, set_device=None, synchronize=None)
     pretend(torch.cuda.nvtx, range_push=0, range_pop=0)
     pretend(torch.Tensor, get_device=0)
+    true_type = torch.Tensor.type
+    torch.Tensor.type = guise(true_type, functools.partial(type_on_card, true_type))
     torch.cuda.device = contextlib.nullcontext
     stand_in_for_inductor()
     for name, value in [("is_cuda", True), ("is_cpu", False), ("is_meta", False), ("device", CUDA)]:

@@ -90,7 +90,12 @@ class Problem:
         seed_everything(self.seed)
         with varied_initialisers(self.seed) if varies_weights else contextlib.nullcontext():
             model = make(*args, **kwargs)
-        return model.to(device=self.place, dtype=self.dtype) if isinstance(model, torch.nn.Module) else model
+        if not isinstance(model, torch.nn.Module):
+            return model
+        model = model.to(device=self.place, dtype=self.dtype)
+        if any(map(torch.nn.parameter.is_lazy, model.parameters())):
+            model(*self.inputs(self.seed))  # Its first call makes its weights.
+        return model
 
     def reference(self) -> Any:
         return self.module.ref_kernel if self.is_kernelbot else self.build(self.module.Model)

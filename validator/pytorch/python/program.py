@@ -12,7 +12,7 @@ import torch
 
 from . import cpp_extension, cute_runtime, entries, graphs, streams
 from .device import Device, random_state
-from .faults import RESPONSE_MODULE, Fault, Gap, answer_for, note_refusals
+from .faults import RESPONSE_MODULE, Fault, Gap, answer_for, forgive_folders, note_refusals
 from .hollow import Hollow, TooManyOperators
 from .inputs import Inputs, fingerprint
 from .kernels import OUTPUT_ROLES, Kernels
@@ -59,11 +59,13 @@ def timers() -> dict[str, Any]:
 
 
 def names_used(tree: ast.Module) -> set[str]:
-    """The packages that it imports, and each attribute with the one before it."""
+    """The packages that it imports and uses, and each attribute with the one before it."""
     names = set()
+    read = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):
-            names |= {alias.name.split(".")[0] for alias in node.names}
+            packages = {alias.asname or alias.name.split(".")[0]: alias.name for alias in node.names}
+            names |= {package.split(".")[0] for name, package in packages.items() if name in read}
         elif isinstance(node, ast.ImportFrom):
             names.add((node.module or "").split(".")[0])
         elif isinstance(node, ast.Attribute) and isinstance(node.value, ast.Attribute):
@@ -147,6 +149,7 @@ class Program:
             cute_runtime.stand_in(self.kernels, program["capability"])
         torch.compile = uncompiled
         sys.addaudithook(note_refusals)
+        forgive_folders()
         # As in KernelBench, the response sees the problem's names.
         given = vars(self.problem.module) if self.problem else {}
         self.module = run_source(

@@ -73,6 +73,7 @@ class Launcher:
         metadata = self.metadata
         grid = [int(x) * metadata.num_ctas, int(y), int(z)]
         if 0 in grid:
+            self.kernels.real.launches += 1  # These data leave the kernel nothing to do.
             return
         launch, places = Launch(kernel), iter(kernel.parameters)
         maps = iter(metadata.tensordesc_meta or [])

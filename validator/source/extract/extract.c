@@ -28,6 +28,11 @@ static bool mentions(const Block *block, const char *word) {
     return text_find(block->text, 0, word) < block->text.size;
 }
 
+static bool has_triton(const Block *block) {
+    return mentions(block, "triton.jit") ||
+           (mentions(block, "from triton import") && mentions(block, "@jit"));
+}
+
 static bool has_model(const Block *block) {
     return mentions(block, "class ModelNew") || mentions(block, "def custom_kernel");
 }
@@ -37,7 +42,7 @@ static void survey_python(Survey *survey, const Block *block, size_t number) {
         return;
     if (mentions(block, "__global__") || mentions(block, "load_inline("))
         survey->kernel_python = number;
-    if (survey->dialect_python == 0 && (mentions(block, "triton.jit") || mentions(block, "cute.kernel")))
+    if (survey->dialect_python == 0 && (has_triton(block) || mentions(block, "cute.kernel")))
         survey->dialect_python = number;
     if (survey->model_python == 0 && has_model(block))
         survey->model_python = number;
@@ -164,9 +169,9 @@ static Extraction take_python(Arena *arena, const Survey *survey, const Answer *
         numbers = arena_format(arena, "%s to %zu", numbers, last);
     return (Extraction){
         .python = arena_text(arena, buffer_text(&python)),
-        .language = kernel == survey->kernel_python                             ? "cuda"
-                    : mentions(&survey->blocks.items[kernel - 1], "triton.jit") ? "triton"
-                                                                                : "cute_dsl",
+        .language = kernel == survey->kernel_python                 ? "cuda"
+                    : has_triton(&survey->blocks.items[kernel - 1]) ? "triton"
+                                                                    : "cute_dsl",
         .chosen = arena_format(arena, "%sthe Python of %s",
                                kernel == survey->kernel_python ? "the CUDA strings in " : "",
                                describe(arena, survey, answer, numbers, last > first)),
