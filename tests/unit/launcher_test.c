@@ -250,11 +250,6 @@ static void serve_at_random(Launcher *launcher, const Service *table, uint64_t p
 /* Host code can declare any served function itself. The sanitizers are this test's main judge. */
 static void survives_any_arguments_and_releases_everything(void **state) {
     (void)state;
-    const Service *const tables[] = {
-        library_services,     device_services, allocation_services, transfer_services,
-        stream_services,      kernel_services, tensor_services,     tensor_view_services,
-        tensor_copy_services, launch_services, tensor_map_services,
-    };
     static const int64_t lists[] = {2, 3, 1, 0, -1, 4, INT64_MAX, INT64_MIN, 1L << 36, 0x732A2E2A25};
     Run run;
     run_start(&run, &runtime);
@@ -276,7 +271,7 @@ static void survives_any_arguments_and_releases_everything(void **state) {
             pool[i] = tensor_publish(launcher, &made);
         }
         for (int i = 0; i < SERVED_IN_EACH_CALL; i++)
-            serve_at_random(launcher, tables[random_next(&seed) % COUNT_OF(tables)], pool, &seed);
+            serve_at_random(launcher, service_tables[random_next(&seed) % service_table_count], pool, &seed);
         finish_stream(launcher, EVERY_STREAM);
         flush_managed_memory(launcher);
         assert_int_equal(launcher_end_call(launcher), RUN_OK);

@@ -147,6 +147,9 @@ struct Launcher {
 
 /* services.c */
 
+extern const Service *const service_tables[];
+extern const size_t service_table_count;
+
 BoundService bind_service(Arena *arena, const char *symbol);
 Arguments arguments_of(const Text *bytes, size_t count);
 

@@ -3,15 +3,17 @@
 
 #include "validator/launcher/runtime.h"
 
+const Service *const service_tables[] = {
+    launch_services, device_services,   allocation_services, transfer_services,    kernel_services,
+    stream_services, library_services,  tensor_services,     tensor_view_services, tensor_copy_services,
+    python_services, operator_services, tensor_map_services, native_services,      graph_services,
+    volume_services, driver_services,   texture_services,
+};
+const size_t service_table_count = COUNT_OF(service_tables);
+
 static const Service *find_service(const char *name) {
-    static const Service *const tables[] = {
-        launch_services, device_services,   allocation_services, transfer_services,    kernel_services,
-        stream_services, library_services,  tensor_services,     tensor_view_services, tensor_copy_services,
-        python_services, operator_services, tensor_map_services, native_services,      graph_services,
-        volume_services, driver_services,   texture_services,
-    };
-    for (size_t i = 0; i < COUNT_OF(tables); i++)
-        for (const Service *service = tables[i]; service->name; service++)
+    for (size_t i = 0; i < service_table_count; i++)
+        for (const Service *service = service_tables[i]; service->name; service++)
             if (strcmp(service->name, name) == 0)
                 return service;
     return NULL;
