@@ -78,6 +78,7 @@ static HostEnding enter(Launcher *launcher, const KassayArgument *arguments, siz
     launcher->line = 0;
     if (!own->is_started) {
         HostEnding ending = serve_until_idle(launcher);
+        own->link.is_broken |= ending != HOST_RETURNED; /* Its globals cannot be initialised twice. */
         if (ending != HOST_RETURNED)
             return ending;
         own->is_started = true;
