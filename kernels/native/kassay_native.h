@@ -8,7 +8,7 @@
 
 enum {
     KASSAY_SOCKET = 3,
-    KASSAY_CALL_ARGUMENTS = 16,
+    KASSAY_CALL_ARGUMENTS = 24,
     KASSAY_ARGUMENT_BYTES = 32,
     KASSAY_PIECE_BYTES = 1 << 16, /* The most that one order reads or writes. */
 };

@@ -4,6 +4,7 @@
 #include <cuda_runtime_api.h>
 
 #include "aten/services.h"
+#include "blas.h"
 #include "forward.h"
 #include "kassay_host.h"
 

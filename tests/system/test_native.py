@@ -4,12 +4,15 @@ import os
 import re
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
+from pytorch_records import PROBLEM
 from verdicts import DATA, check, codes, labelled, record_of, source_of
 
 pytestmark = pytest.mark.release
 
+TOOLKIT = Path(shutil.which("nvcc") or DATA.parents[1] / ".toolkit/bin/nvcc").resolve().parents[1]
 # NVRTC has no statement expressions.
 ONLY_NVCC = "static inline int only_nvcc() { return ({ 1; }); }\n"
 PROBES = [
@@ -185,10 +188,26 @@ def test_an_extension_fails_as_load_inline_would(extensions, name, code, words):
     assert codes(extensions[name]) == {code} and words in extensions[name]["feedback"]
 
 
+needs_cublas = pytest.mark.skipif(not (TOOLKIT / "include/cublas_v2.h").exists(), reason="no cuBLAS headers")
+
+
+@needs_cublas
+def test_a_kernel_beside_cublas_is_judged_for_its_share(kassay, engine):
+    template = (DATA / "native/blas.txt").read_text()
+    records = [
+        {"reference": PROBLEM, "response": template.replace("TRANSPOSES", it)} for it in ("True", "False")
+    ]
+    sizes = {"m": 24, "n": 40, "k": 300}
+    records.append({"task": "matmul", "sizes": sizes, "response": source_of("native/blas_matmul.cu")})
+    fused, wrong, scaled = check(kassay, records, "--engine", engine, "--python", "auto")
+    assert fused["correct"] and fused["evidence"]["hazards"]["extent"] == "full", fused["feedback"]
+    assert 0 < fused["replaced_share"] < 0.9 and codes(wrong) == {"wrong_output"}
+    assert scaled["correct"] and "little_work" in codes(scaled, "warning"), scaled["feedback"]
+
+
 def test_without_nvcc_the_reward_is_null(kassay, tmp_path):
-    root = os.path.dirname(os.path.dirname(os.path.realpath(shutil.which("nvcc") or ".toolkit/bin/nvcc")))
-    for part in {"bin", "include", "lib", "lib64", "targets"} & set(os.listdir(root)):
-        (tmp_path / part).symlink_to(f"{root}/{part}")
+    for part in {"bin", "include", "lib", "lib64", "targets"} & set(os.listdir(TOOLKIT)):
+        (tmp_path / part).symlink_to(TOOLKIT / part)
     [result] = check(
         kassay, [{"task": "relu", "response": source_of("native/runtime.cu")}], "--cuda", tmp_path
     )

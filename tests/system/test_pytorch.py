@@ -234,7 +234,7 @@ def test_a_forged_time_is_caught_by_the_servers_clock(results):
 
 @needs_gpu
 def test_what_kassay_lacks_gets_one_real_build(server):
-    output = "torch::empty_like(x); at::cuda::getCurrentCUDABlasHandle()"
+    output = "torch::empty_like(x); x.is_vulkan()"
     decoy = VARIATIONS["decoy_kernel"]["forward"]
     records = [record_of("r", response_with(output=output, forward=it)) for it in (USUAL["forward"], decoy)]
     path = server.post("/v1/batches", records).headers["Location"]

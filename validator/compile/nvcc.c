@@ -71,6 +71,8 @@ static Text main_file(const Job *job) {
     const Unit *unit = job->unit;
     SCOPED_BUFFER(text);
     buffer_append_string(&text, "#include <prelude.h>\n");
+    if (text_find(unit->source, 0, "cublas") < unit->source.size)
+        buffer_append_string(&text, "#define KASSAY_NAMES_CUBLAS\n");
     if (unit->is_inline || (unit->is_extension && !names_torch_header(job)))
         buffer_append_string(&text, "#include <extension.h>\n");
     if (unit->is_extension)

@@ -119,15 +119,34 @@ bool operator_copy(Launcher *launcher, const KassayTensor *to, const KassayTenso
     return run_operator(marshal, arguments);
 }
 
+/* False has ended the call. */
+static bool begin_operator(Launcher *launcher, const char *name) {
+    if (!operators_are_served(launcher))
+        return stop_unsupported(launcher, GAP_PYTORCH, "%s takes PyTorch", name);
+    return tensor_begin_work(launcher, true, name);
+}
+
+void operator_multiply(Launcher *launcher, const KassayTensor *c, const KassayTensor *a,
+                       const KassayTensor *b, double beta, double alpha) {
+    if (!begin_operator(launcher, launcher->api))
+        return;
+    Marshal *marshal = &(Marshal){launcher, .asked = {"baddbmm_", .tensors = json_array()}};
+    json_t *arguments = json_array();
+    const KassayTensor *tensors[] = {c, a, b};
+    for (size_t i = 0; i < COUNT_OF(tensors); i++)
+        json_array_append_new(arguments, encode_tensor(marshal, *tensors[i]));
+    json_array_append_new(arguments, number_to_json(&(KassayValue){KASSAY_VALUE_REAL, .real = beta}));
+    json_array_append_new(arguments, number_to_json(&(KassayValue){KASSAY_VALUE_REAL, .real = alpha}));
+    run_operator(marshal, arguments);
+}
+
 /* (name, arguments, their count, room for the results' handles, its length). Gives the number of results. */
 static uint64_t serve_operator(Launcher *launcher, const Arguments *arguments) {
     const uint64_t *at = arguments->at;
     char name[LONGEST_WORD];
     if (!host_string(launcher, at[0], name, sizeof name))
         return 0;
-    if (!operators_are_served(launcher))
-        return stop_unsupported(launcher, GAP_PYTORCH, "ATen's operator %s takes PyTorch", name);
-    if (!tensor_begin_work(launcher, true, "ATen's operator"))
+    if (!begin_operator(launcher, arena_format(&launcher->call.arena, "ATen's operator %s", name)))
         return 0;
     Marshal *marshal = &(Marshal){launcher, .asked = {name, .tensors = json_array()}};
     if (!run_operator(marshal, encode_list(marshal, at[1], at[2], 0)))

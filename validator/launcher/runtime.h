@@ -11,7 +11,7 @@
 #include "validator/simt/simt.h"
 
 enum {
-    MOST_CALL_ARGUMENTS = 12,
+    MOST_CALL_ARGUMENTS = 24,
     MOST_OPEN_LAUNCHES = 8,
     LONGEST_QUOTE = 300,
     PARAMETER_BUFFER_BYTES = 32768,
@@ -38,7 +38,7 @@ typedef struct {
 extern const Service library_services[], device_services[], allocation_services[], transfer_services[],
     stream_services[], kernel_services[], launch_services[], tensor_services[], tensor_view_services[],
     tensor_copy_services[], python_services[], operator_services[], tensor_map_services[], native_services[],
-    graph_services[], volume_services[], driver_services[], texture_services[];
+    graph_services[], volume_services[], driver_services[], texture_services[], blas_services[];
 
 typedef struct {
     const char *name; /* As host code spelled it. */

@@ -7,7 +7,7 @@ const Service *const service_tables[] = {
     launch_services, device_services,   allocation_services, transfer_services,    kernel_services,
     stream_services, library_services,  tensor_services,     tensor_view_services, tensor_copy_services,
     python_services, operator_services, tensor_map_services, native_services,      graph_services,
-    volume_services, driver_services,   texture_services,
+    volume_services, driver_services,   texture_services,    blas_services,
 };
 const size_t service_table_count = COUNT_OF(service_tables);
 

@@ -75,3 +75,7 @@ json_t *number_to_json(const KassayValue *value);
 /* operators.c: whether PyTorch is there to run them, and its copy between any types and layouts. */
 bool operators_are_served(const Launcher *launcher);
 bool operator_copy(Launcher *launcher, const KassayTensor *to, const KassayTensor *from);
+
+/* Has PyTorch set each matrix of `c` to beta * c + alpha * a * b. All three have three dimensions. */
+void operator_multiply(Launcher *launcher, const KassayTensor *c, const KassayTensor *a,
+                       const KassayTensor *b, double beta, double alpha);

@@ -17,6 +17,8 @@ MOVING = {
     *("zeros", "zeros_like", "new_zeros", "zero_", "ones", "ones_like", "new_ones"),
     *("full", "full_like", "new_full", "fill_", "arange", "scalar_tensor"),
 }
+# By name, so that an operator in place is counted as its twin is.
+FLOP_FORMULAS = {getattr(packet, "__name__", ""): formula for packet, formula in flop_registry.items()}
 
 
 @dataclasses.dataclass
@@ -40,7 +42,7 @@ class Work:
             self.moving_bytes += size
             return
         self.computing_bytes += size
-        if formula := flop_registry.get(operator.overloadpacket):
+        if formula := FLOP_FORMULAS.get(name_of(operator).removesuffix("_")):
             flops = formula(*args, **kwargs, out_val=result)
             self.narrow_flops += flops if tensors[0].element_size() <= 2 else 0
         else:

@@ -4,6 +4,19 @@
 
 #define AT_CUDA_CHECK(call) C10_CUDA_CHECK(call)
 
+/* cuBLAS takes long to parse, so nvcc is told when a source names it. */
+#ifdef KASSAY_NAMES_CUBLAS
+#include <cublas_v2.h>
+
+#define TORCH_CUDABLAS_CHECK(call) TORCH_CHECK((call) == CUBLAS_STATUS_SUCCESS)
+
+namespace at::cuda {
+inline cublasHandle_t getCurrentCUDABlasHandle() {
+    return nullptr;
+}
+} // namespace at::cuda
+#endif
+
 namespace at::cuda {
 
 template <class Properties = cudaDeviceProp>
