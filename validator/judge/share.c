@@ -75,7 +75,7 @@ static double cycles_of_launch(const LaunchRecord *launch) {
 double launches_own_share(const Launches *launches) {
     double own = 0, library = 0;
     for (const LaunchRecord *launch = launches->items; launch < launches->items + launches->count; launch++)
-        if (kernel_is_from_library(launch->symbol))
+        if (ptx_is_library_kernel(launch->symbol))
             library += cycles_of_launch(launch);
         else if (!only_moves_data(launch))
             own += cycles_of_launch(launch);

@@ -35,10 +35,6 @@ Kernel *kernel_at(Launcher *launcher, uint64_t address) {
     return *kernel;
 }
 
-bool kernel_is_from_library(const char *symbol) {
-    return text_starts_with(text_of(symbol), "_ZN3cub") || text_starts_with(text_of(symbol), "_ZN6thrust");
-}
-
 int kernel_most_threads(const Launcher *launcher, const Kernel *kernel) {
     const Target *target = launcher->program.target;
     int threads = target->threads_per_block;

@@ -89,6 +89,3 @@ typedef struct {
 
 /* launcher_call, for an entry from kernels/entries/python.cuh. */
 RunStatus launcher_call_from_python(Launcher *launcher, const PythonCall *python, CallReport *report);
-
-/* Whether its outermost namespace is CUB's or Thrust's. Such a kernel earns a response nothing. */
-bool kernel_is_from_library(const char *symbol);

@@ -22,7 +22,7 @@ static Stream stream_of(const Launcher *launcher, uint64_t handle) {
 
 /* CUB's merge sort reads before its griddepcontrol.wait, which is no fault of the response's. */
 static WorkKind kind_of_launch(const LaunchRequest *request) {
-    bool may_overlap = request->is_dependent && !kernel_is_from_library(request->kernel->function->name);
+    bool may_overlap = request->is_dependent && !ptx_is_library_kernel(request->kernel->function->name);
     return may_overlap ? WORK_DEPENDENT_KERNEL : WORK_KERNEL;
 }
 

@@ -57,3 +57,7 @@ const char *ptx_plain_name(Arena *arena, const char *symbol) {
     free(tree);
     return plain;
 }
+
+bool ptx_is_library_kernel(const char *symbol) {
+    return text_starts_with(text_of(symbol), "_ZN3cub") || text_starts_with(text_of(symbol), "_ZN6thrust");
+}

@@ -137,3 +137,6 @@ uint64_t ptx_constant_bits(const PtxOperand *constant, bool is_float, int bits);
 
 /* A function's or a variable's name as its source spelled it, without namespaces and parameters. */
 const char *ptx_plain_name(Arena *arena, const char *symbol);
+
+/* Whether its outermost namespace is CUB's or Thrust's. Such a kernel earns a response nothing. */
+bool ptx_is_library_kernel(const char *symbol);
