@@ -237,12 +237,11 @@ HARNESS_FUNCTION float peaked_value(const InputRecipe *recipe, const Draws *draw
 /* The values lie on 1,024 steps, so that their sums are exact. Adding one value again and again would
  * otherwise round the same way each time, which the tolerances of sums do not allow for. */
 HARNESS_FUNCTION float value_in_run(const InputRecipe *recipe, const Draws *draws, Bits index) {
-    const Bits length = 11;
-    Bits row = index / recipe->columns, run = index % recipe->columns / length,
-         place = index % recipe->columns % length;
+    const Bits length = 11, columns = recipe->columns < length ? recipe->count : recipe->columns;
+    Bits row = index / columns, run = index % columns / length, place = index % columns % length;
     Bits kind = (run + row) % 5;
     if (kind == 0 && recipe->distribution.low <= 0 && recipe->distribution.high >= 0)
-        return (recipe->columns == recipe->count ? run : row) % 2 ? 0.0F : -0.0F;
+        return (columns == recipe->count ? run : row) % 2 ? 0.0F : -0.0F;
     Bits level = (random_at(recipe->seed, kind == 4 ? index : index - place) >> 32) % (1024 - length);
     Bits rise = kind == 2 ? place : kind == 3 ? length - place : 0;
     return fmaf((float)(level + rise) * (1.0F / 1024), draws->width, draws->low);

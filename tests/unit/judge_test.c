@@ -48,7 +48,7 @@ static void a_size_has_a_case_between_each_power_of_two_and_the_next(void **stat
     Plan plan;
     assert_true(plan_cases(&arena, task, &(Sizes){0}, true, &plan, &error));
     for (int64_t power = 8; power < task->sizes[0].most; power *= 2)
-        assert_true(has_between(&plan, 0, power, 2 * power));
+        assert_true(has_between(&plan, 0, power, 2 * power - 1));
     catalogue_free(catalogue);
 }
 

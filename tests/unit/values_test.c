@@ -38,6 +38,36 @@ static void wide_inputs_cover_both_signs_and_every_decade(void **state) {
         assert_in_range(counts[i / 4][i % 4], 9000, 11000);
 }
 
+static double value_at(ValueKind kind, Bits count, Bits columns, Bits index) {
+    InputRecipe recipe = {ELEMENT_F32, count, {kind, -100, 100}, .seed = 3, .columns = columns};
+    Draws draws = draws_of(&recipe.distribution);
+    return decode_element(ELEMENT_F32, input_element(&recipe, &draws, index));
+}
+
+static void runs_have_both_zeros_and_ties_in_rows_of_any_length(void **state) {
+    (void)state;
+    const Bits count = 360, lengths[] = {3, 40, 360};
+    for (size_t i = 0; i < COUNT_OF(lengths); i++) {
+        int zeros[2] = {0}, ties = 0;
+        for (Bits index = 1; index < count; index++) {
+            double value = value_at(VALUES_RUNS, count, lengths[i], index);
+            zeros[signbit(value) != 0] += value == 0;
+            ties += value != 0 && value == value_at(VALUES_RUNS, count, lengths[i], index - 1);
+        }
+        assert_true(zeros[0] > 0 && zeros[1] > 0 && ties > 0);
+    }
+}
+
+static void peaks_and_ends_lie_at_the_edges_of_rows(void **state) {
+    (void)state;
+    const Bits columns = 10, peaks[] = {9, 0, 8, 1};
+    for (Bits index = 0; index < columns * COUNT_OF(peaks); index++) {
+        Bits column = index % columns;
+        assert_int_equal(value_at(VALUES_PEAKED, 40, columns, index) > 0, column == peaks[index / columns]);
+        assert_int_equal(value_at(VALUES_ENDS, 40, columns, index) > 0, column == 0 || column == 9);
+    }
+}
+
 static void an_edit_changes_only_its_elements(void **state) {
     (void)state;
     InputRecipe plain = {
@@ -62,6 +92,8 @@ int main(void) {
         cmocka_unit_test(small_floats_have_their_standard_bits),
         cmocka_unit_test(every_finite_small_float_survives_a_round_trip),
         cmocka_unit_test(wide_inputs_cover_both_signs_and_every_decade),
+        cmocka_unit_test(runs_have_both_zeros_and_ties_in_rows_of_any_length),
+        cmocka_unit_test(peaks_and_ends_lie_at_the_edges_of_rows),
         cmocka_unit_test(an_edit_changes_only_its_elements),
         cmocka_unit_test(nan_never_passes_and_exact_allows_only_rounding),
     };

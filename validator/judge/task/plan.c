@@ -189,28 +189,43 @@ static void require_limit(Planner *planner, size_t size) {
         add_valued(planner, best)->is_required = true;
 }
 
-static bool has_between(const Cases *cases, size_t size, int64_t above, int64_t most) {
-    for (size_t i = 0; i < cases->count; i++)
-        if (cases->items[i].sizes.of[size] > above && cases->items[i].sizes.of[size] <= most)
+/* Whether a case has the size at an odd multiple of its step, above `power` and below twice that. */
+static bool has_ragged(const Cases *cases, size_t size, int64_t step, int64_t power) {
+    for (size_t i = 0; i < cases->count; i++) {
+        int64_t value = cases->items[i].sizes.of[size];
+        if (value > power && value < 2 * power && value / step % 2 == 1)
             return true;
+    }
     return false;
 }
 
-/* Launchers choose among kernels at powers of two, so the size gets a case between each and the next. */
+/* Adds the repeated case with one size changed, unless that is invalid or costly. */
+static void add_cheap_case(Planner *planner, size_t size, int64_t value) {
+    Cases *large = &planner->plan->large;
+    Sizes sizes = planner->task->repeat_sizes;
+    sizes.of[size] = value;
+    Case made;
+    if (!pin_case(planner, &sizes, 0, &made) || is_costly(planner->task, &made))
+        return;
+    made.scale = SCALE_LARGE;
+    *ARENA_PUSH(planner->arena, large->items, large->count) = made;
+}
+
+/* Launchers choose among kernels by powers of two, and by whether a size fills whole tiles. So the size gets
+ * a ragged value between each power and the next, and the largest power itself. */
 static void fill_gaps(Planner *planner, size_t size) {
     const Task *task = planner->task;
-    Plan *plan = planner->plan;
-    for (int64_t power = 8; power < task->sizes[size].most && planner->pinned->of[size] == 0; power *= 2) {
-        Sizes sizes = task->repeat_sizes;
-        sizes.of[size] = (power / task->sizes[size].multiple_of + 1) * task->sizes[size].multiple_of;
-        Case made;
-        if (sizes.of[size] > 2 * power || has_between(&plan->small, size, power, 2 * power) ||
-            has_between(&plan->large, size, power, 2 * power) || !pin_case(planner, &sizes, 0, &made) ||
-            is_costly(task, &made))
-            continue;
-        made.scale = SCALE_LARGE;
-        *ARENA_PUSH(planner->arena, plan->large.items, plan->large.count) = made;
-    }
+    const Plan *plan = planner->plan;
+    int64_t step = task->sizes[size].multiple_of, power = 8;
+    if (planner->pinned->of[size] != 0)
+        return;
+    for (; power < task->sizes[size].most; power *= 2)
+        if (power > step && !has_ragged(&plan->small, size, step, power) &&
+            !has_ragged(&plan->large, size, step, power))
+            add_cheap_case(planner, size, ((power / step + 1) | 1) * step);
+    power /= power > task->sizes[size].most ? 2 : 1;
+    if (!cheapest_with(task, &plan->small, size, power) && !cheapest_with(task, &plan->large, size, power))
+        add_cheap_case(planner, size, power);
 }
 
 static int compare_by_bytes(const void *left, const void *right) {
