@@ -4,7 +4,8 @@
 #include "families/product_precision.cuh"
 
 template <typename Left, typename Right>
-__device__ void multiply_one(Left a, Right b, Expected *c, ProductSizes sizes, Precision precision, int row, int col) {
+__device__ void multiply_one(Left a, Right b, Expected *c, ProductSizes sizes, Precision precision, int row,
+                             int col) {
     int batch = blockIdx.z, index = (batch * sizes.m + row) * sizes.n + col;
     if (row >= sizes.m || col >= sizes.n || !is_wanted(index))
         return;
@@ -71,7 +72,8 @@ __global__ void multiply_tiles(Left a, Right b, Expected *c, ProductSizes sizes,
     if (kassay_wanted) {
         int thread = threadIdx.y * SIDE + threadIdx.x;
         for (int row = thread / TILE; row < TILE; row += SIDE * SIDE / TILE)
-            multiply_one(a, b, c, sizes, precision, blockIdx.y * TILE + row, blockIdx.x * TILE + thread % TILE);
+            multiply_one(a, b, c, sizes, precision, blockIdx.y * TILE + row,
+                         blockIdx.x * TILE + thread % TILE);
         return;
     }
     __shared__ Slab left, right;

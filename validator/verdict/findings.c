@@ -40,7 +40,7 @@ const char *gap_name(Gap gap) {
 }
 
 static const char *copy_cut(Arena *arena, const char *string, size_t limit) {
-    return string ? arena_string(arena, text_cut(text_of(string), limit)) : NULL;
+    return arena_string(arena, text_cut(text_of(string), limit));
 }
 
 static bool is_repeat(const Findings *findings, const Finding *finding) {
@@ -64,7 +64,7 @@ void findings_add(Findings *findings, Finding finding) {
         return;
     finding.code = copy_cut(findings->arena, finding.code, LONGEST_CODE);
     finding.message = copy_cut(findings->arena, finding.message, LONGEST_MESSAGE);
-    finding.hint = copy_cut(findings->arena, finding.hint, LONGEST_MESSAGE);
+    finding.hint = finding.hint ? copy_cut(findings->arena, finding.hint, LONGEST_MESSAGE) : NULL;
     if (!is_repeat(findings, &finding))
         *ARENA_PUSH(findings->arena, findings->items, findings->count) = finding;
 }

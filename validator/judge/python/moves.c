@@ -21,13 +21,16 @@ typedef struct {
 RunStatus moves_open_window(Peer *peer) {
     Testbed *testbed = peer->testbed;
     int descriptor = -1;
-    RunStatus status = testbed->is_gpu ? testbed->ops->open_window(testbed, WINDOW_BYTES, &peer->window, &descriptor) : RUN_OK;
+    RunStatus status = testbed->is_gpu
+                           ? testbed->ops->open_window(testbed, WINDOW_BYTES, &peer->window, &descriptor)
+                           : RUN_OK;
     if (peer->window == 0)
         return status;
     SCOPED_ARENA(arena);
     WindowAnswer answer = {0};
     if (status == RUN_OK)
-        status = peer_order(peer, (Order){"open_window", window_order_fields, .details = &(WindowOrder){WINDOW_BYTES}});
+        status = peer_order(
+            peer, (Order){"open_window", window_order_fields, .details = &(WindowOrder){WINDOW_BYTES}});
     if (status == RUN_OK && !descriptor_send(peer->socket, descriptor, &testbed->engine.error))
         status = RUN_BROKEN;
     close(descriptor);
@@ -55,7 +58,8 @@ static RunStatus copy_pieces(Peer *peer, const Batch *batch, char *blob) {
     RunStatus status = RUN_OK;
     uint64_t at = 0;
     for (size_t i = 0; i < batch->address_count && status == RUN_OK; i++) {
-        uint64_t address = batch->addresses[i], bytes = batch->order.pieces[i].bytes, passing = peer->window + at;
+        uint64_t address = batch->addresses[i], bytes = batch->order.pieces[i].bytes,
+                 passing = peer->window + at;
         if (peer->window)
             status = engine->ops->copy(engine, is_out ? passing : address, is_out ? address : passing, bytes);
         else if (is_out)
@@ -99,7 +103,8 @@ static RunStatus pass(Peer *peer, Moves moves, bool is_to_python) {
         for (uint64_t done = 0; done < move->piece.bytes;) {
             Piece piece = move->piece;
             piece.offset += done;
-            piece.bytes = piece.bytes - done < capacity - batch.bytes ? piece.bytes - done : capacity - batch.bytes;
+            piece.bytes =
+                piece.bytes - done < capacity - batch.bytes ? piece.bytes - done : capacity - batch.bytes;
             *ARENA_PUSH(&batch.arena, batch.order.pieces, batch.order.piece_count) = piece;
             *ARENA_PUSH(&batch.arena, batch.addresses, batch.address_count) = move->address + done;
             batch.bytes += piece.bytes;

@@ -16,7 +16,8 @@ RunStatus peer_refuse(Peer *peer, const char *cause) {
         error_format(&peer->testbed->engine.error, "the problem's worker failed: %s", cause);
         return RUN_BROKEN;
     }
-    findings_error(findings_of(peer), "forbidden_api", 0, NULL, "the response tampers with kassay's messages: %s", cause);
+    findings_error(findings_of(peer), "forbidden_api", 0, NULL,
+                   "the response tampers with kassay's messages: %s", cause);
     return RUN_STOPPED;
 }
 
@@ -29,7 +30,8 @@ static RunStatus report_lateness(const Peer *peer) {
                        "forward was still running after %.0f s", peer->allowed_ms / 1e3);
     else
         findings_unsupported(findings, GAP_LIMIT, 0, "Look for a loop or a wait that never ends.",
-                             "loading the response, or its first call, took over %.0f s", peer->allowed_ms / 1e3);
+                             "loading the response, or its first call, took over %.0f s",
+                             peer->allowed_ms / 1e3);
     return RUN_STOPPED;
 }
 
@@ -60,7 +62,9 @@ RunStatus peer_order(Peer *peer, Order order) {
 
 RunStatus peer_read(Peer *peer, Arena *arena, const Field *fields, const json_t *details, void *to) {
     Error cause;
-    return codec_read(arena, fields ? fields : no_fields, details, to, &cause) ? RUN_OK : peer_refuse(peer, cause.message);
+    return codec_read(arena, fields ? fields : no_fields, details, to, &cause)
+               ? RUN_OK
+               : peer_refuse(peer, cause.message);
 }
 
 /* A response could claim any gap, so it gets only those whose reward is no better than a failure's. */
@@ -104,8 +108,9 @@ RunStatus peer_await(Peer *peer, Reply *reply) {
         Message message = {0};
         Error cause;
         double deadline_ms = start_ms + fmin(peer->allowed_ms + serving_ms, LONGEST_ORDER_MS);
-        MessageStatus received =
-            clock_ms() > deadline_ms ? MESSAGE_LATE : message_receive(peer->socket, &arena, &message, deadline_ms, &cause);
+        MessageStatus received = clock_ms() > deadline_ms
+                                     ? MESSAGE_LATE
+                                     : message_receive(peer->socket, &arena, &message, deadline_ms, &cause);
         json_auto_t *body = message.body;
         RunStatus status = status_of(peer, received, &cause);
         double received_ms = clock_ms();

@@ -48,7 +48,8 @@ def answer_for_failure(log: str) -> Message:
 
 
 def mentions(folders: list[str], name: str) -> bool:
-    parts = [path for folder in folders for part in HEADER_FOLDERS if (path := Path(folder, part)).is_dir()]
+    paths = (Path(folder, part) for folder in folders for part in HEADER_FOLDERS)
+    parts = [str(path) for path in paths if path.is_dir()]
     search = ["grep", "--recursive", "--quiet", "--word-regexp", "--fixed-strings", "-e", name, *parts]
     return not parts or subprocess.run(search).returncode != 1
 
