@@ -4,7 +4,7 @@ import re
 
 import pytest
 from pytorch_records import record_of, response_with
-from small_records import NO_TASK, RELU
+from small_records import NO_TASK, RELU, SMALL_RELU
 from verdicts import codes
 
 FOR_THE_OPERATOR = re.compile(r"--\w|\brecord\b")
@@ -41,6 +41,6 @@ def test_undefined_behaviour_is_mentioned_only_once_the_errors_are_mended(server
     }}
     extern "C" void solve(const float *x, float *y, int n) {{ relu<<<(n + 255) / 256, 256>>>(x, y, n); }}
     """
-    result = server.validate({"task": "relu", "response": kernel})
+    result = server.validate({**SMALL_RELU, "response": kernel})
     assert "undefined_behaviour" in codes(result, "warning")
     assert ("undefined_behaviour" in result["feedback"]) is result["correct"] is (floor == "0.0f")
