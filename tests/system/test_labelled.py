@@ -17,10 +17,8 @@ def results(kassay, engine):
 
 
 @pytest.mark.parametrize("name", CASES)
-def test_verdict_agrees_with_its_label(results, engine, name):
+def test_verdict_agrees_with_its_label(results, name):
     label, result = CASES[name]["expect"], results[name]
-    if label["needs"] == "gpu" and engine == "cpu":
-        pytest.skip("shows only on a GPU")
     assert result["correct"] is label["correct"], result["feedback"]
     found = codes(result) | codes(result, "warning") & {"unsupported"}
     assert not label["codes"] or found & set(label["codes"]), result["feedback"]

@@ -1,10 +1,11 @@
 """Scores come from what executed, so the CPU engine alone can check them."""
 
 import pytest
-from verdicts import check, ladder
+from verdicts import check, ladder, shrunk
 
 pytestmark = pytest.mark.release
-RUNGS = {rung["id"]: rung for rung in ladder()}
+TASKS = {"matmul": shrunk("matmul", 2048, 2048, 2048), "transpose": shrunk("transpose", 2048, 3072)}
+RUNGS = {rung["id"]: rung | {"task": TASKS[rung["task"]]} for rung in ladder()}
 MATMULS = ["matmul-uncoalesced", "matmul-coalesced", "matmul-shared-32", "matmul-registers-4x4"]
 TRANSPOSES = [
     "transpose-thread-per-row",
