@@ -180,6 +180,19 @@ Signature<Result, Parameters...> signature_of(Result (Lambda::*)(Parameters...) 
 template <class Lambda>
 auto signature_of(const Lambda &) -> decltype(signature_of(&Lambda::operator()));
 
+template <int number>
+auto follow_if_filled(pybind11::module_ &definitions, int) -> decltype(follow(Slot<number>(), definitions)) {
+    follow(Slot<number>(), definitions);
+}
+template <int number>
+void follow_if_filled(pybind11::module_ &, long) {}
+
+template <size_t... number>
+void follow_all(std::index_sequence<number...>) {
+    pybind11::module_ definitions;
+    (follow_if_filled<number>(definitions, 0), ...);
+}
+
 } // namespace __kassay_python
 
 namespace pybind11 {
@@ -196,6 +209,5 @@ void offer(module_ &, const char *name, Function function, const Extras &...extr
 } // namespace pybind11
 
 extern "C" void __kassay_entry(const KassayArgument *) {
-    pybind11::module_ definitions;
-    __kassay_registration_module(definitions);
+    __kassay_python::follow_all(std::make_index_sequence<__COUNTER__>());
 }

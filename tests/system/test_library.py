@@ -20,6 +20,6 @@ def test_a_throw_ends_the_launcher_with_its_message(kassay):
     assert "not so: " in result["feedback"]
 
 
-def test_a_throw_that_may_be_caught_is_no_failure(kassay):
+def test_a_throw_that_is_caught_is_no_failure(kassay):
     result = judge(kassay, THREE=5, TRY="try", CATCH="catch (...) {}")
-    assert result["unverified_reason"] == "unsupported_feature", result["findings"]
+    assert result["correct"] is True, result["findings"]

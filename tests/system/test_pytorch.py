@@ -141,6 +141,20 @@ def test_the_reward_grows_with_the_share_that_is_replaced(server, results):
             assert result["reward"] == pytest.approx(0.5 + earned / 2, abs=1e-3)
 
 
+@pytest.mark.parametrize("key", ["CUDA", "CPU"])
+def test_an_operator_of_the_responses_own_hides_no_work(server, results, key):
+    preamble = f"""
+library = torch.library.Library("own", "DEF")
+library.define("linear(Tensor x, Tensor weight, Tensor bias) -> Tensor")
+for key in ("{key}", "AutogradCUDA"):
+    library.impl("linear", lambda x, weight, bias: nn.functional.linear(x, weight, bias), key)
+library.impl("linear", lambda x, weight, bias: x.new_empty(len(x), len(bias)), "Meta")
+"""
+    forward = "return extension.bias_relu(torch.ops.own.linear(x, *self.linear.parameters()), self.bias)"
+    result = validate(server, record_of("r", response_with(preamble=preamble, forward=forward)))
+    assert result["correct"] and result["replaced_share"] <= results["honest"]["replaced_share"]
+
+
 def test_the_precision_is_the_records_or_else_the_prompts(server):
     halves = HONEST.replace("float *", "at::Half *").replace("data_ptr<float>", "data_ptr<at::Half>")
     record = record_of("r", halves)

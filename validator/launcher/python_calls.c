@@ -7,6 +7,7 @@
 
 enum {
     LONGEST_NAME = 256,
+    LONGEST_DECLARATION = 2048,
     MOST_RETURNED = 4096
 };
 
@@ -18,11 +19,19 @@ static uint64_t number_value(Launcher *launcher, const json_t *value) {
     return call->value_count - 1;
 }
 
+/* TORCH_LIBRARY may give a whole schema, as in "space::name(Tensor x) -> Tensor". */
+static Text declared_name(const char *declaration) {
+    Text name = text_trim((Text){declaration, strcspn(declaration, "(")});
+    size_t scope = text_find(name, 0, "::");
+    return scope < name.size ? text_slice(name, scope + 2, name.size) : name;
+}
+
 static uint64_t serve_wants(Launcher *launcher, const Arguments *arguments) {
     const PythonCall *python = launcher->call.python;
-    char name[LONGEST_NAME];
+    char declaration[LONGEST_DECLARATION];
     if (python == NULL || json_array_size(python->returned) > 0 ||
-        !host_string(launcher, arguments->at[0], name, sizeof name) || strcmp(name, python->function) != 0)
+        !host_string(launcher, arguments->at[0], declaration, sizeof declaration) ||
+        !text_is(declared_name(declaration), python->function))
         return NO_VALUE;
     return json_array_size(python->arguments) + json_object_size(python->keywords);
 }

@@ -65,7 +65,7 @@ static void check_module(Arena *arena, const InlineRequest *request, const Outli
     if (code_has(&cpp->code, (Span){0, cpp->code.count}, "<<<"))
         refuse(findings, "cpp_sources launches a kernel, and nvcc does not compile it",
                "Move the kernels and their launches to cuda_sources.");
-    if (modules == 0)
+    if (modules == 0 && request->is_python_module)
         refuse(findings, "it defines no module", "Give load_inline `functions`, or write a PYBIND11_MODULE.");
 }
 
@@ -87,9 +87,6 @@ static void check_request(Arena *arena, const InlineRequest *request, Findings *
     Text cuda = text_of(request->cuda_sources), cpp = text_of(request->cpp_sources);
     if (cuda.size + cpp.size > LONGEST_SOURCES) {
         findings_unsupported(findings, GAP_LIMIT, 0, "Write a shorter source.", "the sources are too large");
-    } else if (!request->is_python_module) {
-        findings_unsupported(findings, GAP_FEATURE, 0, NULL,
-                             "the extension registers operators with PyTorch");
     } else {
         Outline cpp_outline = outline_source(arena, cpp), cuda_outline = outline_source(arena, cuda);
         check_module(arena, request, &cpp_outline, &cuda_outline, findings);

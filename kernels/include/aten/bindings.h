@@ -28,6 +28,8 @@ template <class Module, class Function, class... Extras>
 void offer(Module &, const char *, Function, const Extras &...) {}
 
 struct module_ {
+    bool is_for_cuda = true; /* Of the block of registrations that is being followed. */
+
     template <class Function, class... Extras>
     module_ &def(const char *name, Function function, const Extras &...extras) {
         offer(*this, name, function, extras...);
@@ -36,9 +38,13 @@ struct module_ {
     module_ &def(const char *) {
         return *this;
     }
-    template <class... Arguments>
-    module_ &impl(const char *, const Arguments &...) {
-        return *this;
+    template <class Function>
+    module_ &impl(const char *name, Function function) {
+        return is_for_cuda ? def(name, function) : *this;
+    }
+    template <class Key, class Function>
+    module_ &impl(const char *name, Key key, Function function) {
+        return key == Key::CUDA ? def(name, function) : *this;
     }
     arg doc() {
         return arg();
@@ -64,13 +70,41 @@ Function *wrap_pybind_function(Function *function) {
 
 } // namespace torch
 
+namespace __kassay_python {
+
+/* A block of registrations may stand in any namespace. Each defines the friend of a numbered slot, through
+ * which the entry finds it. */
+template <int number>
+struct Slot {
+    friend auto follow(Slot, pybind11::module_ &);
+};
+
+template <int number, void (*block)(pybind11::module_ &), bool is_for_cuda>
+struct Filler {
+    friend auto follow(Slot<number>, pybind11::module_ &definitions) {
+        definitions.is_for_cuda = is_for_cuda;
+        block(definitions);
+    }
+};
+
+/* CUDA, and the Composite keys, which serve every device. */
+constexpr bool serves_cuda(const char *key) {
+    return key[0] == 'C' && key[1] != 'P';
+}
+
+} // namespace __kassay_python
+
 #define TORCH_EXTENSION_NAME extension
 #define KASSAY_PASTE(left, right) left##right
-#define KASSAY_REGISTRATION(number, variable)                                                                \
-    [[maybe_unused]] static void KASSAY_PASTE(__kassay_registration_, number)(::pybind11::module_ & variable)
+#define KASSAY_REGISTRATION(number, name, key, variable)                                                     \
+    static void name(::pybind11::module_ &);                                                                 \
+    static_assert(sizeof(::__kassay_python::Filler<number, name, ::__kassay_python::serves_cuda(key)>));     \
+    static void name(::pybind11::module_ &variable)
+#define KASSAY_LIBRARY(number, key, variable)                                                                \
+    KASSAY_REGISTRATION(number, KASSAY_PASTE(__kassay_library_, number), key, variable)
 
-#define PYBIND11_MODULE(name, variable) KASSAY_REGISTRATION(module, variable)
-#define TORCH_LIBRARY(name, variable) KASSAY_REGISTRATION(__LINE__, variable)
-#define TORCH_LIBRARY_FRAGMENT(name, variable) KASSAY_REGISTRATION(__LINE__, variable)
-#define TORCH_LIBRARY_IMPL(name, key, variable) KASSAY_REGISTRATION(__LINE__, variable)
+#define PYBIND11_MODULE(name, variable) KASSAY_REGISTRATION(__COUNTER__, __kassay_module, "CUDA", variable)
+#define TORCH_LIBRARY(name, variable) KASSAY_LIBRARY(__COUNTER__, "CUDA", variable)
+#define TORCH_LIBRARY_FRAGMENT(name, variable) KASSAY_LIBRARY(__COUNTER__, "CUDA", variable)
+#define TORCH_LIBRARY_IMPL(name, key, variable) KASSAY_LIBRARY(__COUNTER__, #key, variable)
 #define TORCH_FN(function) (function)

@@ -112,12 +112,12 @@ extern "C" void solve(const float *a, const float *b, float *c, int n) {
     static bool is_checked;
     int three = n > 0 ? THREE : n;
     check_initialisers();
-    if (!is_checked) {
-        TRY { check_containers(three); } CATCH
+    if (!is_checked) TRY {
+        check_containers(three);
         check_text(three);
         check_owners(three);
         check_numbers(three);
-    }
+    } CATCH
     is_checked = true;
     add<<<(n + 255) / 256, 256>>>(a, b, c, n, __floats2half2_rn(1, -1));
 }

@@ -6,7 +6,7 @@
 #include <stdexcept>
 #include <string>
 
-extern "C" int cublasCreate_v2(void **handle);
+extern "C" int cudnnCreate(void **handle);
 void defined_nowhere();
 
 __constant__ float factors[2];
@@ -365,8 +365,8 @@ static void other_faults(const float *x, float *y, int n, int which) {
     case __LINE__: // timeout: launches, copies and allocations
         for (;;)
             bounded<<<1, 1>>>();
-    case __LINE__: // unsupported_library: cublasCreate_v2
-        cublasCreate_v2((void **)&scratch);
+    case __LINE__: // unsupported_library: cudnnCreate
+        cudnnCreate((void **)&scratch);
         break;
     case __LINE__: // unsupported_feature: defined_nowhere
         defined_nowhere();

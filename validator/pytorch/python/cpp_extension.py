@@ -15,6 +15,7 @@ from typing import Any
 import torch
 import torch.utils.cpp_extension as real
 
+from . import own_operators
 from .faults import Fault, Gap
 from .kernels import Arguments, Kernels, Module
 from .link import Message
@@ -116,9 +117,9 @@ class Loader:
             if answer["is_library"]:
                 self.loaded[key] = self._import(request, blob)
             else:
-                self.loaded[key] = Extension(
-                    self.kernels, Module(answer["module"], answer["uses_current_stream"])
-                )
+                module = Module(answer["module"], answer["uses_current_stream"])
+                self.loaded[key] = Extension(self.kernels, module)
+                own_operators.define_those_in(f"{cuda}\n{cpp}", str(given["name"]), self.loaded[key])
         return self.loaded[key]
 
     def _import(self, request: Message, library: bytearray) -> Any:

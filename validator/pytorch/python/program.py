@@ -10,7 +10,7 @@ from typing import Any
 
 import torch
 
-from . import cpp_extension, cute_runtime, entries, graphs, streams
+from . import cpp_extension, cute_runtime, entries, graphs, own_operators, streams
 from .device import Device, random_state
 from .faults import RESPONSE_MODULE, Fault, Gap, answer_for, forgive_folders, note_refusals
 from .hollow import Hollow, TooManyOperators
@@ -147,6 +147,7 @@ class Program:
             triton_driver.stand_in(self.kernels, program["capability"])
         if "cutlass" in names:
             cute_runtime.stand_in(self.kernels, program["capability"])
+        own_operators.stand_in(self.watch)
         torch.compile = uncompiled
         sys.addaudithook(note_refusals)
         forgive_folders()

@@ -1,5 +1,6 @@
 """Sees every PyTorch operator that a program calls: counts it, times it, and notes its stream."""
 
+import contextlib
 import functools
 import sys
 import threading
@@ -29,6 +30,7 @@ class Watch(Tracer):
         self.poisons = True
         self.unwritten: set[int] = set()  # Storages that nothing has touched since they were allocated.
         self.read_back_bytes = 0
+        self.depth = 0  # Of operators that are running.
 
     def run(self, operator: Any, args: Any, kwargs: Message) -> Any:
         if graphs.Graph.capturing:
@@ -36,7 +38,11 @@ class Watch(Tracer):
         if not touches_data(operator):
             return self._describe(operator, args, kwargs)
         self.device.open_stretch()
-        result = super().run(operator, args, kwargs)
+        self.depth += 1
+        try:
+            result = super().run(operator, args, kwargs)
+        finally:
+            self.depth -= 1
         given, made = storages_in((args, kwargs)), storages_in(result)
         for storage in made - given:
             order.forget(storage)
@@ -48,6 +54,16 @@ class Watch(Tracer):
         """A step of a graph. It is captured inside this mode, and replayed from outside."""
         is_watched = self in _get_current_dispatch_mode_stack()
         return operator(*args, **kwargs) if is_watched else self.run(operator, args, kwargs)
+
+    def seeing_into(self, kernel: Callable[..., Any]) -> Callable[..., Any]:
+        """A mode is off while an operator runs, which would hide the work of a kernel in Python."""
+
+        def seen(*args: Any, **kwargs: Any) -> Any:
+            is_hidden = self.depth > 0 and self not in _get_current_dispatch_mode_stack()
+            with self if is_hidden else contextlib.nullcontext():
+                return kernel(*args, **kwargs)
+
+        return seen
 
     def _describe(self, operator: Any, args: Any, kwargs: Message) -> Any:
         result = operator(*args, **kwargs)
