@@ -187,8 +187,8 @@ auto follow_if_filled(pybind11::module_ &definitions, int) -> decltype(follow(Sl
 template <int number>
 void follow_if_filled(pybind11::module_ &, long) {}
 
-template <size_t... number>
-void follow_all(std::index_sequence<number...>) {
+template <int... number>
+void follow_all() {
     pybind11::module_ definitions;
     (follow_if_filled<number>(definitions, 0), ...);
 }
@@ -209,5 +209,5 @@ void offer(module_ &, const char *name, Function function, const Extras &...extr
 } // namespace pybind11
 
 extern "C" void __kassay_entry(const KassayArgument *) {
-    __kassay_python::follow_all(std::make_index_sequence<__COUNTER__>());
+    __kassay_python::follow_all<KASSAY_SLOTS>();
 }

@@ -72,8 +72,8 @@ Function *wrap_pybind_function(Function *function) {
 
 namespace __kassay_python {
 
-/* A block of registrations may stand in any namespace. Each defines the friend of a numbered slot, through
- * which the entry finds it. */
+/* A block of registrations may stand in any namespace. Each defines the friend of a slot, through which the
+ * entry finds it. The module has slot 0, and any other block that of its line. */
 template <int number>
 struct Slot {
     friend auto follow(Slot, pybind11::module_ &);
@@ -103,8 +103,8 @@ constexpr bool serves_cuda(const char *key) {
 #define KASSAY_LIBRARY(number, key, variable)                                                                \
     KASSAY_REGISTRATION(number, KASSAY_PASTE(__kassay_library_, number), key, variable)
 
-#define PYBIND11_MODULE(name, variable) KASSAY_REGISTRATION(__COUNTER__, __kassay_module, "CUDA", variable)
-#define TORCH_LIBRARY(name, variable) KASSAY_LIBRARY(__COUNTER__, "CUDA", variable)
-#define TORCH_LIBRARY_FRAGMENT(name, variable) KASSAY_LIBRARY(__COUNTER__, "CUDA", variable)
-#define TORCH_LIBRARY_IMPL(name, key, variable) KASSAY_LIBRARY(__COUNTER__, #key, variable)
+#define PYBIND11_MODULE(name, variable) KASSAY_REGISTRATION(0, __kassay_module, "CUDA", variable)
+#define TORCH_LIBRARY(name, variable) KASSAY_LIBRARY(__LINE__, "CUDA", variable)
+#define TORCH_LIBRARY_FRAGMENT(name, variable) KASSAY_LIBRARY(__LINE__, "CUDA", variable)
+#define TORCH_LIBRARY_IMPL(name, key, variable) KASSAY_LIBRARY(__LINE__, #key, variable)
 #define TORCH_FN(function) (function)

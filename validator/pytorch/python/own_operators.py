@@ -16,7 +16,7 @@ from .watch import Watch
 
 CUDA_KEYS = ("CUDA", "CompositeExplicitAutograd", "CompositeImplicitAutograd", "")
 REGISTRATION = re.compile(
-    r'\bTORCH_LIBRARY(?:_FRAGMENT)?\s*\(\s*(?P<space>\w+)|\.def\s*\(\s*(?P<schema>(?:"[^"]*"\s*)+)'
+    r'\bTORCH_LIBRARY(?!_IMPL)\w*\s*\(\s*(?P<space>\w+)|\.def\s*\(\s*(?P<schema>(?:"[^"]*"\s*)+)'
 )
 
 

@@ -29,10 +29,24 @@ static void undefine_all_clashes(Buffer *entry, const Code *code, Text template,
     undefine_clashes(entry, code, more, &undefined);
 }
 
+/* See kernels/include/aten/bindings.h. Compilers differ on the line of a macro's call that spans several. */
+static void list_slots(Buffer *entry, const Code *code) {
+    buffer_append_string(entry, "#define KASSAY_SLOTS 0");
+    bool is_in_call = false;
+    for (const Token *token = code->tokens; token < code->tokens + code->count; token++) {
+        bool starts_call = text_starts_with(token->text, "TORCH_LIBRARY");
+        if (starts_call || (is_in_call && token->line != token[-1].line))
+            buffer_format(entry, ", %d", token->line);
+        is_in_call = starts_call || (is_in_call && !token_is(token, ")"));
+    }
+    buffer_append_string(entry, "\n");
+}
+
 Text write_entry_for_python(Arena *arena, const Code *code) {
     SCOPED_BUFFER(entry);
     Text template = asset_text("kernels/entries/python.cuh");
     undefine_all_clashes(&entry, code, template, asset_text("kernels/include/kassay_python.h"));
+    list_slots(&entry, code);
     buffer_append(&entry, template);
     return arena_text(arena, buffer_text(&entry));
 }
