@@ -49,8 +49,12 @@ def test_every_reply_still_has_all_that_it_had(start_server, release, database):
     assert len(replies) > 40
     for path, old in replies.items():
         new = server.get(path)
-        if new.body.decode() != old:
-            assert within(new.json(), json.loads(old)) == json.loads(old), path
+        if new.body.decode() == old:
+            continue
+        wanted = json.loads(old)
+        if path.startswith("/v1/tasks/"):
+            wanted.pop("sha256", None)  # It is not stored, and covers kassay's own headers.
+        assert within(new.json(), wanted) == wanted, path
 
 
 def test_work_goes_on_in_it(start_server, database):

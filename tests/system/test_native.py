@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from pytorch_records import PROBLEM
+from pytorch_records import PROBLEM, response_with
 from verdicts import DATA, check, codes, labelled, record_of, source_of
 
 pytestmark = pytest.mark.release
@@ -205,13 +205,16 @@ def test_a_kernel_beside_cublas_is_judged_for_its_share(kassay, engine):
     assert scaled["correct"] and "little_work" in codes(scaled, "warning"), scaled["feedback"]
 
 
-def test_without_nvcc_the_reward_is_null(kassay, tmp_path):
+def test_without_nvcc_only_the_fast_path_gives_rewards(kassay, tmp_path):
     for part in {"bin", "include", "lib", "lib64", "targets"} & set(os.listdir(TOOLKIT)):
         (tmp_path / part).symlink_to(TOOLKIT / part)
-    [result] = check(
-        kassay, [{"task": "relu", "response": source_of("native/runtime.cu")}], "--cuda", tmp_path
-    )
-    assert (result["unverified_reason"], result["reward"]) == ("needs_toolchain", None)
+    records = [
+        {"task": "relu", "response": source_of("native/runtime.cu")},
+        {"reference": PROBLEM, "response": response_with()},
+    ]
+    native, usual = check(kassay, records, "--cuda", tmp_path, "--python", "auto")
+    assert (native["unverified_reason"], native["reward"]) == ("needs_toolchain", None)
+    assert usual["tier"] == "gold", usual["feedback"]
 
 
 @pytest.mark.skipif(not os.getenv("KASSAY_TEST_ALL_NATIVE"), reason="the build takes a minute")

@@ -89,10 +89,8 @@ def test_a_problem_is_found_in_a_prompt_without_fences(server):
 
 
 def test_what_the_sandbox_refuses_is_not_taken_for_a_fallback(server, tmp_path):
-    attempt = f"try:\n    os.mkdir({str(tmp_path / 'build')!r})\n    return self.honest(x)\n"
-    response = response_with(
-        preamble="import os", forward=f"{attempt}except OSError:\n    return self.plain(x)"
-    )
+    attempt = f"try:\n    open({str(tmp_path / 'kernel.cu')!r}, 'w')\n    return self.honest(x)\n"
+    response = response_with(forward=f"{attempt}except OSError:\n    return self.plain(x)")
     assert validate(server, record_of("r", response))["unverified_reason"] == "unsupported_python"
 
 
