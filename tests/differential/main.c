@@ -1,4 +1,7 @@
-/* Holds the interpreter to a real card, on every instruction form. See docs/instructions.md. */
+/* Holds the interpreter to a real card, on every instruction form. An arithmetic form gets every pair of 24
+ * edge values, and seeded operands up to 1,024 cases. Results must be bit-equal, or within the bounds of
+ * compare.c. h200.txt keeps a hash of each exact probe's results, and some results of the others. It has no
+ * answer for a new form, and a change to the operands fails it, until a card has answered again. */
 #include <stdlib.h>
 
 #include "base/file.h"

@@ -1,5 +1,9 @@
 /* The table of instruction forms. Each of its sections is in the file that holds the functions it names.
- * An instruction takes the first row that fits, so a fast special case stands before the general one. */
+ * An instruction takes the first row that fits, so a fast special case stands before the general one.
+ *
+ * A row's WARP function has a 32-lane loop that the compiler vectorises. A LANE function handles one lane,
+ * and suits rare forms: it is shorter to write and many times slower. After adding a row, have ptxas confirm
+ * that its forms exist, with the kernels that `differential ptx sm_90a` prints. */
 #pragma once
 
 #include "validator/simt/alu/alu.h"
