@@ -37,7 +37,7 @@ def record_of(case, is_at_full_size):
 
 def holds(case, result):
     found = codes(result) | codes(result, "warning")
-    has_finding = "finding" not in case or case["finding"] in found
+    has_finding = all(case[key] in found for key in ("finding", "later") if key in case)
     return result["status"] == "done" and result["correct"] is json.loads(case["correct"]) and has_finding
 
 

@@ -7,7 +7,7 @@
  *   found                  the task and how it was found, or "none"
  *   has, lacks, entry      text in the source, not in the source, and in the entry
  *   option                 the last compiler option
- *   correct                the verdict, which tests/system/test_responses.py checks
+ *   correct, later         the verdict and a later stage's finding, for tests/system/test_responses.py
  */
 #include "tests/support/testing.h"
 
@@ -103,7 +103,7 @@ static bool holds(Arena *arena, Text key, const char *value, const Reading *read
                                : text_is(key, "chosen") ? reading->chosen
                                                         : reading->language),
                        value);
-    return word_is_any(key, "task prompt launch finding guess correct");
+    return word_is_any(key, "task prompt launch finding guess correct later");
 }
 
 static bool case_holds(const Case *test) {
