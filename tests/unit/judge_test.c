@@ -1,4 +1,6 @@
 /* The plan of a task's large cases, and whose doing it is when a case finds no room. */
+#include <math.h>
+
 #include "base/json.h"
 #include "tests/support/compile_cases.h"
 #include "tests/support/testing.h"
@@ -49,6 +51,24 @@ static void a_size_has_a_case_between_each_power_of_two_and_the_next(void **stat
     assert_true(plan_cases(&arena, task, &(Sizes){0}, true, &plan, &error));
     for (int64_t power = 8; power < task->sizes[0].most; power *= 2)
         assert_true(has_between(&plan, 0, power, 2 * power - 1));
+    catalogue_free(catalogue);
+}
+
+static void a_long_sum_shows_a_dropped_term_in_every_octave(void **state) {
+    (void)state;
+    SCOPED_ARENA(arena);
+    Error error;
+    Catalogue *catalogue = catalogue_new(NULL, &error);
+    const Task *task = catalogue_find(catalogue, "dot_product");
+    Plan plan;
+    assert_true(plan_cases(&arena, task, &(Sizes){0}, true, &plan, &error));
+    uint64_t octaves = 0;
+    for (const Case *item = plan.large.items; item < plan.large.items + plan.large.count; item++)
+        if (item->sizes.of[0] % 2 == 1 &&
+            (task->patterns[item->pattern].exact || task->patterns[item->pattern].marks_ends))
+            octaves |= UINT64_C(1) << ilogb((double)item->sizes.of[0]);
+    for (int bits = 16; bits < 26; bits++)
+        assert_true(octaves >> bits & 1);
     catalogue_free(catalogue);
 }
 
@@ -114,6 +134,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_task_is_compared_at_its_timed_size_and_its_limits),
         cmocka_unit_test(a_size_has_a_case_between_each_power_of_two_and_the_next),
+        cmocka_unit_test(a_long_sum_shows_a_dropped_term_in_every_octave),
         cmocka_unit_test(a_candidate_that_leaves_no_room_is_past_a_limit),
     };
     return cmocka_run_group_tests(tests, compile_bench_set_up, compile_bench_tear_down);

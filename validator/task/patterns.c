@@ -79,6 +79,7 @@ static bool read_pattern(const Definition *definition, const json_t *object, Tas
         if ((own || rest) && !read_values(definition->arena, text_of(json_string_value(own ? own : rest)),
                                           &pattern->values[i], definition->error))
             return false;
+        pattern->marks_ends |= pattern->values[i].distribution.kind == VALUES_ENDS;
     }
     return members_used >= json_object_size(object) ||
            error_set(definition->error, "its members must be inputs, \"*\" or \"exact\"");

@@ -65,7 +65,8 @@ typedef struct {
 /* One way to fill all the inputs. The first pattern is the default, and the one that is timed. */
 typedef struct {
     const char *name;
-    bool exact; /* Every order of summation gives the same result, so no tolerance applies. */
+    bool exact;      /* Every order of summation gives the same result, so no tolerance applies. */
+    bool marks_ends; /* An input is high only at its ends, so a sum that drops one is far off. */
     struct PatternValues *values;
 } TaskPattern;
 

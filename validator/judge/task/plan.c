@@ -189,26 +189,48 @@ static void require_limit(Planner *planner, size_t size) {
         add_valued(planner, best)->is_required = true;
 }
 
-/* Whether a case has the size at an odd multiple of its step, above `power` and below twice that. */
-static bool has_ragged(const Cases *cases, size_t size, int64_t step, int64_t power) {
-    for (size_t i = 0; i < cases->count; i++) {
-        int64_t value = cases->items[i].sizes.of[size];
-        if (value > power && value < 2 * power && value / step % 2 == 1)
+/* The values of one size above `power` and below twice that. */
+typedef struct {
+    size_t size;
+    int64_t power;
+} Octave;
+
+/* Whether a case has the size at an odd multiple of its step, in the octave. */
+static bool has_ragged(const Task *task, const Cases *cases, Octave octave, bool must_show_ends) {
+    for (const Case *item = cases->items; item < cases->items + cases->count; item++) {
+        int64_t value = item->sizes.of[octave.size];
+        const TaskPattern *pattern = &task->patterns[item->pattern];
+        bool is_ragged = value / task->sizes[octave.size].multiple_of % 2 == 1;
+        if (value > octave.power && value < 2 * octave.power && is_ragged &&
+            (!must_show_ends || pattern->exact || pattern->marks_ends))
             return true;
     }
     return false;
 }
 
 /* Adds the repeated case with one size changed, unless that is invalid or costly. */
-static void add_cheap_case(Planner *planner, size_t size, int64_t value) {
+static void add_cheap_case(Planner *planner, size_t size, int64_t value, size_t pattern) {
     Cases *large = &planner->plan->large;
     Sizes sizes = planner->task->repeat_sizes;
     sizes.of[size] = value;
     Case made;
-    if (!pin_case(planner, &sizes, 0, &made) || is_costly(planner->task, &made))
+    if (!pin_case(planner, &sizes, pattern, &made) || is_costly(planner->task, &made))
         return;
     made.scale = SCALE_LARGE;
     *ARENA_PUSH(planner->arena, large->items, large->count) = made;
+}
+
+/* With the default pattern, and with one that marks the ends: a long sum's tolerance hides a dropped term. */
+static void fill_octave(Planner *planner, Octave octave) {
+    const Task *task = planner->task;
+    const Plan *plan = planner->plan;
+    int64_t step = task->sizes[octave.size].multiple_of;
+    for (size_t pattern = 0; pattern < task->pattern_count; pattern++) {
+        bool marks_ends = task->patterns[pattern].marks_ends;
+        if ((pattern == 0 || marks_ends) && !has_ragged(task, &plan->small, octave, marks_ends) &&
+            !has_ragged(task, &plan->large, octave, marks_ends))
+            add_cheap_case(planner, octave.size, ((octave.power / step + 1) | 1) * step, pattern);
+    }
 }
 
 /* Launchers choose among kernels by powers of two, and by whether a size fills whole tiles. So the size gets
@@ -216,16 +238,15 @@ static void add_cheap_case(Planner *planner, size_t size, int64_t value) {
 static void fill_gaps(Planner *planner, size_t size) {
     const Task *task = planner->task;
     const Plan *plan = planner->plan;
-    int64_t step = task->sizes[size].multiple_of, power = 8;
+    int64_t power = 8;
     if (planner->pinned->of[size] != 0)
         return;
     for (; power < task->sizes[size].most; power *= 2)
-        if (power > step && !has_ragged(&plan->small, size, step, power) &&
-            !has_ragged(&plan->large, size, step, power))
-            add_cheap_case(planner, size, ((power / step + 1) | 1) * step);
+        if (power > task->sizes[size].multiple_of)
+            fill_octave(planner, (Octave){size, power});
     power /= power > task->sizes[size].most ? 2 : 1;
     if (!cheapest_with(task, &plan->small, size, power) && !cheapest_with(task, &plan->large, size, power))
-        add_cheap_case(planner, size, power);
+        add_cheap_case(planner, size, power, 0);
 }
 
 static int compare_by_bytes(const void *left, const void *right) {
