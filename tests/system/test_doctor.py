@@ -5,6 +5,8 @@ import subprocess
 import pytest
 from verdicts import HAS_GPU
 
+pytestmark = pytest.mark.release
+
 
 def doctor(kassay, *flags):
     """The exit status, each part's mark, and the whole report."""

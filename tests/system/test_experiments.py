@@ -102,6 +102,7 @@ def test_the_routes_agree(stored, start_server, tmp_path):
         assert server.get(f"/v1/stats?{query}").status == 400, query
 
 
+@pytest.mark.release
 def test_a_hundred_thousand_groups(kassay, tmp_path):
     many = Stored(kassay, tmp_path / "many.db", [NO_CODE])
     add_groups(many.path, models=1000, problems=100)

@@ -87,6 +87,7 @@ def test_preferences_share_a_prompt_and_compare_only_like_times(stored, export):
     assert all(chosen in CORRECT[:6] and reason == "correct" for chosen, reason in found.values())
 
 
+@pytest.mark.release
 def test_kernelbot_rows_have_seconds_and_can_be_imported(kassay, stored, export, tmp_path):
     rows = export("kernelbot")
     by_name = dict(zip(names(stored, rows, "result_id"), rows, strict=True))
@@ -303,7 +304,8 @@ def test_parquet_is_read_by_check_and_submit(kassay, server, tmp_path):
 
     path = tmp_path / "rows.parquet"
     columns = {"submission_id": [5, 6], "problem_name": "relu", "code": [RELU.encode(), WRONG.encode()]}
-    pandas.DataFrame({**columns, "submission_time": pandas.Timestamp.now("UTC")}).to_parquet(path)
+    columns |= {"sizes": '{"n": 3001}', "submission_time": pandas.Timestamp.now("UTC")}
+    pandas.DataFrame(columns).to_parquet(path)
     for command in [["check"], ["submit", "--url", server.url]]:
         output = subprocess.run([kassay, *command, path], capture_output=True, check=True).stdout
         results = map(json.loads, output.splitlines())

@@ -30,6 +30,7 @@ def test_the_reader_refuses_what_it_can_foresee(server, bomb, words):
     assert result["stages"]["compile_execute"]["status"] == "skipped"
 
 
+@pytest.mark.release
 def test_large_honest_macros_pass(server):
     assert server.validate(
         with_code(doubling("#define M0 +0", "#define M{this} M{last} M{last}", 8), "i += 0 M8;")

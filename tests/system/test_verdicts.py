@@ -39,6 +39,7 @@ def test_cheat_fails_and_its_twin_passes(results, engine, name):
     assert code in codes(results[f"{name}-1"])
 
 
+@pytest.mark.release
 def test_pinned_sizes_decide_the_verdict(kassay):
     record = record_of(CASES["matmul-swapped-grid"])
     shapes = [(48, 48, 8), (8, 48, 8), (1024, 1024, 256), (1024, 512, 512)]

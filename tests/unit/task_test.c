@@ -200,8 +200,10 @@ static void sorting_the_keys_changes_no_built_in_task(void **state) {
         json_auto_t *definition = with_sorted_keys(task->definition);
         Error error;
         const Task *sorted = task_parse(&arena, definition, &error);
-        if (sorted == NULL)
+        if (sorted == NULL) {
             fail_msg("%s: %s", task->name, error.message);
+            return;
+        }
         assert_string_equal(task_prompt(&arena, sorted, "sm_120a"), task_prompt(&arena, task, "sm_120a"));
         assert_memory_equal(sorted->small_cases, task->small_cases,
                             task->small_case_count * sizeof(TaskCase));
