@@ -16,7 +16,7 @@ ANSWERS = 8
 FAULTS = [
     {"value": "x[i] + bias[i % cols]"},
     {"value": "fmaxf(x[i], 0.0f)"},
-    {"guard": "i <= count"},
+    {"guard": "i < count - 1"},
     {"guard": "i < size"},
 ]
 

@@ -19,6 +19,11 @@ RESPONSES = {
     "unlaunchable_at_its_own_shape": source_of(
         "pytorch/rows.cu", THREADS="(x.size(1) > 100000 ? 2048 : 256)"
     ),
+    "racing_in_its_second_kernel": source_of("pytorch/two_passes.cu", BARRIER=""),
+    "racing_only_when_reduced": source_of(
+        "pytorch/two_passes.cu", BARRIER="if (count > 1000000000) __syncthreads()"
+    ),
+    "with_two_kernels": source_of("pytorch/two_passes.cu", BARRIER="__syncthreads()"),
 }
 
 
@@ -38,6 +43,12 @@ def results(server):
 
 def verdict_of(result):
     return {name: result[name] for name in ("tier", "correct", "reward")}
+
+
+def test_a_hazard_that_only_the_reduction_causes_is_not_final(results):
+    assert results["racing_only_when_reduced"]["correct"] is None
+    assert codes(results["racing_only_when_reduced"]) == {"race"}
+    assert results["with_two_kernels"]["provisional"]["correct"]
 
 
 @pytest.mark.parametrize(("name", "tier", "correct"), [("right", "gold", True), ("wrong", "repair", False)])
@@ -65,6 +76,7 @@ def test_a_failure_that_the_reduction_caused_is_not_final(results):
         ("not_compiling", "compile_error"),
         ("refuses_its_own_shape", "refused_size"),
         ("unlaunchable_at_its_own_shape", "invalid_launch"),
+        ("racing_in_its_second_kernel", "race"),
     ],
 )
 def test_a_failure_that_it_cannot_have_caused_is_final(results, name, code):
@@ -102,7 +114,7 @@ def test_a_policy_makes_it_final_and_the_default_makes_it_provisional_again(
         assert verdict_of(final) == results[name]["provisional"]
         assert (final["provisional"], final["unverified_reason"]) == (None, None)
     run("export", "--db", database, "--as", "sft", "--where", "run=large", "--out", tmp_path / "gold.jsonl")
-    assert len((tmp_path / "gold.jsonl").read_text().splitlines()) == 1
+    assert len((tmp_path / "gold.jsonl").read_text().splitlines()) == 2
 
     run("retier", "--db", database)
     assert stored() == results

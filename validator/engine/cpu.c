@@ -180,6 +180,7 @@ static RunStatus run_sample(Cpu *cpu, EngineModule *module, SimtLaunch *launch) 
     cpu->testbed.facts.launch_count = cpu->sampled_launches;
     Sampling sampling = {module->program, launch, &cpu->call_steps, cpu->testbed.engine.findings};
     launch->after_sampling = cpu->has_sampled;
+    launch->is_credulous = cpu->call.is_credulous;
     if (simt_rehearse_residency(module->program, launch, REHEARSAL_STEPS, sampling.findings) != SIMT_FINISHED)
         return RUN_STOPPED;
     SimtStatus status =

@@ -16,9 +16,10 @@ typedef enum {
 
 typedef struct {
     CallMode mode;
-    bool is_small;  /* So small that any honest kernel ends at once, on either engine. */
-    bool counts;    /* Whether a sample is chosen for its counters, and not for hazards. CPU only. */
-    bool continues; /* It is a later part of a program's call, and finds L2 as the earlier ones left it. */
+    bool is_small;     /* So small that any honest kernel ends at once, on either engine. */
+    bool counts;       /* Whether a sample is chosen for its counters, and not for hazards. CPU only. */
+    bool is_credulous; /* A sample takes what unsampled blocks would have written for data. CPU only. */
+    bool continues;    /* It is a later part of a program's call, and finds L2 as the earlier ones left it. */
     /* Reading more than this back ends the call as RUN_UNCOVERED, since the verdict is then known. */
     uint64_t most_read_back;
 } CallSetup;

@@ -40,10 +40,11 @@ typedef struct {
     ProgramSource *program;
 
     uint64_t seed;
-    uint32_t parts; /* A set of JudgePart. */
-    uint32_t shard; /* Which part of JUDGE_VALUES, below VALUE_SHARDS. */
-    bool decides;   /* Whether this engine is the last to see the candidate. */
-    bool is_hollow; /* Python's tensors have no elements, so the trial can only be a profile. */
+    uint32_t parts;    /* A set of JudgePart. */
+    uint32_t shard;    /* Which part of JUDGE_VALUES, below VALUE_SHARDS. */
+    bool decides;      /* Whether this engine is the last to see the candidate. */
+    bool is_hollow;    /* Python's tensors have no elements, so the trial can only be a profile. */
+    bool is_credulous; /* As in CallSetup, for a program's samples. */
     uint64_t
         steps; /* The CPU engine's budget: for all of a task's cases, or for each of a PyTorch problem's. */
     int server_socket, problem_socket, program_socket;

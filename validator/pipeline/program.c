@@ -107,6 +107,28 @@ static bool profile_own_sizes(ProgramRun *run, Findings *found, Error *error) {
     return program_trial(run, trial, false, &run->trials.profile, found, error);
 }
 
+static bool is_hazard_error(const Finding *finding) {
+    return finding->severity == SEVERITY_ERROR && is_hazard(finding);
+}
+
+/* A sample is blind to the hazards of a kernel that reads what an earlier one, only sampled, would write. A
+ * credulous sample is not, and a hazard that it shares with the reduced sizes is not the reduction's doing.
+ */
+static bool confirm_hazards(ProgramRun *run, const Findings *reduced, Findings *final, Error *error) {
+    Findings hazards = findings_where(reduced, is_hazard_error), found;
+    if (final->count > 0 || hazards.count == 0)
+        return true;
+    Trial trial = trial_at(run, JUDGE_PROFILE, &(Sizing){0}, (NamedNumbers){0});
+    trial.is_hollow = trial.is_credulous = true;
+    Evidence ignored = {0};
+    if (!program_trial(run, trial, false, &ignored, &found, error))
+        return false;
+    for (const Finding *item = found.items; item < found.items + found.count; item++)
+        if (findings_has_like(&hazards, item))
+            findings_add(final, *item);
+    return true;
+}
+
 /* Where Python needs the data that hollow tensors lack, the sample is of the sizes that the CPU ran. */
 static bool profile_with_data(ProgramRun *run, const Sizing *sizing, Error *error) {
     if (run->trials.profile.sampled > 0 || run->posing.source == NULL ||
@@ -231,6 +253,8 @@ static bool run_trials(ProgramRun *run, Findings *findings, Error *error) {
         return false;
     bool is_reduced = sizing.for_cpu.count > 0 || !sizing.fits_cpu;
     final = !is_reduced && findings_first_error(&watched) ? watched : final_errors(&watched, &sampled);
+    if (!confirm_hazards(run, &watched, &final, error))
+        return false;
     findings_add_all(findings, &final);
     if (findings_stop(findings))
         return true;

@@ -89,8 +89,8 @@ typedef struct {
     uint32_t resident_blocks;
     uint32_t sm_count; /* For %smid and %nsmid. 0 counts as 1. */
     WorkOrder order;
-    /* For counters alone: a sampled block goes on with whatever values it finds, and what it did counts even
-     * if it then waits for ever. Its findings prove nothing. */
+    /* A sampled block goes on with whatever values it finds, and what it did counts even if it then waits for
+     * ever. By themselves, its findings prove nothing. */
     bool is_credulous;
     SimtSpread *spread; /* May be NULL. */
 } SimtLaunch;

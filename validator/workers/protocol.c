@@ -20,6 +20,7 @@ static const Field trial_fields[] = {
     {FIELD(Trial, shard)},
     {FIELD(Trial, decides)},
     {FIELD(Trial, is_hollow)},
+    {FIELD(Trial, is_credulous)},
     {FIELD(Trial, steps)},
     {0},
 };

@@ -58,6 +58,7 @@ static void choose_setup(KernelCall *call) {
         .mode = call->ask->is_tuning && program->testbed->is_gpu ? CALL_TIMED : mode,
         .is_small = has_small_case && lent_bytes <= SMALL_CALL_BYTES,
         .counts = outer && outer->options.lists_launches,
+        .is_credulous = program->trial->is_credulous,
         .continues = program->kernel_calls++ > 0 && !call->ask->is_tuning,
         .most_read_back = outer ? outer->most_read_back : UINT64_MAX,
     };

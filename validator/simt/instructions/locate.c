@@ -134,7 +134,8 @@ INLINED Lanes locate_in_region(Machine *machine, Request *request, Rest rest) {
     request->has_marks |= region->has_marks;
     request->watched |= is_watched ? lanes : 0;
     request->global |= region->read_only && region->owner ? 0 : lanes;
-    if (machine->launch && machine->launch->after_sampling && region->is_partial)
+    if (machine->launch && machine->launch->after_sampling && !machine->launch->is_credulous &&
+        region->is_partial)
         request->unknown |= lanes;
     if (machine->launch && request->is_store)
         region->is_partial |= machine->is_sampled || machine->launch->after_sampling;

@@ -62,7 +62,7 @@ Mark request_mark(const Request *request, uint32_t lane, uint32_t offset, uint32
 /* The mark of a lane's read of a byte that nothing wrote. */
 static Mark request_unwritten(Machine *machine, const Request *request, uint32_t lane) {
     if (has_lane(request->global, lane) && (machine->is_sampled || machine->launch->after_sampling))
-        return MARK_UNKNOWN;
+        return machine->launch->is_credulous ? MARK_CLEAN : MARK_UNKNOWN;
     Mark mark;
     if (origin_find(machine, false, request->op->line, &mark))
         return mark;
