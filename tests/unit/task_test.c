@@ -262,6 +262,12 @@ static void a_users_task_replaces_only_their_own(void **state) {
     assert_int_equal(catalogue_count(*state), count + 1);
 }
 
+static void a_name_is_found_in_any_case(void **state) {
+    assert_non_null(catalogue_find(*state, "RELU"));
+    assert_ptr_equal(catalogue_find(*state, "RELU"), catalogue_find(*state, "relu"));
+    assert_null(catalogue_find(*state, "relu."));
+}
+
 static void built_in_tasks_reach_their_limits_and_own_their_aliases(void **state) {
     for (size_t index = 0; index < catalogue_count(*state); index++) {
         const Task *task = catalogue_at(*state, index);
@@ -293,6 +299,7 @@ int main(void) {
         catalogue_test(sorting_the_keys_changes_no_built_in_task),
         catalogue_test(pinned_sizes_are_checked),
         catalogue_test(a_users_task_replaces_only_their_own),
+        catalogue_test(a_name_is_found_in_any_case),
         catalogue_test(built_in_tasks_reach_their_limits_and_own_their_aliases),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

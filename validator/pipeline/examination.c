@@ -126,12 +126,15 @@ static Check check_timing(const Evidence *evidence, bool is_on_card) {
 static void require_coverage(const Evidence *evidence, Findings *findings) {
     if (findings_stop(findings) || evidence_is_complete(evidence))
         return;
+    const char *hint = "Do less work for each element, and spread it evenly over more threads.";
     if (evidence->planned == 0 && evidence->unchecked == NULL)
         findings_unsupported(findings, GAP_SIZES, 0, NULL,
                              "no engine here can run a case of these sizes in full");
+    else if (evidence->planned == 0)
+        findings_unsupported(findings, GAP_LIMIT, 0, hint,
+                             "it needs more steps than the engine has for it at %s", evidence->unchecked);
     else
-        findings_unsupported(findings, GAP_LIMIT, 0,
-                             "Do less work for each element, and spread it over more threads.",
+        findings_unsupported(findings, GAP_LIMIT, 0, hint,
                              "it needs more steps than the engine has for it (%d of %d cases finished)",
                              evidence_passed(evidence), evidence->planned);
 }

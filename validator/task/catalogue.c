@@ -127,10 +127,23 @@ void catalogue_free(Catalogue *catalogue) {
     free(catalogue);
 }
 
+/* NULL also when several names differ only in case. */
+static const Task *find_in_any_case(const Catalogue *catalogue, const char *name) {
+    const Task *found = NULL;
+    for (size_t i = 0; i < catalogue->count; i++) {
+        if (strcasecmp(catalogue->entries[i].task->name, name) != 0)
+            continue;
+        if (found)
+            return NULL;
+        found = catalogue->entries[i].task;
+    }
+    return found;
+}
+
 const Task *catalogue_find(Catalogue *catalogue, const char *name) {
     pthread_mutex_lock(&catalogue->lock);
     const Entry *entry = find_entry(catalogue, name);
-    const Task *task = entry ? entry->task : NULL;
+    const Task *task = entry ? entry->task : find_in_any_case(catalogue, name);
     pthread_mutex_unlock(&catalogue->lock);
     return task;
 }

@@ -10,7 +10,7 @@ typedef struct Catalogue Catalogue;
 Catalogue *catalogue_new(const char *directory, Error *error);
 void catalogue_free(Catalogue *catalogue);
 
-/* By its name or one of its aliases; NULL when there is none. */
+/* By its name or one of its aliases, in any case; NULL when there is none. */
 const Task *catalogue_find(Catalogue *catalogue, const char *name);
 
 bool catalogue_is_built_in(Catalogue *catalogue, const char *name);
