@@ -65,10 +65,17 @@ static bool agrees(Validator *validator, const json_t *labelled, bool *is_skippe
 
 /* `needs` names an engine, or something that is true of the card. */
 static bool applies(const Selftest *test, const json_t *labelled) {
-    const char *needs = json_get_string(json_object_get(labelled, "expect"), "needs", "cpu");
-    if (strcmp(needs, "cpu") == 0)
+    const char *needs = json_get_string(json_object_get(labelled, "expect"), "needs", "any");
+    if (strcmp(needs, "any") == 0 || strcmp(needs, "cpu") == 0)
         return true;
     return strcmp(needs, "gpu") == 0 ? test->card != NULL : json_get_bool(test->card, needs, false);
+}
+
+static size_t count_applying(const Selftest *test) {
+    size_t count = 0;
+    for (size_t i = 0; i < test->count; i++)
+        count += applies(test, test->cases[i]);
+    return count;
 }
 
 static void *work(void *context) {
@@ -149,8 +156,8 @@ static int run(const Arguments *arguments, Error *error) {
     test.card = json_array_get(json_object_get(health, "devices"), 0);
     if (test.card)
         describe_card(&test);
-    printf("Judging %zu labelled responses on the %s\n", test.count,
-           test.card ? "card" : "CPU engine; those that need a GPU are skipped");
+    printf("Judging the %zu of %zu labelled responses that suit %s\n", count_applying(&test), test.count,
+           test.card ? "this card" : "the CPU engine");
     fflush(stdout);
 
     double start_ms = clock_ms();

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from small_records import SMALL_RELU
-from verdicts import check
+from verdicts import check, labelled
 
 ROOT = Path(__file__).parents[2]
 CASES = {case["id"]: case for case in json.loads((ROOT / "validator/data/selftest/cases.json").read_text())}
@@ -22,6 +22,15 @@ def test_it_describes_the_card_before_it_judges(kassay, tmp_path, monkeypatch):
         line = selftest.stdout.readline()
         selftest.terminate()
     assert "16384 GiB of addresses" in line and "It has a watchdog" in line
+
+
+def test_without_a_card_it_skips_only_what_needs_one(kassay):
+    needs = [case["expect"].get("needs") for case in [*CASES.values(), *labelled().values()]]
+    of_a_card = sum(need in ("gpu", "has_watchdog", "shares_host_memory") for need in needs)
+    with subprocess.Popen([kassay, "selftest", "--engine", "cpu"], stdout=subprocess.PIPE, text=True) as run:
+        line = run.stdout.readline()
+        run.terminate()
+    assert f"Judging the {len(needs) - of_a_card} of {len(needs)} " in line
 
 
 @pytest.mark.parametrize("name", ["signed-char", "large-scratch", "watchdog"])
