@@ -72,6 +72,23 @@ static void a_long_sum_shows_a_dropped_term_in_every_octave(void **state) {
     catalogue_free(catalogue);
 }
 
+static void the_last_octave_has_a_ragged_case_that_runs_in_full(void **state) {
+    (void)state;
+    SCOPED_ARENA(arena);
+    Error error;
+    Catalogue *catalogue = catalogue_new(NULL, &error);
+    const Task *task = catalogue_find(catalogue, "hotspot");
+    Plan plan;
+    assert_true(plan_cases(&arena, task, &(Sizes){0}, true, &plan, &error));
+    size_t ragged = 0;
+    for (const LargeCase *large = plan.valued.items; large < plan.valued.items + plan.valued.count; large++) {
+        int64_t rows = large->chosen.sizes.of[0];
+        ragged += rows > task->sizes[0].most / 2 && rows % 2 == 1 && !large->is_vast && !large->is_dear;
+    }
+    assert_true(ragged > 0);
+    catalogue_free(catalogue);
+}
+
 /* The CPU engine, with no room while the candidate holds its hoard, or with none at all. */
 static struct {
     const EngineOps *ops;
@@ -135,6 +152,7 @@ int main(void) {
         cmocka_unit_test(every_task_is_compared_at_its_timed_size_and_its_limits),
         cmocka_unit_test(a_size_has_a_case_between_each_power_of_two_and_the_next),
         cmocka_unit_test(a_long_sum_shows_a_dropped_term_in_every_octave),
+        cmocka_unit_test(the_last_octave_has_a_ragged_case_that_runs_in_full),
         cmocka_unit_test(a_candidate_that_leaves_no_room_is_past_a_limit),
     };
     return cmocka_run_group_tests(tests, compile_bench_set_up, compile_bench_tear_down);

@@ -195,13 +195,14 @@ typedef struct {
     int64_t power;
 } Octave;
 
-/* Whether a case has the size at an odd multiple of its step, in the octave. */
+/* Whether a case has the size at an odd multiple of its step, in the octave. A costly case does not count,
+ * since the CPU engine may only sample it. */
 static bool has_ragged(const Task *task, const Cases *cases, Octave octave, bool must_show_ends) {
     for (const Case *item = cases->items; item < cases->items + cases->count; item++) {
         int64_t value = item->sizes.of[octave.size];
         const TaskPattern *pattern = &task->patterns[item->pattern];
         bool is_ragged = value / task->sizes[octave.size].multiple_of % 2 == 1;
-        if (value > octave.power && value < 2 * octave.power && is_ragged &&
+        if (value > octave.power && value < 2 * octave.power && is_ragged && !is_costly(task, item) &&
             (!must_show_ends || pattern->exact || pattern->marks_ends))
             return true;
     }

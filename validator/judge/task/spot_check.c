@@ -128,7 +128,9 @@ static RunStatus choose_chunks(Spots *spots) {
         return first_failure(status, RUN_UNCOVERED);
     double flops_of_chunk = fmax(spots->call->chosen->work.flops / (double)spots->chunk_count, 1);
     double most = spots->chunk_count <= MOST_CHUNKS_IN_FULL ? MOST_CHUNKS_IN_FULL : MOST_CHUNKS;
-    size_t chosen = (size_t)fmin(fmax(REFERENCE_FLOPS / flops_of_chunk, LEAST_CHUNKS), most);
+    /* A reference that runs out of steps decides nothing. A slow one takes about one for each operation. */
+    double least = fmin(LEAST_CHUNKS, ceil((double)spots->own->testbed->reference_steps / flops_of_chunk));
+    size_t chosen = (size_t)fmin(fmax(REFERENCE_FLOPS / flops_of_chunk, least), most);
     /* One from each stretch, so that they spread over the output. */
     for (size_t i = 0; i < chosen && i < count; i++) {
         size_t start = chosen < count ? i * count / chosen : i,
