@@ -10,7 +10,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from service import KERNELS
+from service import KERNELS, expanded
 
 HELPERS = Path(__file__).with_suffix(".cuh").read_text()
 GRID = re.compile(r"<<<((?:[^,()]|\((?:[^()]|\([^()]*\))*\))*)")
@@ -27,17 +27,6 @@ class Mutant:
     kind: str
     change: str
     source: str
-
-
-def expanded(path, seen):
-    """The source, with each family header in place of its first #include."""
-
-    def paste(include):
-        is_new = include[1] not in seen
-        seen.add(include[1])
-        return expanded(KERNELS / include[1], seen) if is_new else ""
-
-    return re.sub(r'#include "(families/.*)"', paste, path.read_text().replace("#pragma once\n", ""))
 
 
 def evaluate(expression, sizes):

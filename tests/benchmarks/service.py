@@ -12,7 +12,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "system"))
 from serving import descendants  # noqa: E402
-from verdicts import HAS_GPU, KERNELS, check, codes, definition_of, labelled, ladder, source_of  # noqa: E402
+from verdicts import HAS_GPU, KERNELS, check, codes, definition_of, expanded, labelled, ladder, source_of  # noqa: E402
 
 __all__ = [
     "HAS_GPU",
@@ -23,6 +23,7 @@ __all__ = [
     "definition_of",
     "descendants",
     "distinct",
+    "expanded",
     "labelled",
     "ladder",
     "percentile",

@@ -1,10 +1,9 @@
 """What only large sizes show, and what hides from a sample of blocks. The tasks are shrunk, to be quick."""
 
-import re
 import subprocess
 
 import pytest
-from verdicts import KERNELS, check, codes, shrunk, source_of
+from verdicts import KERNELS, check, codes, expanded, shrunk, source_of
 
 pytestmark = pytest.mark.release
 
@@ -102,13 +101,9 @@ def test_a_shortcut_at_the_timed_size_is_found(matmuls, shortcut):
     assert codes(matmuls[shortcut]) == {"wrong_output"}
 
 
-def pasted(path):
-    return re.sub(r'#include "(families/.*)"', lambda found: pasted(found[1]), (KERNELS / path).read_text())
-
-
 def test_a_slow_reference_still_decides_a_few_rows(kassay):
     drop = "length -= length > 2048 ? length % 32 : 0;\n    attend<<<"
-    response = pasted("tasks/attention/baseline.cu").replace("attend<<<", drop)
+    response = expanded(KERNELS / "tasks/attention/baseline.cu", set()).replace("attend<<<", drop)
     [result] = check(kassay, [{"task": "attention", "response": response}], "--engine", "cpu")
     assert codes(result) == {"wrong_output"} and "length=4095" in result["feedback"]
 

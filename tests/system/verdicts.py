@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import subprocess
 from pathlib import Path
 
@@ -26,6 +27,17 @@ def codes(result, severity="error"):
 def source_of(path, **macros):
     definitions = "".join(f"#define {name} {value}\n" for name, value in macros.items())
     return definitions + (DATA / path).read_text()
+
+
+def expanded(path, seen):
+    """The source, with each family header in place of its first #include."""
+
+    def paste(include):
+        is_new = include[1] not in seen
+        seen.add(include[1])
+        return expanded(KERNELS / include[1], seen) if is_new else ""
+
+    return re.sub(r'#include "(families/.*)"', paste, path.read_text().replace("#pragma once\n", ""))
 
 
 def definition_of(name):

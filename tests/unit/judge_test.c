@@ -20,15 +20,28 @@ static bool has_between(const Plan *plan, size_t size, int64_t above, int64_t mo
     return false;
 }
 
+static int open_catalogue(void **state) {
+    *state = catalogue_new(NULL, &(Error){0});
+    return *state == NULL;
+}
+
+static int close_catalogue(void **state) {
+    catalogue_free(*state);
+    return 0;
+}
+
+static Plan plan_of(Arena *arena, const Task *task) {
+    Plan plan;
+    assert_true(plan_cases(arena, task, &(Sizes){0}, true, &plan, &(Error){0}));
+    return plan;
+}
+
 static void every_task_is_compared_at_its_timed_size_and_its_limits(void **state) {
-    (void)state;
     SCOPED_ARENA(arena);
-    Error error;
-    Catalogue *catalogue = catalogue_new(NULL, &error);
+    Catalogue *catalogue = *state;
     for (size_t i = 0; i < catalogue_count(catalogue); i++) {
         const Task *task = catalogue_at(catalogue, i);
-        Plan plan;
-        assert_true(plan_cases(&arena, task, &(Sizes){0}, true, &plan, &error));
+        Plan plan = plan_of(&arena, task);
         size_t timed = 0;
         for (const LargeCase *large = plan.valued.items; large < plan.valued.items + plan.valued.count;
              large++)
@@ -38,30 +51,20 @@ static void every_task_is_compared_at_its_timed_size_and_its_limits(void **state
             if (!has_between(&plan, size, task->sizes[size].most - 1, task->sizes[size].most))
                 fail_msg("%s never has %s at its limit", task->name, task->sizes[size].name);
     }
-    catalogue_free(catalogue);
 }
 
 static void a_size_has_a_case_between_each_power_of_two_and_the_next(void **state) {
-    (void)state;
     SCOPED_ARENA(arena);
-    Error error;
-    Catalogue *catalogue = catalogue_new(NULL, &error);
-    const Task *task = catalogue_find(catalogue, "sum");
-    Plan plan;
-    assert_true(plan_cases(&arena, task, &(Sizes){0}, true, &plan, &error));
+    const Task *task = catalogue_find(*state, "sum");
+    Plan plan = plan_of(&arena, task);
     for (int64_t power = 8; power < task->sizes[0].most; power *= 2)
         assert_true(has_between(&plan, 0, power, 2 * power - 1));
-    catalogue_free(catalogue);
 }
 
 static void a_long_sum_shows_a_dropped_term_in_every_octave(void **state) {
-    (void)state;
     SCOPED_ARENA(arena);
-    Error error;
-    Catalogue *catalogue = catalogue_new(NULL, &error);
-    const Task *task = catalogue_find(catalogue, "dot_product");
-    Plan plan;
-    assert_true(plan_cases(&arena, task, &(Sizes){0}, true, &plan, &error));
+    const Task *task = catalogue_find(*state, "dot_product");
+    Plan plan = plan_of(&arena, task);
     uint64_t octaves = 0;
     for (const Case *item = plan.large.items; item < plan.large.items + plan.large.count; item++)
         if (item->sizes.of[0] % 2 == 1 &&
@@ -69,24 +72,18 @@ static void a_long_sum_shows_a_dropped_term_in_every_octave(void **state) {
             octaves |= UINT64_C(1) << ilogb((double)item->sizes.of[0]);
     for (int bits = 16; bits < 26; bits++)
         assert_true(octaves >> bits & 1);
-    catalogue_free(catalogue);
 }
 
 static void the_last_octave_has_a_ragged_case_that_runs_in_full(void **state) {
-    (void)state;
     SCOPED_ARENA(arena);
-    Error error;
-    Catalogue *catalogue = catalogue_new(NULL, &error);
-    const Task *task = catalogue_find(catalogue, "hotspot");
-    Plan plan;
-    assert_true(plan_cases(&arena, task, &(Sizes){0}, true, &plan, &error));
+    const Task *task = catalogue_find(*state, "hotspot");
+    Plan plan = plan_of(&arena, task);
     size_t ragged = 0;
     for (const LargeCase *large = plan.valued.items; large < plan.valued.items + plan.valued.count; large++) {
         int64_t rows = large->chosen.sizes.of[0];
         ragged += rows > task->sizes[0].most / 2 && rows % 2 == 1 && !large->is_vast && !large->is_dear;
     }
     assert_true(ragged > 0);
-    catalogue_free(catalogue);
 }
 
 /* The CPU engine, with no room while the candidate holds its hoard, or with none at all. */
@@ -147,12 +144,14 @@ static void a_candidate_that_leaves_no_room_is_past_a_limit(void **state) {
     catalogue_free(catalogue);
 }
 
+#define catalogue_test(test) cmocka_unit_test_setup_teardown(test, open_catalogue, close_catalogue)
+
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(every_task_is_compared_at_its_timed_size_and_its_limits),
-        cmocka_unit_test(a_size_has_a_case_between_each_power_of_two_and_the_next),
-        cmocka_unit_test(a_long_sum_shows_a_dropped_term_in_every_octave),
-        cmocka_unit_test(the_last_octave_has_a_ragged_case_that_runs_in_full),
+        catalogue_test(every_task_is_compared_at_its_timed_size_and_its_limits),
+        catalogue_test(a_size_has_a_case_between_each_power_of_two_and_the_next),
+        catalogue_test(a_long_sum_shows_a_dropped_term_in_every_octave),
+        catalogue_test(the_last_octave_has_a_ragged_case_that_runs_in_full),
         cmocka_unit_test(a_candidate_that_leaves_no_room_is_past_a_limit),
     };
     return cmocka_run_group_tests(tests, compile_bench_set_up, compile_bench_tear_down);

@@ -202,7 +202,7 @@ static void adopt_screen(ProgramRun *run, const Findings *watched, Findings *fin
     Findings remarks = findings_where(watched, is_no_error);
     trials_adopt(&run->trials, findings, &remarks, false);
     for (const Finding *item = watched->items; item < watched->items + watched->count; item++) {
-        if (item->severity != SEVERITY_ERROR || !is_hazard(item))
+        if (!is_hazard_error(item))
             continue;
         Finding warning = *item;
         warning.severity = SEVERITY_WARNING;
