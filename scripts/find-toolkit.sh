@@ -3,10 +3,11 @@
 set -euo pipefail
 checkout=$(cd "$(dirname "$0")/.." && pwd)
 
-# A toolkit needs NVRTC, ptxas, and headers of version 13 or later.
+# A toolkit needs NVRTC, ptxas itself and no script that calls it, and headers of version 13 or later.
 is_toolkit() {
     local version
     [[ -x $1/bin/ptxas && -f $1/include/cuda.h ]] || return 1
+    [[ $(head -c 1 "$1/bin/ptxas") != "#" ]] || return 1
     compgen -G "$1/lib*/libnvrtc.so*" >/dev/null || return 1
     version=$(awk '$1 == "#define" && $2 == "CUDA_VERSION" {print $3}' "$1/include/cuda.h")
     ((version >= 13000))

@@ -1,6 +1,8 @@
 """The built program, and servers of it on free ports."""
 
 import os
+import re
+import subprocess
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -19,6 +21,13 @@ def kassay() -> Path:
     path = Path(os.environ.get("KASSAY") or os.environ.get("KASSAY_BINARY") or ROOT / "build/kassay")
     assert path.is_file(), f"{path} is missing: build it, or name the program in $KASSAY"
     return path.resolve()
+
+
+@pytest.fixture(scope="session")
+def toolkit(kassay: Path) -> Path:
+    """The one that kassay finds. The nvcc on the PATH may be another's, or only a script."""
+    report = subprocess.run([kassay, "doctor", "--engine", "cpu"], capture_output=True, text=True).stdout
+    return Path(re.findall(r"^ok +toolkit +(.*)", report, re.MULTILINE)[0])
 
 
 @pytest.fixture(scope="module", params=["cpu", "gpu"])

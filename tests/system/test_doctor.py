@@ -1,5 +1,6 @@
 """`kassay doctor`, on this machine and with parts of it taken away."""
 
+import os
 import subprocess
 
 import pytest
@@ -29,6 +30,20 @@ def test_a_missing_toolkit_has_a_remedy_and_the_rest_is_still_examined(kassay, t
     assert "kassay-get-toolkit" in report
     assert {"driver", "seccomp", "Landlock"} <= marks.keys()
     assert "trial" not in marks
+
+
+def test_a_toolkit_of_wrapper_scripts_is_passed_over_or_named(kassay, toolkit, tmp_path, monkeypatch):
+    for part in set(os.listdir(toolkit)) - {"bin"}:
+        (tmp_path / part).symlink_to(toolkit / part)
+    wrapper = tmp_path / "bin/ptxas"
+    wrapper.parent.mkdir()
+    wrapper.write_text(f'#!/bin/sh\nexec {toolkit}/bin/ptxas "$@"\n')
+    wrapper.chmod(0o755)
+    monkeypatch.setenv("CUDA_HOME", str(tmp_path))
+    status, _, report = doctor(kassay, "--engine", "cpu")
+    assert status == 0, report
+    _, marks, report = doctor(kassay, "--cuda", tmp_path)
+    assert marks["toolkit"] == "BROKEN" and "only a script" in report
 
 
 def test_a_wrong_setting_is_named(kassay):

@@ -2,9 +2,7 @@
 
 import os
 import re
-import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
 from pytorch_records import PROBLEM, response_with
@@ -12,7 +10,6 @@ from verdicts import DATA, check, codes, labelled, record_of, source_of
 
 pytestmark = pytest.mark.release
 
-TOOLKIT = Path(shutil.which("nvcc") or DATA.parents[1] / ".toolkit/bin/nvcc").resolve().parents[1]
 # NVRTC has no statement expressions.
 ONLY_NVCC = "static inline int only_nvcc() { return ({ 1; }); }\n"
 PROBES = [
@@ -188,10 +185,13 @@ def test_an_extension_fails_as_load_inline_would(extensions, name, code, words):
     assert codes(extensions[name]) == {code} and words in extensions[name]["feedback"]
 
 
-needs_cublas = pytest.mark.skipif(not (TOOLKIT / "include/cublas_v2.h").exists(), reason="no cuBLAS headers")
+@pytest.fixture
+def cublas(toolkit):
+    if not (toolkit / "include/cublas_v2.h").exists():
+        pytest.skip("no cuBLAS headers")
 
 
-@needs_cublas
+@pytest.mark.usefixtures("cublas")
 def test_a_kernel_beside_cublas_is_judged_for_its_share(kassay, engine):
     template = (DATA / "native/blas.txt").read_text()
     records = [
@@ -205,9 +205,9 @@ def test_a_kernel_beside_cublas_is_judged_for_its_share(kassay, engine):
     assert scaled["correct"] and "little_work" in codes(scaled, "warning"), scaled["feedback"]
 
 
-def test_without_nvcc_only_the_fast_path_gives_rewards(kassay, tmp_path):
-    for part in {"bin", "include", "lib", "lib64", "targets"} & set(os.listdir(TOOLKIT)):
-        (tmp_path / part).symlink_to(TOOLKIT / part)
+def test_without_nvcc_only_the_fast_path_gives_rewards(kassay, toolkit, tmp_path):
+    for part in {"bin", "include", "lib", "lib64", "targets"} & set(os.listdir(toolkit)):
+        (tmp_path / part).symlink_to(toolkit / part)
     records = [
         {"task": "relu", "response": source_of("native/runtime.cu")},
         {"reference": PROBLEM, "response": response_with()},

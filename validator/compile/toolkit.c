@@ -46,6 +46,16 @@ static void find_native_tools(Toolkit *toolkit) {
     find_program(COMPILER_PATH, "nm", toolkit->symbol_lister);
 }
 
+/* Some images put scripts in the place of the tools. A confined worker has no shell to run them. */
+static bool is_script(const char *path) {
+    FILE *file = fopen(path, "re");
+    if (file == NULL)
+        return false;
+    bool has_shebang = fgetc(file) == '#';
+    fclose(file);
+    return has_shebang;
+}
+
 static bool find_under(const char *root, Toolkit *toolkit, Error *error) {
     static const char *const ptxas_patterns[] = {"bin/ptxas"};
     *toolkit = (Toolkit){0};
@@ -55,6 +65,8 @@ static bool find_under(const char *root, Toolkit *toolkit, Error *error) {
         return error_set(error, "%s has no NVRTC of CUDA 13 or later", root);
     if (!find_first(toolkit->root, ptxas_patterns, COUNT_OF(ptxas_patterns), toolkit->ptxas))
         return error_set(error, "%s has no bin/ptxas", root);
+    if (is_script(toolkit->ptxas))
+        return error_set(error, "%s is only a script; name the toolkit that it calls", toolkit->ptxas);
     if (!find_first(toolkit->root, header_patterns, COUNT_OF(header_patterns), toolkit->include))
         return error_set(error, "%s has no CUDA headers", root);
 
