@@ -34,6 +34,18 @@ static void the_least_recently_used_goes_first(void **state) {
     memo_free(memo);
 }
 
+static void small_entries_go_before_the_budget_is_spent(void **state) {
+    (void)state;
+    SCOPED_ARENA(arena);
+    Text blob = text_of("blob");
+    Memo *memo = memo_new(SIZE_MAX);
+    for (int i = 0; i <= MEMO_MOST_ENTRIES; i++)
+        put(memo, arena_format(&arena, "%d", i), blob);
+    assert_false(holds(memo, "0", blob));
+    assert_true(holds(memo, "1", blob));
+    memo_free(memo);
+}
+
 static atomic_int claims;
 
 /* The first to claim gives up, so the work is claimed exactly twice. */
@@ -66,6 +78,7 @@ static void threads_share_one_claim(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_least_recently_used_goes_first),
+        cmocka_unit_test(small_entries_go_before_the_budget_is_spent),
         cmocka_unit_test(threads_share_one_claim),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -20,7 +20,7 @@ struct Memo {
     pthread_cond_t settled;
     void *by_key;
     TAILQ_HEAD(, Entry) by_use;
-    size_t bytes, budget_bytes;
+    size_t count, bytes, budget_bytes; /* Claims do not count. */
 };
 
 static int compare_keys(const void *left, const void *right) {
@@ -64,6 +64,7 @@ static void forget(Memo *memo, Entry *entry) {
     tdelete(entry, &memo->by_key, compare_keys);
     if (entry->bytes) {
         TAILQ_REMOVE(&memo->by_use, entry, by_use);
+        memo->count--;
         memo->bytes -= entry->size;
     }
     free_entry(entry);
@@ -120,6 +121,10 @@ static Entry *entry_of(const Sha256 *key, const Message *value) {
     return entry;
 }
 
+static bool has_room(const Memo *memo, const Entry *entry) {
+    return memo->count < MEMO_MOST_ENTRIES && memo->bytes + entry->size <= memo->budget_bytes;
+}
+
 void memo_put(Memo *memo, const Sha256 *key, const Message *value) {
     Entry *entry = value ? entry_of(key, value) : NULL;
     pthread_mutex_lock(&memo->lock);
@@ -127,10 +132,11 @@ void memo_put(Memo *memo, const Sha256 *key, const Message *value) {
     if (earlier)
         forget(memo, earlier);
     if (entry) {
-        while (!TAILQ_EMPTY(&memo->by_use) && memo->bytes + entry->size > memo->budget_bytes)
+        while (!TAILQ_EMPTY(&memo->by_use) && !has_room(memo, entry))
             forget(memo, TAILQ_FIRST(&memo->by_use));
         insert(memo, entry);
         TAILQ_INSERT_TAIL(&memo->by_use, entry, by_use);
+        memo->count++;
         memo->bytes += entry->size;
     }
     pthread_cond_broadcast(&memo->settled);

@@ -6,6 +6,12 @@
 #include "base/hash.h"
 #include "sandbox/message.h"
 
+/* The budget is for large entries. Small ones that were last used thousands of records ago are not worth it.
+ */
+enum {
+    MEMO_MOST_ENTRIES = 4096
+};
+
 typedef struct Memo Memo;
 
 Memo *memo_new(size_t budget_bytes);
