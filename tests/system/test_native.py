@@ -116,6 +116,13 @@ def test_a_library_call_alone_is_not_gold(kassay, engine):
     assert beside["correct"] and alone["replaced_share"] == 0 and 0.5 < beside["replaced_share"] < 1
 
 
+@pytest.mark.parametrize("host", ["", ONLY_NVCC], ids=["interpreted", "native"])
+def test_a_kernel_cannot_hide_a_race_in_the_namespace_of_cub(kassay, host):
+    sources = [host + source_of("native/dependent.cu", WAITS=waits) for waits in (1, 0)]
+    waiting, racing = (at_sizes(kassay, "cpu", source, [50])[50] for source in sources)
+    assert waiting["correct"] and "race" in codes(racing), waiting["feedback"] + racing["feedback"]
+
+
 def with_native_host(record):
     response, count = re.subn(
         r"^(?=(template.*\n)?__global__)", ONLY_NVCC, record["response"], count=1, flags=re.M

@@ -13,6 +13,7 @@
 #include "validator/compile/assembler.h"
 #include "validator/compile/diagnostics.h"
 #include "validator/compile/program.h"
+#include "validator/compile/rewrite.h"
 #include "validator/compile/split.h"
 
 #define LOG_FILE "log.txt"
@@ -53,6 +54,14 @@ static bool names_torch_header(const Job *job) {
     return false;
 }
 
+static bool names_cublas(const Job *job) {
+    const Tokens *tokens = &job->draft.tokens;
+    for (const Token *token = tokens->items; token < tokens->items + tokens->count; token++)
+        if (token->kind == TOKEN_IDENTIFIER && strcasestr(arena_string(job->arena, token->text), "cublas"))
+            return true;
+    return false;
+}
+
 static bool write_torch_aliases(Job *job) {
     for (size_t i = 0; i < job->draft.includes.count; i++) {
         const char *name = job->draft.includes.items[i];
@@ -71,7 +80,7 @@ static Text main_file(const Job *job) {
     const Unit *unit = job->unit;
     SCOPED_BUFFER(text);
     buffer_append_string(&text, "#include <prelude.h>\n");
-    if (text_find(unit->source, 0, "cublas") < unit->source.size)
+    if (names_cublas(job))
         buffer_append_string(&text, "#define KASSAY_NAMES_CUBLAS\n");
     if (unit->is_inline || (unit->is_extension && !names_torch_header(job)))
         buffer_append_string(&text, "#include <extension.h>\n");
@@ -82,8 +91,9 @@ static Text main_file(const Job *job) {
 }
 
 static bool write_sources(Job *job) {
+    rewrite_drop_line_marks(&job->draft);
     return unpack(job, "kernels/include/", STAND_IN_FOLDER) && unpack(job, "kernels/native/", "native") &&
-           write_torch_aliases(job) && write_file(job, PTX_SOURCE_FILE, job->unit->source) &&
+           write_torch_aliases(job) && write_file(job, PTX_SOURCE_FILE, text_of(draft_render(&job->draft))) &&
            write_file(job, ENTRY_FILE, job->unit->entry) && write_file(job, "unit.cu", main_file(job));
 }
 

@@ -19,9 +19,15 @@ static void rewrite_directive(Draft *draft, size_t at) {
         draft_replace(
             draft, at, end,
             arena_format(draft->arena, "__KASSAY_REPORT_INCLUDE(%s)", draft_join(draft, at + 2, end)));
-    /* Findings and PTX keep the lines of the text as it is. */
-    if (token_is(hash + 1, "line") || hash[1].kind == TOKEN_NUMBER)
-        draft_replace(draft, at, end, "");
+}
+
+void rewrite_drop_line_marks(Draft *draft) {
+    for (size_t at = 0; at < draft->tokens.count; at++) {
+        const Token *hash = &draft->tokens.items[at];
+        size_t end = hash->starts_directive ? directive_end(&draft->tokens, at) : at;
+        if (end > at + 1 && (token_is(hash + 1, "line") || hash[1].kind == TOKEN_NUMBER))
+            draft_replace(draft, at, end, "");
+    }
 }
 
 static void rewrite_throw(Draft *draft, size_t at, bool has_try) {
@@ -104,6 +110,7 @@ static bool has_token(const Tokens *tokens, const char *spelling) {
 
 bool rewrite_source(Draft *draft, Findings *findings) {
     bool has_try = has_token(&draft->tokens, "try");
+    rewrite_drop_line_marks(draft);
     for (size_t i = 0; i < draft->tokens.count; i++) {
         const Token *token = &draft->tokens.items[i];
         if (token->kind == TOKEN_HEADER_NAME && header_name_escapes(header_name_of(draft->arena, token))) {

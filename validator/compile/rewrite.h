@@ -9,6 +9,9 @@
 /* The changes that tokens alone call for. False, with a finding, when the source must not be compiled. */
 bool rewrite_source(Draft *draft, Findings *findings);
 
+/* Removes #line, so that findings and PTX keep the lines of the text as it is. */
+void rewrite_drop_line_marks(Draft *draft);
+
 /* Hides __CUDA_ARCH__ from host functions, or from all code as nvcc's pass over the host code does. */
 void rewrite_hide_arch(Draft *draft, bool everywhere);
 

@@ -22,7 +22,8 @@ typedef struct {
 /* A definition's place in the text. */
 typedef struct {
     Text text;
-    bool is_kept, is_emptied;
+    bool is_kept;
+    const PtxFunction *emptied; /* A kernel that loses its body. */
 } Piece;
 
 static Reach reach_new(Arena *arena, const PtxModule *module, bool enters_kernels) {
@@ -95,10 +96,10 @@ static Piece *find_pieces(Arena *arena, const Reach *reach, size_t *count) {
         const PtxFunction *function = module->functions[i];
         if (function->is_defined)
             pieces[(*count)++] = (Piece){function->text, reach->has_function[i],
-                                         function->is_kernel && !reach->enters_kernels};
+                                         function->is_kernel && !reach->enters_kernels ? function : NULL};
     }
     for (size_t i = 0; i < module->variable_count; i++)
-        pieces[(*count)++] = (Piece){module->variables[i]->text, reach->has_variable[i], false};
+        pieces[(*count)++] = (Piece){module->variables[i]->text, reach->has_variable[i], NULL};
     qsort(pieces, *count, sizeof *pieces, compare_pieces);
     return pieces;
 }
@@ -127,6 +128,13 @@ static void copy_between(Buffer *output, Text text, const json_t *kept_names) {
     }
 }
 
+/* Its first line stays, which tells the source's own kernels from a header's. */
+static void copy_emptied(Buffer *output, const PtxFunction *kernel) {
+    Text head = text_slice(kernel->text, 0, text_find(kernel->text, 0, "{"));
+    int line = kernel->instruction_count > 0 ? kernel->instructions[0].line : 0;
+    buffer_format(output, "%.*s{\n\t.loc\t1 %d 0\n\tret;\n}\n", TEXT_ARGS(head), line);
+}
+
 static void copy_reached(Buffer *output, Text ptx, const Reach *reach) {
     SCOPED_ARENA(arena);
     json_t *kept_names = json_object();
@@ -142,9 +150,8 @@ static void copy_reached(Buffer *output, Text ptx, const Reach *reach) {
         if (start < copied)
             continue;
         copy_between(output, text_slice(ptx, copied, start), kept_names);
-        if (pieces[i].is_kept && pieces[i].is_emptied)
-            buffer_format(output, "%.*s{\n\tret;\n}\n",
-                          TEXT_ARGS(text_slice(text, 0, text_find(text, 0, "{"))));
+        if (pieces[i].is_kept && pieces[i].emptied)
+            copy_emptied(output, pieces[i].emptied);
         else if (pieces[i].is_kept)
             buffer_format(output, "%.*s\n", TEXT_ARGS(text));
         copied = start + text.size;

@@ -20,9 +20,15 @@ static Stream stream_of(const Launcher *launcher, uint64_t handle) {
     return (Stream){handle == LEGACY_STREAM ? 0 : handle, block && block->is_non_blocking};
 }
 
+/* A response can use a library's namespace too, but then its kernel begins on one of its own lines. */
+static bool is_from_library(const PtxFunction *kernel) {
+    return ptx_is_library_kernel(kernel->name) && kernel->instruction_count > 0 &&
+           kernel->instructions[0].line == 0;
+}
+
 /* CUB's merge sort reads before its griddepcontrol.wait, which is no fault of the response's. */
 static WorkKind kind_of_launch(const LaunchRequest *request) {
-    bool may_overlap = request->is_dependent && !ptx_is_library_kernel(request->kernel->function->name);
+    bool may_overlap = request->is_dependent && !is_from_library(request->kernel->function);
     return may_overlap ? WORK_DEPENDENT_KERNEL : WORK_KERNEL;
 }
 

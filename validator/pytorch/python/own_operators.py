@@ -17,6 +17,7 @@ from .watch import Watch
 CUDA_KEYS = ("CUDA", "CompositeExplicitAutograd", "CompositeImplicitAutograd", "")
 REGISTRATION = re.compile(
     r'\bTORCH_LIBRARY(?!_IMPL)\w*\s*\(\s*(?P<space>\w+)|\.def\s*\(\s*(?P<schema>(?:"[^"]*"\s*)+)'
+    r"""|//.*|/\*(?s:.*?)\*/|"(?:\\.|[^"\\\n])*"|'"'"""  # Comments and strings are passed over.
 )
 
 
@@ -61,7 +62,7 @@ def define_those_in(source: str, extension_name: str, extension: Any) -> None:
     for found in REGISTRATION.finditer(source):
         if found["space"]:
             space = found["space"].replace("TORCH_EXTENSION_NAME", extension_name)
-        elif space:
+        elif space and found["schema"]:
             define(space, "".join(found["schema"].split('"')[1::2]), extension)
 
 
