@@ -9,6 +9,7 @@
 #include "base/file.h"
 #include "tests/support/testing.h"
 #include "validator/compile/nvcc.h"
+#include "validator/compile/strays.h"
 
 static CompileCase read_case(Arena *arena, Text heading, Text source) {
     size_t colon = text_find(heading, 0, ": ");
@@ -68,11 +69,14 @@ static Compiled compile(CompileBench *bench, Arena *arena, const Unit *unit, jso
     Assembly assembly = {0};
     Error error;
     bool ran = compiler_translate(bench->compiler, arena, unit, bench->target, &compiled.translation,
-                                  findings, &error) &&
-               (findings->count > 0 ||
-                compiler_check_spaces(bench->compiler, arena, unit, bench->target, findings, &error)) &&
-               (findings->count > 0 || assemble(arena, &bench->toolkit, compiled.translation.device_ptx,
-                                                bench->target, &assembly, findings, &error));
+                                  findings, &error);
+    if (ran && findings->count == 0)
+        strays_report(unit->source, compiled.translation.device_ptx, findings);
+    ran = ran &&
+          (findings->count > 0 ||
+           compiler_check_spaces(bench->compiler, arena, unit, bench->target, findings, &error)) &&
+          (findings->count > 0 || assemble(arena, &bench->toolkit, compiled.translation.device_ptx,
+                                           bench->target, &assembly, findings, &error));
     if (!ran)
         fail_msg("%s", error.message);
     compiled.cubin = assembly.cubin;

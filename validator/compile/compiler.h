@@ -38,8 +38,9 @@ unsigned compiler_bundle_of(const Unit *unit);
 bool compiler_translate(Compiler *compiler, Arena *arena, const Unit *unit, const Target *target,
                         Translation *translation, Findings *findings, Error *error);
 
-/* Finds what nvcc refuses and the translation accepts, such as a kernel that calls a host function. It does
- * not depend on the translation, so the two can run side by side; its findings count when that one succeeds.
+/* Finds what nvcc may refuse and the translation accepts, such as a kernel that calls a host function. It
+ * does not depend on the translation, so the two can run side by side; its findings count when that one
+ * succeeds.
  */
 bool compiler_check_spaces(Compiler *compiler, Arena *arena, const Unit *unit, const Target *target,
                            Findings *findings, Error *error);

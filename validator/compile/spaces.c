@@ -1,6 +1,5 @@
 #include "validator/compile/spaces.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -22,6 +21,7 @@ enum {
     DECLARED = 16,
     DECLARED_FOR_HOST = 32,
     DECLARED_FOR_DEVICE = 64,
+    TAKES_REFERENCE = 128, /* A function with a `const T &` among its parameters. */
 };
 
 static unsigned uses_of(const json_t *uses, const Token *name) {
@@ -38,14 +38,6 @@ static bool is_called(const Draft *draft, size_t name) {
     return token_is(&draft->tokens.items[skip_template_arguments(&draft->tokens, name + 1)], "(");
 }
 
-/* By convention, constants and template parameters are in capitals or start with a k, and variables do not.
- */
-static bool looks_variable(const Token *token) {
-    bool is_k_constant =
-        token->text.size > 1 && token->text.data[0] == 'k' && isupper((unsigned char)token->text.data[1]);
-    return token->kind == TOKEN_IDENTIFIER && islower((unsigned char)token->text.data[0]) && !is_k_constant;
-}
-
 static bool is_in_constant_declaration(const Draft *draft, size_t at) {
     for (size_t stop = at > LONGEST_DECLARATION ? at - LONGEST_DECLARATION : 0;
          at > stop && !token_is(&draft->tokens.items[at], ";"); at--)
@@ -54,19 +46,56 @@ static bool is_in_constant_declaration(const Draft *draft, size_t at) {
     return false;
 }
 
-/* `name[i]`, `std::min(i, name)` or `std::min(name, i)`: the ways in which kernels come to need a constant's
- * address. */
-static bool is_addressed(const Draft *draft, size_t at) {
+/* The name before the parenthesis that encloses `at`, or NULL when it is far or there is none. */
+static const Token *enclosing_callee(const Draft *draft, size_t at) {
+    long depth = 0;
+    for (size_t stop = at > LONGEST_DECLARATION ? at - LONGEST_DECLARATION : 1; at > stop; at--) {
+        const Token *token = &draft->tokens.items[at];
+        depth += token_is(token, ")") - token_is(token, "(");
+        if (depth < 0)
+            return token - 1;
+    }
+    return NULL;
+}
+
+/* `&name`, or an argument that may be bound to a reference, as in `std::min(i, name)`. */
+static bool may_be_addressed(const Draft *draft, const json_t *uses, size_t at) {
     const Token *name = &draft->tokens.items[at];
-    const Token *call = NULL;
-    if (at >= 6 && token_is(name - 1, ",") && token_is(name + 1, ")") && looks_variable(name - 2))
-        call = name - 4;
-    else if (at >= 4 && token_is(name + 1, ",") && looks_variable(name + 2))
-        call = name - 2;
-    bool is_referenced =
-        call && token_is_any(call, "min max") && token_is(call + 1, "(") && token_is(call - 2, "std");
-    bool is_indexed = token_is(name + 1, "[") && looks_variable(name + 2);
-    return (is_referenced || is_indexed) && !is_in_constant_declaration(draft, at);
+    if (at < 2 || is_in_constant_declaration(draft, at))
+        return false;
+    if (token_is(name - 1, "&"))
+        return token_is_any(name - 2, "= ( , { ? : return");
+    const Token *callee = enclosing_callee(draft, at);
+    if (callee == NULL || !token_is_any(name - 1, "( ,") || !token_is_any(name + 1, ", )"))
+        return false;
+    bool is_of_std = callee > draft->tokens.items && token_is(callee - 1, "::");
+    return uses_of(uses, callee) & TAKES_REFERENCE || token_is_any(callee, "clamp minmax") ||
+           (is_of_std && token_is_any(callee, "min max"));
+}
+
+static unsigned use_by_device(const Draft *draft, const json_t *uses, size_t at) {
+    bool is_name = draft->tokens.items[at].kind == TOKEN_IDENTIFIER;
+    return NAMED_BY_DEVICE | (is_name && may_be_addressed(draft, uses, at) ? ADDRESSED_BY_DEVICE : 0);
+}
+
+static bool takes_reference(const Draft *draft, const Declaration *function) {
+    const Token *tokens = draft->tokens.items;
+    for (size_t i = function->name + 2; i < function->end && !token_is(&tokens[i], "{"); i++)
+        if (token_is(&tokens[i], "&") &&
+            (token_is(&tokens[i - 1], "const") || token_is(&tokens[i - 2], "const")))
+            return true;
+    return false;
+}
+
+static void add_declarations(const Draft *draft, json_t *uses) {
+    for (size_t i = 0; i < draft->map.declaration_count; i++) {
+        const Declaration *declaration = &draft->map.declarations[i];
+        Space space = declaration->kind == DECLARED_FUNCTION ? declaration->usable_in : SPACE_NONE;
+        add_use(uses, &draft->tokens.items[declaration->name],
+                DECLARED | (space & SPACE_HOST ? DECLARED_FOR_HOST : 0) |
+                    (space & SPACE_DEVICE ? DECLARED_FOR_DEVICE : 0) |
+                    (space && takes_reference(draft, declaration) ? TAKES_REFERENCE : 0));
+    }
 }
 
 /* A name in a macro is used wherever the macro is. Later macros use earlier ones, so this goes backwards. */
@@ -77,39 +106,48 @@ static void add_uses_through_macros(const Draft *draft, json_t *uses) {
             continue;
         unsigned use = uses_of(uses, &tokens[i + 2]) & (NAMED_BY_HOST | NAMED_BY_DEVICE);
         for (size_t k = i + 3, end = directive_end(&draft->tokens, i); k < end; k++)
-            add_use(uses, &tokens[k], use);
+            add_use(uses, &tokens[k], use | (use & NAMED_BY_DEVICE ? use_by_device(draft, uses, k) : 0));
     }
 }
 
 static json_t *find_uses(const Draft *draft) {
     json_t *uses = json_object();
+    add_declarations(draft, uses);
     for (size_t i = 0; i < draft->tokens.count; i++) {
         const Token *token = &draft->tokens.items[i];
         Space space = draft->map.spaces[i];
         if (token->kind != TOKEN_IDENTIFIER || token->in_directive || space == SPACE_NONE ||
             space == SPACE_BOTH)
             continue;
-        unsigned use = space == SPACE_HOST ? NAMED_BY_HOST : NAMED_BY_DEVICE;
-        use |= is_called(draft, i) ? CALLED : 0;
-        use |= space == SPACE_DEVICE && is_addressed(draft, i) ? ADDRESSED_BY_DEVICE : 0;
-        add_use(uses, token, use);
+        unsigned use = space == SPACE_HOST ? NAMED_BY_HOST : use_by_device(draft, uses, i);
+        add_use(uses, token, use | (is_called(draft, i) ? CALLED : 0));
     }
     add_uses_through_macros(draft, uses);
-    for (size_t i = 0; i < draft->map.declaration_count; i++) {
-        const Declaration *declaration = &draft->map.declarations[i];
-        Space space = declaration->kind == DECLARED_FUNCTION ? declaration->usable_in : SPACE_NONE;
-        add_use(uses, &draft->tokens.items[declaration->name],
-                DECLARED | (space & SPACE_HOST ? DECLARED_FOR_HOST : 0) |
-                    (space & SPACE_DEVICE ? DECLARED_FOR_DEVICE : 0));
-    }
     return uses;
 }
 
-static bool is_suspect(const Declaration *declaration, const Token *name, unsigned uses) {
+/* Device code may use the value of such a constant. It is no array or lambda, and no call initialises it. */
+static bool is_plain_constant(const Draft *draft, const Declaration *constant) {
+    const Token *tokens = draft->tokens.items;
+    bool is_constexpr = false, has_call = false;
+    for (size_t i = constant->start; i < constant->end; i++) {
+        is_constexpr |= token_is(&tokens[i], "constexpr");
+        has_call |= i > constant->name && tokens[i].kind == TOKEN_IDENTIFIER &&
+                    token_is(&tokens[i + 1], "(") &&
+                    !token_is_any(&tokens[i], "sizeof alignof int unsigned float double size_t");
+    }
+    const Token *name = &tokens[constant->name];
+    bool is_lambda = token_is(name + 1, "=") && token_is(name + 2, "[");
+    return !token_is(name + 1, "[") && !is_lambda && (is_constexpr || !has_call);
+}
+
+static bool is_suspect(const Draft *draft, const Declaration *declaration, unsigned uses) {
+    const Token *name = &draft->tokens.items[declaration->name];
     if (declaration->kind == DECLARED_KERNEL)
         return uses & CALLED;
     if (declaration->kind == DECLARED_CONSTANT)
-        return declaration->usable_in == SPACE_HOST && uses & ADDRESSED_BY_DEVICE;
+        return declaration->usable_in == SPACE_HOST &&
+               uses & (is_plain_constant(draft, declaration) ? ADDRESSED_BY_DEVICE : NAMED_BY_DEVICE);
     /* The use of an operator does not name it. */
     if (token_is(name, "operator"))
         return declaration->usable_in == SPACE_HOST && declaration->name > 0 && !token_is(name - 1, "::");
@@ -131,7 +169,7 @@ static bool is_misplaced_library_name(const Draft *draft, const json_t *uses, si
     if (!is_in_std &&
         (!token_is(token + 1, "(") || token_is_any(token - 1, ". -> ::") || uses_of(uses, token) & DECLARED))
         return false;
-    const char *name = arena_format(draft->arena, "%s%.*s", is_in_std ? "std::" : "", TEXT_ARGS(token->text));
+    const char *name = arena_string(draft->arena, token->text);
     return patterns_match(headers_table(space == SPACE_HOST ? "device_only" : "host_only"), name);
 }
 
@@ -143,7 +181,7 @@ bool spaces_mark_suspects(Draft *draft) {
     for (size_t i = 0; i < draft->map.declaration_count; i++) {
         const Declaration *declaration = &draft->map.declarations[i];
         const Token *name = &draft->tokens.items[declaration->name];
-        if (!is_suspect(declaration, name, uses_of(uses, name)))
+        if (!is_suspect(draft, declaration, uses_of(uses, name)))
             continue;
         bool has_linkage = draft->tokens.items[declaration->start + 1].kind == TOKEN_STRING;
         draft_insert_before(
@@ -168,80 +206,37 @@ static bool find_mark(const Diagnostic *diagnostic, const char *mark, size_t lim
     return *number < limit;
 }
 
-/* nvcc checks a template's code only when something instantiates it. */
-static bool is_in_unused_template(const Draft *draft, size_t at) {
-    for (size_t i = 0; i < draft->map.declaration_count; i++) {
-        const Declaration *function = &draft->map.declarations[i];
-        if (!function->is_template || at < function->start || at > function->end)
-            continue;
-        for (size_t k = 0; k < draft->tokens.count; k++)
-            if (k != function->name &&
-                text_equals(draft->tokens.items[k].text, draft->tokens.items[function->name].text))
-                return false;
-        return true;
-    }
-    return false;
-}
-
-static void report(const Draft *draft, size_t at, const char *message, const char *hint, Findings *findings) {
-    int line = draft->tokens.items[at].line;
-    if (!is_in_unused_template(draft, at))
-        findings_error(findings, "compile_error", line, hint, "%s", draft_quote_line(draft, line, message));
-}
-
-static void report_use(const Draft *draft, const Declaration *used, size_t at, Findings *findings) {
-    const Token *token = &draft->tokens.items[at], *name = &draft->tokens.items[used->name];
+static bool may_be_refused(const Draft *draft, const json_t *uses, const Declaration *used, size_t at) {
+    const Token *token = &draft->tokens.items[at];
     Space space = draft->map.spaces[at];
-    bool is_spelled = text_equals(token->text, name->text);
+    bool is_spelled = text_equals(token->text, draft->tokens.items[used->name].text);
     if (space == SPACE_NONE || space == SPACE_BOTH || token_is_any(token - 1, "sizeof") ||
         token_is_any(token - 2, "sizeof decltype"))
-        return;
-
-    const char *problem = NULL, *hint = NULL;
-    if (used->kind == DECLARED_KERNEL) {
-        problem = is_spelled && is_called(draft, at)
-                      ? "a __global__ function is called without <<<grid, block>>>"
-                      : NULL;
-        hint = "Launch it from host code, or make it a __device__ function.";
-    } else if (used->kind == DECLARED_CONSTANT) {
-        problem = space == SPACE_DEVICE && is_spelled && is_addressed(draft, at)
-                      ? "device code needs the address of a host constant"
-                      : NULL;
-        hint = "Declare it __device__ or __constant__, or use min and max without std::, which copy their "
-               "arguments.";
-    } else if (used->kind == DECLARED_VARIABLE) {
-        problem = space == SPACE_DEVICE ? "a host variable is used in device code" : NULL;
-        hint = "Pass it as an argument, or declare it __device__ or __constant__.";
-    } else if (used->usable_in == SPACE_HOST) {
-        problem = space == SPACE_DEVICE ? "a host function is called from device code" : NULL;
-        hint = "Declare it __device__, or __host__ __device__ if both sides call it.";
-    } else if (space == SPACE_HOST && (!is_spelled || is_called(draft, at))) {
-        problem = "a __device__ function is called from host code";
-        hint = "Declare it __host__ __device__.";
-    }
-    if (problem)
-        report(draft, at, arena_format(draft->arena, "%s: `%.*s`", problem, TEXT_ARGS(name->text)), hint,
-               findings);
+        return false;
+    if (used->kind == DECLARED_KERNEL)
+        return is_spelled && is_called(draft, at);
+    if (used->kind == DECLARED_CONSTANT)
+        return space == SPACE_DEVICE && !is_in_constant_declaration(draft, at) &&
+               (!is_spelled || !is_plain_constant(draft, used) || may_be_addressed(draft, uses, at));
+    if (used->usable_in == SPACE_HOST)
+        return space == SPACE_DEVICE;
+    return space == SPACE_HOST && (!is_spelled || is_called(draft, at));
 }
 
-static void report_library_name(const Draft *draft, size_t at, Findings *findings) {
-    bool is_in_host = draft->map.spaces[at] == SPACE_HOST;
-    report(draft, at,
-           arena_format(draft->arena, "`%.*s` cannot be used in %s code",
-                        TEXT_ARGS(draft->tokens.items[at].text), is_in_host ? "host" : "device"),
-           is_in_host ? "Call it from a kernel." : "Write the operation out, or do it in the launcher.",
-           findings);
+void spaces_doubt(int line, Findings *findings) {
+    findings_unsupported(findings, GAP_FEATURE, line, NULL, "host code and device code may be mixed up here");
 }
 
 void spaces_report(const Draft *draft, const Diagnostics *diagnostics, Findings *findings) {
-    for (size_t i = 0; i < diagnostics->count; i++) {
+    json_auto_t *uses = find_uses(draft);
+    for (size_t i = 0; i < diagnostics->count && !findings_stop(findings); i++) {
         const Diagnostic *diagnostic = &diagnostics->items[i];
         size_t at = draft_token_at(draft, diagnostic->line, diagnostic->column), number = 0;
         if (diagnostic->origin != ORIGIN_SOURCE || at == draft->tokens.count)
             continue;
-        if (find_mark(diagnostic, SUSPECT_MARK, draft->map.declaration_count, &number))
-            report_use(draft, &draft->map.declarations[number], at, findings);
-        else if (find_mark(diagnostic, MISPLACED_PREFIX, draft->tokens.count, &number))
-            report_library_name(draft, number, findings);
+        if (find_mark(diagnostic, SUSPECT_MARK, draft->map.declaration_count, &number)
+                ? may_be_refused(draft, uses, &draft->map.declarations[number], at)
+                : find_mark(diagnostic, MISPLACED_PREFIX, draft->tokens.count, &number))
+            spaces_doubt(diagnostic->line, findings);
     }
 }

@@ -8,8 +8,8 @@ static void start_compiler(Errand *errand, const Crew *crew, Role role, const Bu
         BUNDLE_BITS = 0xFFFF
     };
     unsigned bundle = (unsigned)json_get_integer(order->reading, "bundle", 0) & BUNDLE_BITS;
-    json_t *body =
-        json_pack("{s:O?, s:s}", "unit", json_object_get(order->reading, "unit"), "target", target->name);
+    json_t *body = json_pack("{s:O?, s:s, s:b}", "unit", json_object_get(order->reading, "unit"), "target",
+                             target->name, "checks_spaces", order->checks_spaces);
     errand_start(errand, crew, role, bundle, (Message){.body = body});
 }
 
@@ -77,7 +77,7 @@ bool build_for_target(const Crew *crew, Arena *arena, const BuildOrder *order, B
     Message answer;
     if (order->checks_spaces && !finish_for_blobs(&spaces, arena, &answer, findings, error))
         return false;
-    return findings_first_error(findings) || finish_assembler(&assembly, arena, build, findings, error);
+    return findings_stop(findings) || finish_assembler(&assembly, arena, build, findings, error);
 }
 
 /* For PTX that the card's assembler refuses, such as 256-bit loads that the compiler chose for the target. */

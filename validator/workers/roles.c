@@ -6,6 +6,7 @@
 #include "sandbox/descriptor.h"
 #include "validator/compile/assembler.h"
 #include "validator/compile/defines.h"
+#include "validator/compile/strays.h"
 #include "validator/engine/cpu.h"
 #include "validator/engine/gpu/gpu.h"
 #include "validator/source/inline_build.h"
@@ -102,6 +103,8 @@ bool role_translate(Workshop *workshop, Exchange *exchange, Error *error) {
         !compiler_translate(workshop->compiler, exchange->arena, &unit, target, &translation,
                             &exchange->findings, error))
         return false;
+    if (json_get_bool(exchange->request->body, "checks_spaces", false) && !findings_stop(&exchange->findings))
+        strays_report(unit.source, translation.device_ptx, &exchange->findings);
     answer(exchange, "nvrtc", json_from_string(compiler_version(workshop->compiler)));
     exchange->answer.blobs[0] = translation.host_ptx;
     exchange->answer.blobs[1] = translation.device_ptx;

@@ -97,6 +97,58 @@ __global__ void k(int *p) { *p = sizes[threadIdx.x]; } // <-
 constexpr int TILE = 32;
 __global__ void k(int *p, int n) { *p = std::min(n, TILE); } // <-
 
+//// a constexpr array in a loop that unrolls: compile_error
+constexpr int SIZES[2][2] = {{1, 2}, {3, 4}};
+__global__ void k(int *p) { for (int K = 0; K < 2; K++) p[K] = SIZES[0][K]; } // <-
+
+//// a reference to a host constant, beside an expression: compile_error
+constexpr float FLOOR = 0;
+__global__ void k(float *p) { *p = std::max(p[threadIdx.x] * 2, FLOOR); } // <-
+
+//// a reference to a host constant, for a function of the source: compile_error
+const float FLOOR = 0;
+template <class T> __device__ T larger(const T &a, const T &b) { return a > b ? a : b; }
+__global__ void k(float *p) { *p = larger(*p, FLOOR); } // <-
+
+//// the address of a host constant: compile_error
+const float ONE = 1;
+__global__ void k(float *p) { const float *q = &ONE; *p = *q; } // <-
+
+//// a host constant that a call initialises: compile_error
+const float SCALE = sqrtf(2.0f);
+__global__ void k(float *p) { *p *= SCALE; } // <-
+
+//// a lambda at file scope in a kernel: compile_error
+constexpr auto twice = [](float x) { return 2 * x; };
+__global__ void k(float *p) { *p = twice(*p); } // <-
+
+//// a host lambda as an argument of a kernel: compile_error
+template <class F> __global__ void k(F f, float *p) { *p = f(*p); }
+void run(float *p) {
+    k<<<1, 1>>>([](float x) { return 2 * x; }, p); // <-
+}
+
+//// a host overload of a device function: compile_error
+float twice(float x) { return 2 * x; }
+__device__ int twice(int x) { return 2 * x; }
+__global__ void k(float *p) { *p = twice(*p); } // <-
+
+//// a host function as a template argument of a kernel: compile_error
+float twice(float x) { return 2 * x; }
+template <float (*F)(float)> __global__ void k(float *p) { *p = F(*p); } // <-
+void run(float *p) { k<twice><<<1, 1>>>(p); }
+
+//// shared memory in host code: compile_error
+void run() { __shared__ float tile[32]; tile[0] = 0; } // <-
+
+//// a device variable in host code: compile_error
+void run() { static __device__ float sum; } // <-
+
+//// an algorithm in a kernel, by using namespace std: compile_error
+#include <algorithm>
+using namespace std;
+__global__ void k(float *p) { reverse(p, p + 4); } // <-
+
 //// a host functor in a kernel: compile_error
 struct Twice { float operator()(float x) const { return 2 * x; } };
 template <class F> __global__ void k(F f, float *p) { *p = f(*p); } // <-
