@@ -18,6 +18,7 @@ enum {
     MARK_TYPE = 32,
     MARK_SCOPE = 64,
     MARK_OTHER = 128, /* It declares neither a function nor a variable. */
+    MARK_STATIC = 256,
 };
 
 typedef struct {
@@ -82,6 +83,7 @@ static unsigned marks_of(const Mapper *mapper, const Token *token) {
         {"__global__", MARK_KERNEL},
         {"constexpr consteval", MARK_CONSTEXPR},
         {"const", MARK_CONST},
+        {"static", MARK_STATIC},
         {"struct class union", MARK_TYPE},
         {"namespace", MARK_SCOPE},
         {"typedef using enum static_assert", MARK_OTHER},
@@ -248,8 +250,8 @@ static void read_scope(Mapper *mapper, size_t at, const Scope *scope) {
         Head head = read_head(mapper, at, scope);
         bool has_body = head.stop < scope->end && token_is(&tokens[head.stop], "{");
         size_t end = has_body ? closing_in(mapper, head.stop, scope) : head.stop;
-        bool is_variable =
-            !has_body && !scope->is_class && !(head.marks & MARK_TYPE) && head.name > head.start;
+        bool is_field = scope->is_class && !(head.marks & MARK_STATIC);
+        bool is_variable = !has_body && !is_field && !(head.marks & MARK_TYPE) && head.name > head.start;
 
         if (!(head.marks & (MARK_OTHER | MARK_SCOPE)) && (head.is_function || is_variable))
             declare(mapper, &head, end);

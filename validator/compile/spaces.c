@@ -49,28 +49,31 @@ static bool is_in_constant_declaration(const Draft *draft, size_t at) {
 /* The name before the parenthesis that encloses `at`, or NULL when it is far or there is none. */
 static const Token *enclosing_callee(const Draft *draft, size_t at) {
     long depth = 0;
-    for (size_t stop = at > LONGEST_DECLARATION ? at - LONGEST_DECLARATION : 1; at > stop; at--) {
-        const Token *token = &draft->tokens.items[at];
-        depth += token_is(token, ")") - token_is(token, "(");
-        if (depth < 0)
-            return token - 1;
-    }
+    size_t stop = at > LONGEST_DECLARATION ? at - LONGEST_DECLARATION : 1;
+    for (; at > stop && depth >= 0; at--)
+        depth += token_is(&draft->tokens.items[at], ")") - token_is(&draft->tokens.items[at], "(");
+    for (size_t name = at; depth < 0 && name >= stop; name--)
+        if (draft->tokens.items[name].kind == TOKEN_IDENTIFIER &&
+            skip_template_arguments(&draft->tokens, name + 1) == at + 1)
+            return &draft->tokens.items[name];
     return NULL;
 }
 
-/* `&name`, or an argument that may be bound to a reference, as in `std::min(i, name)`. */
+/* `&name`, `&alias = name`, or an argument that may be bound to a reference, as in `std::min(i, name)`. */
 static bool may_be_addressed(const Draft *draft, const json_t *uses, size_t at) {
     const Token *name = &draft->tokens.items[at];
-    if (at < 2 || is_in_constant_declaration(draft, at))
+    const Token *next = &draft->tokens.items[skip_template_arguments(&draft->tokens, at + 1)];
+    if (at < 3 || is_in_constant_declaration(draft, at))
         return false;
     if (token_is(name - 1, "&"))
         return token_is_any(name - 2, "= ( , { ? : return");
-    const Token *callee = enclosing_callee(draft, at);
-    if (callee == NULL || !token_is_any(name - 1, "( ,") || !token_is_any(name + 1, ", )"))
+    if (token_is(name - 1, "="))
+        return token_is(name - 3, "&");
+    if (!token_is_any(name - 1, "( , ::") || !token_is_any(next, ", )"))
         return false;
-    bool is_of_std = callee > draft->tokens.items && token_is(callee - 1, "::");
-    return uses_of(uses, callee) & TAKES_REFERENCE || token_is_any(callee, "clamp minmax") ||
-           (is_of_std && token_is_any(callee, "min max"));
+    const Token *callee = enclosing_callee(draft, at);
+    return callee && (uses_of(uses, callee) & TAKES_REFERENCE || token_is_any(callee, "clamp minmax") ||
+                      (token_is(callee - 1, "::") && token_is_any(callee, "min max")));
 }
 
 static unsigned use_by_device(const Draft *draft, const json_t *uses, size_t at) {

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "validator/compile/spaces.h"
+#include "validator/ptx/ptx.h"
 
 static int line_of_device_variable(const Draft *draft) {
     for (size_t i = 1; i < draft->tokens.count; i++) {
@@ -38,6 +39,43 @@ static int line_of_host_code(const Draft *draft, Text device_ptx) {
     return 0;
 }
 
+static bool follows_space_mark(const Draft *draft, size_t at) {
+    while (at-- > 0 && !token_is_any(&draft->tokens.items[at], "; }"))
+        if (draft->map.is_space_mark[at])
+            return true;
+    return false;
+}
+
+/* Where a name is first given outside functions, unless a statement declares it for the device. */
+static int line_of_unmarked(const Draft *draft, const char *name) {
+    int line = 0;
+    for (size_t i = 0; i < draft->tokens.count; i++) {
+        const Token *token = &draft->tokens.items[i];
+        if (draft->map.spaces[i] != SPACE_NONE || !token_is(token, name) ||
+            !token_is_any(token + 1, "= [ ; { , ("))
+            continue;
+        if (follows_space_mark(draft, i))
+            return 0;
+        line = line ? line : token->line;
+    }
+    return line;
+}
+
+/* A function's statics begin with _ZZ, and kassay_rewrites.h keeps the variables that code initialises. */
+static int line_of_host_variable(const Draft *draft, Text device_ptx) {
+    Error ignored; /* Then ptxas has the last word. */
+    const PtxModule *module = ptx_parse(draft->arena, device_ptx, &ignored);
+    int line = 0;
+    for (size_t i = 0; module && i < module->variable_count && line == 0; i++) {
+        const PtxVariable *variable = module->variables[i];
+        if (strstr(variable->name, "_ZN6kassay6Global"))
+            line = draft->tokens.items[0].line;
+        else if (variable->space == PTX_GLOBAL && !strstr(variable->name, "_ZZ"))
+            line = line_of_unmarked(draft, ptx_plain_name(draft->arena, variable->name));
+    }
+    return line;
+}
+
 void strays_report(Text source, Text device_ptx, Findings *findings) {
     SCOPED_ARENA(arena);
     Draft draft = draft_of(&arena, source);
@@ -45,6 +83,7 @@ void strays_report(Text source, Text device_ptx, Findings *findings) {
         return;
     int line = line_of_device_variable(&draft);
     line = line ? line : line_of_host_code(&draft, device_ptx);
+    line = line ? line : line_of_host_variable(&draft, device_ptx);
     if (line)
         spaces_doubt(line, findings);
 }

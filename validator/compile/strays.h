@@ -1,5 +1,5 @@
-/* Code in the wrong execution space that no name gives away, and that spaces.h therefore misses: a variable
- * of the device in a host function, and host code that ended up in a kernel, as a lambda's may. */
+/* What lies in the wrong execution space, whatever it is named, and so where spaces.h may miss it: a variable
+ * of the device in a host function, and the host's code and variables in the kernels' PTX. */
 #pragma once
 
 #include "validator/verdict/findings.h"

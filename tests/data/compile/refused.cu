@@ -114,6 +114,20 @@ __global__ void k(float *p) { *p = larger(*p, FLOOR); } // <-
 const float ONE = 1;
 __global__ void k(float *p) { const float *q = &ONE; *p = *q; } // <-
 
+//// a reference to a constant of a class, with template arguments: compile_error
+struct Limits { static constexpr float FLOOR = 0; };
+__global__ void k(float *p) { *p = std::max<float>(*p, Limits::FLOOR); } // <-
+
+//// a host table that follows another declarator, in a function for both: compile_error
+constexpr int COUNT = 2, SIZES[COUNT] = {1, 2};
+__host__ __device__ int size_of(int i) { return SIZES[i]; } // <-
+__global__ void k(int *p) { *p = size_of(*p); }
+
+//// a host constant that a variable initialises: compile_error
+int count = 2;
+const int TWICE = 2 * count;
+__global__ void k(int *p) { *p = TWICE; } // <-
+
 //// a host constant that a call initialises: compile_error
 const float SCALE = sqrtf(2.0f);
 __global__ void k(float *p) { *p *= SCALE; } // <-
