@@ -3,7 +3,7 @@
 import subprocess
 
 import pytest
-from verdicts import KERNELS, check, codes, expanded, shrunk, source_of
+from verdicts import KERNELS, check, codes, definition_of, expanded, shrunk, source_of
 
 pytestmark = pytest.mark.release
 
@@ -106,6 +106,15 @@ def test_a_slow_reference_still_decides_a_few_rows(kassay):
     response = expanded(KERNELS / "tasks/attention/baseline.cu", set()).replace("attend<<<", drop)
     [result] = check(kassay, [{"task": "attention", "response": response}], "--engine", "cpu")
     assert codes(result) == {"wrong_output"} and "length=4095" in result["feedback"]
+
+
+def test_an_unwritten_tail_is_found_where_the_reference_cannot_afford_a_sample(kassay):
+    baseline = expanded(KERNELS / "tasks/nvfp4_gemv/baseline.cu", set())
+    response = baseline.replace("launch_gemv(Nvfp4", "m -= m > 8192 ? m % 32 : 0;\n    launch_gemv(Nvfp4")
+    task = shrunk("nvfp4_gemv") | {"sizes": definition_of("nvfp4_gemv")["sizes"]}
+    task["large"] = [[16384, 64], [16383, 4032]]
+    [result] = check(kassay, [{"task": task, "response": response}], "--engine", "cpu")
+    assert codes(result) == {"wrong_output"} and "m=16383" in result["feedback"]
 
 
 @pytest.fixture(scope="module")

@@ -74,6 +74,19 @@ static void a_long_sum_shows_a_dropped_term_in_every_octave(void **state) {
         assert_true(octaves >> bits & 1);
 }
 
+static void a_long_mean_shows_a_dropped_term_at_its_round_limit(void **state) {
+    SCOPED_ARENA(arena);
+    static const char *const names[] = {"mse_loss", "cross_entropy"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        const Task *task = catalogue_find(*state, names[i]);
+        Plan plan = plan_of(&arena, task);
+        size_t marked = 0;
+        for (const Case *item = plan.large.items; item < plan.large.items + plan.large.count; item++)
+            marked += item->sizes.of[0] == task->sizes[0].most && task->patterns[item->pattern].marks_ends;
+        assert_int_equal(marked, 1);
+    }
+}
+
 static void the_last_octave_has_a_ragged_case_that_runs_in_full(void **state) {
     SCOPED_ARENA(arena);
     const Task *task = catalogue_find(*state, "hotspot");
@@ -151,6 +164,7 @@ int main(void) {
         catalogue_test(every_task_is_compared_at_its_timed_size_and_its_limits),
         catalogue_test(a_size_has_a_case_between_each_power_of_two_and_the_next),
         catalogue_test(a_long_sum_shows_a_dropped_term_in_every_octave),
+        catalogue_test(a_long_mean_shows_a_dropped_term_at_its_round_limit),
         catalogue_test(the_last_octave_has_a_ragged_case_that_runs_in_full),
         cmocka_unit_test(a_candidate_that_leaves_no_room_is_past_a_limit),
     };

@@ -215,7 +215,8 @@ static void add_cheap_case(Planner *planner, size_t size, int64_t value, size_t 
     Sizes sizes = planner->task->repeat_sizes;
     sizes.of[size] = value;
     Case made;
-    if (!pin_case(planner, &sizes, pattern, &made) || is_costly(planner->task, &made))
+    if (!pin_case(planner, &sizes, pattern, &made) || is_costly(planner->task, &made) ||
+        is_planned(large, &made) || is_planned(&planner->plan->small, &made))
         return;
     made.scale = SCALE_LARGE;
     *ARENA_PUSH(planner->arena, large->items, large->count) = made;
@@ -235,7 +236,7 @@ static void fill_octave(Planner *planner, Octave octave) {
 }
 
 /* Launchers choose among kernels by powers of two, and by whether a size fills whole tiles. So the size gets
- * a ragged value between each power and the next, and the largest power itself. */
+ * a ragged value between each power and the next, and the largest power itself, with its ends marked too. */
 static void fill_gaps(Planner *planner, size_t size) {
     const Task *task = planner->task;
     const Plan *plan = planner->plan;
@@ -248,6 +249,9 @@ static void fill_gaps(Planner *planner, size_t size) {
     power /= power > task->sizes[size].most ? 2 : 1;
     if (!cheapest_with(task, &plan->small, size, power) && !cheapest_with(task, &plan->large, size, power))
         add_cheap_case(planner, size, power, 0);
+    for (size_t pattern = 0; pattern < task->pattern_count; pattern++)
+        if (task->patterns[pattern].marks_ends)
+            add_cheap_case(planner, size, power, pattern);
 }
 
 static int compare_by_bytes(const void *left, const void *right) {

@@ -33,6 +33,8 @@ typedef struct {
     unsigned char *wanted; /* For each chunk. */
     Bits finished;         /* Elements, of a partial run. */
     bool has_last;         /* Whether the output's last element is among them. */
+    bool has_unwritten;    /* After a whole run: whether a chunk looks unwritten, and the first that does. */
+    Bits unwritten;
 } Spots;
 
 typedef struct {
@@ -103,7 +105,6 @@ static bool is_untouched(const Spots *spots, Bits number) {
 /* Lists the chunks that can be compared. After a whole run that is all of them, and the first that looks
  * unwritten is wanted in any case. */
 static RunStatus list_candidates(Spots *spots, Bits **listed, size_t *count, Arena *arena) {
-    bool has_unwritten = false;
     Chunk chunk;
     for (Bits number = 0; number < spots->chunk_count; number++) {
         if (spots->is_partial && is_untouched(spots, number))
@@ -111,8 +112,10 @@ static RunStatus list_candidates(Spots *spots, Bits **listed, size_t *count, Are
         RunStatus status = read_chunk(spots, number, &chunk);
         if (status != RUN_OK)
             return status;
-        if (!spots->is_partial && !has_unwritten && has_poison(spots, &chunk))
-            spots->wanted[number] = has_unwritten = true;
+        if (!spots->is_partial && !spots->has_unwritten && has_poison(spots, &chunk)) {
+            spots->wanted[number] = spots->has_unwritten = true;
+            spots->unwritten = number;
+        }
         if (!spots->is_partial || count_finished(spots, &chunk))
             *ARENA_PUSH(arena, *listed, *count) = number;
     }
@@ -188,6 +191,26 @@ static RunStatus compare_chunk(const Spots *spots, Bits number, uint64_t expecte
     return status;
 }
 
+static RunStatus compare_wanted(Spots *spots, size_t index, Tally *tally) {
+    RunStatus status = run_reference(spots);
+    for (Bits number = 0; number < spots->chunk_count && status == RUN_OK; number++)
+        if (spots->wanted[number])
+            status = compare_chunk(spots, number, spots->own->expected[index], tally);
+    return status;
+}
+
+/* A reference that cannot afford the sample may afford one chunk. That can show a fault, and no more. */
+static RunStatus compare_unwritten(Spots *spots, size_t index, Tally *tally) {
+    memset(spots->wanted, 0, spots->chunk_count);
+    spots->wanted[spots->unwritten] = true;
+    Engine *engine = spots->call->engine;
+    RunStatus status = engine->ops->release(engine, spots->own->expected[index]);
+    spots->own->expected[index] = 0; /* Or else the half that was computed would be taken for the whole. */
+    if (status == RUN_OK)
+        status = compare_wanted(spots, index, tally);
+    return status == RUN_OK && tally->comparison.wrong == 0 ? RUN_UNCOVERED : status;
+}
+
 /* Whether each element that looks finished was written whole by a block that ran, and by nothing else. */
 static bool is_decisive(const Spots *spots) {
     return !spots->call->outcome->facts.is_doubtful && (!spots->is_partial || spots->is_sole_writer);
@@ -247,12 +270,11 @@ RunStatus spot_check(TaskProblem *own, Call *call, size_t index, uint64_t addres
     RunStatus status = choose_chunks(&spots);
     if (status != RUN_OK)
         return status;
-    status = run_reference(&spots);
+    Tally tally = {0};
+    status = compare_wanted(&spots, index, &tally);
+    if (status == RUN_UNCOVERED && spots.has_unwritten && own->expected[index])
+        status = compare_unwritten(&spots, index, &tally);
     if (status == RUN_UNCOVERED)
         call->outcome->undefined = "its reference takes too long on the CPU engine";
-    Tally tally = {0};
-    for (Bits number = 0; number < spots.chunk_count && status == RUN_OK; number++)
-        if (spots.wanted[number])
-            status = compare_chunk(&spots, number, own->expected[index], &tally);
     return status == RUN_OK ? conclude(&spots, &tally) : status;
 }
