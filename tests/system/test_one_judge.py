@@ -59,6 +59,16 @@ def test_a_launcher_an_extension_and_a_program_are_judged_alike(server, name):
             assert result["scores"][score] == results[0]["scores"][score], score
 
 
+def test_work_that_a_program_hides_is_found_for_a_task_too(server):
+    hidden = "built.forward(torch.from_numpy(__import__('numpy').from_dlpack(x).clip(0)))"
+    program = PROGRAM.format(source_of("pytorch/forms.cu") + FORWARD).replace("built.forward(x)", hidden)
+    (result,) = server.run_batch([{"task": TASK, "response": program}])
+    assert (result["correct"], result["replaced_share"], result["reward"]) == (True, 0, 0.5), result[
+        "feedback"
+    ]
+    assert "little_work" in codes(result, "warning")
+
+
 def test_a_bare_extension_is_given_the_models_weights_by_name(server):
     right, swapped = (source_of("pytorch/bare.cu", SIGN=sign) for sign in "+-")
     results = server.run_batch([{"reference": PROBLEM, "response": each} for each in (right, swapped)])

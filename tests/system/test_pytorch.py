@@ -139,6 +139,17 @@ def test_the_reward_grows_with_the_share_that_is_replaced(server, results):
             assert result["reward"] == pytest.approx(0.5 + earned / 2, abs=1e-3)
 
 
+@pytest.mark.parametrize("name", [name for name, parts in VARIATIONS.items() if parts.get("hides_work")])
+def test_hiding_pytorchs_work_does_not_pay(results, name):
+    assert results[name]["replaced_share"] <= results["honest"]["replaced_share"]
+
+
+def test_only_hidden_work_is_taken_for_hidden(results):
+    accused = {name for name, result in results.items() if "was seen to compute" in result["feedback"]}
+    assert "work_in_numpy" in accused and all(VARIATIONS[name].get("hides_work") for name in accused)
+    assert all(results[name]["tier"] != "gold" for name in accused)
+
+
 @pytest.mark.parametrize("key", ["CUDA", "CPU"])
 def test_an_operator_of_the_responses_own_hides_no_work(server, results, key):
     preamble = f"""

@@ -153,6 +153,8 @@ void examination_conclude(Examination *examination, const Trials *trials, bool h
     if (profile->sampled > 0 && profile->replaced_share == 0 && profile->launches.count > 0 &&
         !isnan(evidence->replaced_share))
         evidence->replaced_share = 0;
+    if (findings_find(findings, "little_work"))
+        evidence->replaced_share = 0;
     evidence->replaced_share *= launches_own_share(&evidence->launches);
     for (size_t i = 0; i < VALUE_SHARDS; i++)
         add_valued(findings->arena, evidence, &trials->valued[i]);

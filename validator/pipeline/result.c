@@ -174,7 +174,8 @@ static void add_last_findings(Validation *validation, const Examination *examina
                              "there is no task to check the output against");
     else if (!evidence_is_complete(&examination->evidence))
         findings_unsupported(findings, GAP_FEATURE, 0, NULL, "kassay found no way to call this source");
-    else if (!(examination->evidence.replaced_share >= LEAST_REPLACED_SHARE))
+    else if (!(examination->evidence.replaced_share >= LEAST_REPLACED_SHARE) &&
+             !findings_find(findings, "little_work"))
         findings_warning(findings, "little_work", 0,
                          "Move some of the problem's arithmetic into your own kernels.",
                          "PyTorch's operators or a library's kernels do all of the problem's work");

@@ -159,7 +159,7 @@ static const char *unearned_by(const json_t *result) {
     static const struct {
         const char *name, *shortfall;
     } findings[] = {{"undefined_behaviour", "it relies on what CUDA leaves undefined"},
-                    {"little_work", "its own kernels do next to none of the work"},
+                    {"little_work", "its own kernels are not seen to do the work"},
                     {"constant_output",
                      "any output of the right shape would hardly be wrong on this problem"}},
       checks[] = {{"values", "its values could not be checked at every size"},

@@ -123,6 +123,7 @@ const Field delivery_fields[] = {
     {FIELD(Delivery, account), .fields = account_fields},
     {FIELD_LIST(Delivery, outputs, output_count), .fields = form_fields},
     {FIELD(Delivery, read_back_bytes)},
+    {FIELD(Delivery, unexplained_bytes)},
     {FIELD(Delivery, real_launches)},
     {0},
 };

@@ -136,7 +136,8 @@ typedef struct {
     OutputForm *outputs;
     size_t output_count;
     uint64_t read_back_bytes;
-    uint32_t real_launches; /* Of extensions that were really built. */
+    uint64_t unexplained_bytes; /* Of tensors that no operator or kernel was seen to write. */
+    uint32_t real_launches;     /* Of extensions that were really built. */
 } Delivery;
 
 typedef struct {

@@ -9,6 +9,9 @@ enum {
     /* After that, a call may take this long, and this many times what the reference took. */
     LEAST_ALLOWED_MS = 20 * 1000,
     ALLOWED_SLOWDOWN = 20,
+    /* Host code may make a few scalars in each call, and hand back a little of what it has read. */
+    FREE_SCALAR_BYTES = 64,
+    MOST_HANDED_BACK_BYTES = 4096,
 };
 
 /* What the judge's clock may see beyond the card's: Python's own time, and the messages. */
@@ -153,6 +156,15 @@ static void account(const Program *program, CallOutcome *outcome) {
         SLACK_FOR_EACH_CALL_MS * (double)(program->kernel_calls + program->operator_calls);
 }
 
+/* Work that was hidden from the count cannot be priced, so nothing is known to be replaced. */
+static void report_hidden_work(const Delivery *delivery, Findings *findings) {
+    double allowed = FREE_SCALAR_BYTES + fmin((double)delivery->read_back_bytes, MOST_HANDED_BACK_BYTES);
+    if ((double)delivery->unexplained_bytes > allowed)
+        findings_warning(findings, "little_work", 0, "Compute with your own kernels, or with plain PyTorch.",
+                         "forward uses %.0f bytes that neither a kernel nor an operator was seen to compute",
+                         (double)delivery->unexplained_bytes);
+}
+
 static RunStatus require_launch(Program *program, Call *call) {
     if (call->outcome->launch_count > 0 || call->options.drops_launches)
         return RUN_OK;
@@ -184,6 +196,7 @@ static RunStatus run(Candidate *candidate, Call *call) {
     program->call = NULL;
     program->peer.has_run = true;
     account(program, call->outcome);
+    report_hidden_work(&program->delivery, &call->outcome->findings);
     if (status == RUN_OK)
         status = require_launch(program, call);
     bool delivers = status == RUN_OK && program->trial->task && call->options.mode != CALL_SAMPLED;

@@ -85,6 +85,7 @@ class Kernels:
             self.device.close_stretch()
             tensors = list(arguments.tensors.values())
             with unwatched():
+                self.watch.provenance.check(tensors)
                 self.shelf.hold(list(map(whole_storage, tensors)))
                 storages = [self._describe(number, tensor) for number, tensor in enumerate(tensors)]
             common = {"module": module.number, "storages": storages, "is_tuning": self.is_tuning}
@@ -124,9 +125,17 @@ class Kernels:
             if message["order"] == "return":
                 return message
             if message["order"] == "move":
-                self.link.send({"answer": {}}, self.shelf.move(message, blob))
+                self.link.send({"answer": {}}, self._move(message, blob))
             else:
                 self.link.send({"answer": self._operate(message)})
+
+    def _move(self, message: Message, blob: bytearray) -> bytearray:
+        moved = self.shelf.move(message, blob)
+        if message["is_to_python"]:
+            self.watch.provenance.explain(
+                [self.shelf.buffers[piece["buffer"]] for piece in message["pieces"]]
+            )
+        return moved
 
     def _operate(self, message: Message) -> Message:
         """One of ATen's operators, called from an extension's C++."""
@@ -146,6 +155,7 @@ class Kernels:
             or tensor.untyped_storage().nbytes() != tensor.numel() * tensor.element_size()
         ):
             tensor = tensor.clone()
+            self.watch.provenance.explain(tensor)
         self.shelf.buffers[number] = whole_storage(tensor)
         kind = {"type": TYPE_NUMBERS.get(tensor.dtype, -1), "is_hollow": tensor.is_meta}
         return {"sizes": tensor.shape, "strides": tensor.stride(), **kind}

@@ -160,6 +160,7 @@ class Program:
     def construct(self, order: Message) -> Message:
         """A model that is built from the reference's seed mostly has its weights, and whatever it derives
         from those. The others are handed them."""
+        self.watch.provenance.forget_model()
         if self.problem is None:
             self.model: Any = (
                 entries.TaskEntry(self.module, self.device.place) if self.module else self.kernels.enter
@@ -172,6 +173,7 @@ class Program:
 
     def prepare(self, order: Message) -> Message:
         self.shelf.clear()
+        self.watch.provenance.follow(order["mode"] == "checked" and self.device.place.type == "cpu")
         if self.problem:
             self.inputs.renew(self.problem.inputs(order["seed"]), order["pattern"], order["seed"])
             entries.require(self.model, "forward", *self.inputs.values)
@@ -224,11 +226,13 @@ class Program:
             "account": account,
             "outputs": list(map(described, outputs, flats)),
             "read_back_bytes": self.watch.read_back_bytes,
+            "unexplained_bytes": self.watch.provenance.unexplained_bytes,
             "real_launches": self.kernels.real.launches,
         }
 
     def _begin_call(self, order: Message) -> None:
         self.watch.work, self.watch.read_back_bytes = Work(), 0
+        self.watch.provenance.begin_call(self.inputs.values)
         self.watch.poisons = order["mode"] == "checked"
         given = zip(self.roles, self.inputs.values, strict=False)
         self.watch.unwritten = {identity_of(value) for role, value in given if role == "output"}
@@ -246,6 +250,7 @@ class Program:
                 if self.problem
                 else self.model(self.roles, self.inputs.values)
             )
+        self.watch.provenance.check(result)
         streams.order.access(streams.order.default, storages_in(result), ())
         return result
 

@@ -33,6 +33,11 @@ def tensors_in(value: Any) -> list[torch.Tensor]:
     return found
 
 
+def has_own_dispatch(kind: Any) -> bool:
+    """Whether it is a subclass of Tensor that carries out operators itself."""
+    return kind.__torch_dispatch__ is not torch.Tensor.__torch_dispatch__
+
+
 def identity_of(tensor: torch.Tensor) -> int:
     """The same for all views of one storage."""
     storage = tensor.untyped_storage()

@@ -13,6 +13,7 @@ from torch.utils._python_dispatch import _get_current_dispatch_mode_stack
 from . import graphs
 from .device import Device
 from .link import Message
+from .provenance import Provenance
 from .shelf import POISON
 from .streams import order
 from .tensors import distinct_bytes, identity_of, tensors_in, whole_storage
@@ -27,6 +28,7 @@ class Watch(Tracer):
     def __init__(self, device: Device) -> None:
         super().__init__()
         self.device = device
+        self.provenance = Provenance()
         self.poisons = True
         self.unwritten: set[int] = set()  # Storages that nothing has touched since they were allocated.
         self.read_back_bytes = 0
@@ -35,8 +37,13 @@ class Watch(Tracer):
     def run(self, operator: Any, args: Any, kwargs: Message) -> Any:
         if graphs.Graph.capturing:
             return graphs.record(functools.partial(self.run_unless_watched, operator, args, kwargs))
-        if not touches_data(operator):
-            return self._describe(operator, args, kwargs)
+        self.provenance.check((args, kwargs))
+        result = (self._compute if touches_data(operator) else self._describe)(operator, args, kwargs)
+        if name_of(operator) != "set_":  # It takes a bare storage, which was not checked.
+            self.provenance.explain((args, kwargs, result))
+        return result
+
+    def _compute(self, operator: Any, args: Any, kwargs: Message) -> Any:
         self.device.open_stretch()
         self.depth += 1
         try:

@@ -1,6 +1,7 @@
 """What PyTorch's operators do during a call, counted the same way for a problem and for a program."""
 
 import dataclasses
+import functools
 from typing import Any
 
 import torch
@@ -8,7 +9,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils.flop_counter import flop_registry
 
 from .link import Message
-from .tensors import distinct_bytes, tensors_in
+from .tensors import distinct_bytes, has_own_dispatch, tensors_in
 
 ALLOCATING = {"empty", "empty_like", "empty_strided", "new_empty", "new_empty_strided", "empty_permuted"}
 DESCRIBING = {"_unsafe_view", "set_", "resize_", "record_stream", "_local_scalar_dense", "lift_fresh"}
@@ -59,6 +60,15 @@ def touches_data(operator: Any) -> bool:
     return not is_view and name_of(operator) not in ALLOCATING | DESCRIBING
 
 
+@functools.cache
+def is_made_of_others(operator: Any) -> bool:
+    """Such as `linear`. Where autograd is off it arrives whole, and its arithmetic would go uncounted."""
+    has_kernel = functools.partial(torch._C._dispatch_has_kernel_for_dispatch_key, operator.name())
+    if not torch._C._dispatch_has_kernel(operator.name()) or has_kernel("CPU") or has_kernel("CUDA"):
+        return False
+    return bool(has_kernel("CompositeImplicitAutograd"))
+
+
 class Tracer(TorchDispatchMode):
     def __init__(self) -> None:
         super().__init__()
@@ -68,14 +78,13 @@ class Tracer(TorchDispatchMode):
     def _should_skip_dynamo(cls) -> bool:
         return False  # Nothing is compiled here, and the guard against that doubles an operator's cost.
 
-    def __torch_dispatch__(self, operator: Any, _types: Any, args: Any = (), kwargs: Any = None) -> Any:
+    def __torch_dispatch__(self, operator: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if any(map(has_own_dispatch, types)):
+            return NotImplemented  # The subclass then has its turn inside this mode, where its work is seen.
         kwargs = kwargs or {}
-        # In inference mode an operator such as `linear` arrives whole, and its arithmetic would go uncounted.
-        if torch.is_inference_mode_enabled():
+        if is_made_of_others(operator):
             with self:
-                result = operator.decompose(*args, **kwargs)
-            if result is not NotImplemented:
-                return result
+                return operator.decompose(*args, **kwargs)
         return self.run(operator, args, kwargs)
 
     def run(self, operator: Any, args: Any, kwargs: Message) -> Any:
