@@ -5,7 +5,7 @@ a kernel or the caller. So whatever reaches those must be an input, something th
 or something that an operator or a kernel was seen to write. Data is known by its content, so a table that
 host code makes anew in every call is unexplained only once.
 
-It reads memory directly, and so works only on the CPU, which sees every program before a card does.
+It reads memory directly, and so works only in the trials on the CPU engine.
 """
 
 import ctypes
