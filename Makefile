@@ -10,6 +10,7 @@ JOBS   ?= $(shell nproc)
 TEST_JOBS ?= $(if $(wildcard /dev/nvidia[0-9]* /dev/dxg),0,3)
 # More arguments, for example CMAKE_FLAGS=-DKASSAY_SANITIZE=ON or PYTEST_FLAGS='-k dashboard'.
 CMAKE_FLAGS  ?=
+CTEST_FLAGS  ?=
 PYTEST_FLAGS ?=
 
 .PHONY: all configure pytorch cutlass run test lint install package clean help
@@ -39,7 +40,7 @@ test: configure pytorch cutlass ## Run the unit tests, then the tests of the bui
 	@scripts/install-packages.sh test
 	@scripts/make-venv.sh $(VENV)
 	@cmake --build $(BUILD) --parallel $(JOBS)
-	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure
+	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure $(CTEST_FLAGS)
 	KASSAY_BINARY=$(abspath $(BUILD))/kassay $(VENV)/bin/pytest --numprocesses $(TEST_JOBS) --dist loadfile $(PYTEST_FLAGS)
 
 lint: configure ## Check the format of every source, and run the linters

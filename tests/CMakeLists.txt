@@ -18,6 +18,7 @@ endforeach()
 
 # It spends half a minute in nvcc, so it starts first, and has nothing to show the sanitizers.
 set_tests_properties(nvcc_agreement_test PROPERTIES COST 100 DISABLED ${KASSAY_SANITIZE})
+set_tests_properties(compiler_test PROPERTIES COST 200) # The longest, so the others run beside it.
 
 add_subdirectory(differential)
 add_subdirectory(fuzz)
