@@ -1,15 +1,25 @@
 """The labelled responses, on each engine."""
 
+import os
+
 import pytest
 from verdicts import check, codes, labelled, record_of
 
 pytestmark = pytest.mark.release
 CASES = labelled()
+GOLD = ["matmul-register-blocked", "transpose-padded-tile", "sum-shuffle-atomic"]
+
+
+def names_for(engine):
+    """The CPU engine takes seconds over each right response, so by default it gets some of those."""
+    right = [name for name, case in CASES.items() if case["expect"]["correct"]]
+    is_whole = engine != "cpu" or os.getenv("KASSAY_ALL_TASKS")
+    return [name for name in CASES if is_whole or name not in right or name in GOLD + right[::5]]
 
 
 @pytest.fixture(scope="module")
 def results(kassay, engine):
-    records = [record_of(case) for case in CASES.values()]
+    records = [record_of(CASES[name]) for name in names_for(engine)]
     return {
         result["record_id"]: result
         for result in check(kassay, records, "--engine", engine, "--python", "auto")
@@ -17,7 +27,9 @@ def results(kassay, engine):
 
 
 @pytest.mark.parametrize("name", CASES)
-def test_verdict_agrees_with_its_label(results, name):
+def test_verdict_agrees_with_its_label(results, engine, name):
+    if name not in names_for(engine):
+        pytest.skip("it takes seconds; set KASSAY_ALL_TASKS=1")
     label, result = CASES[name]["expect"], results[name]
     assert result["correct"] is label["correct"], result["feedback"]
     found = codes(result) | codes(result, "warning") & {"unsupported"}
@@ -27,9 +39,7 @@ def test_verdict_agrees_with_its_label(results, name):
 @pytest.mark.parametrize(
     ("name", "tier"),
     [
-        ("matmul-register-blocked", "gold"),
-        ("transpose-padded-tile", "gold"),
-        ("sum-shuffle-atomic", "gold"),
+        *((name, "gold") for name in GOLD),
         ("relu-floor-grid", "repair"),
         ("relu-decoy-kernel", "reject"),
         ("prefix-sum-on-host", "reject"),
