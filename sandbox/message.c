@@ -135,3 +135,10 @@ MessageStatus message_receive(int socket, Arena *arena, Message *message, double
     message->body = body;
     return MESSAGE_OK;
 }
+
+bool message_ask(int socket, Message ask, Arena *arena, Message *reply, Error *error) {
+    json_auto_t *body = ask.body;
+    *reply = (Message){0};
+    return message_send(socket, &ask, NO_DEADLINE, error) == MESSAGE_OK &&
+           message_receive(socket, arena, reply, NO_DEADLINE, error) == MESSAGE_OK;
+}

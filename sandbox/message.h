@@ -40,5 +40,9 @@ void message_frame(Buffer *frame, const json_t *body);
  * failure. */
 MessageStatus message_receive(int socket, Arena *arena, Message *message, double deadline_ms, Error *error);
 
+/* For a worker, which trusts the server: sends it a message, whose body it takes over, and receives the
+ * reply. */
+bool message_ask(int socket, Message ask, Arena *arena, Message *reply, Error *error);
+
 /* About the bytes that sending it takes. */
 size_t message_size(const Message *message);

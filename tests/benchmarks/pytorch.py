@@ -10,7 +10,9 @@ import tempfile
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "system"))
-from pytorch_records import PROBLEM, record_of, response_with  # noqa: E402
+from pytorch_records import PROBLEM, record_of, response_with, text_of  # noqa: E402
+
+__all__ = ["PROBLEM", "record_of", "response_with", "text_of"]
 
 ANSWERS = 8
 FAULTS = [

@@ -127,10 +127,18 @@ def run_kassay(kassay, load):
     return Run(results, seconds, plans)
 
 
+def gpu_ms(result):
+    """A PyTorch record's checks share the card, which stretches them, so its calls count at their median."""
+    benchmark = result["benchmark"]
+    if benchmark and not result["task"]:
+        return benchmark["median_ms"] * (len(result["cases"]) + benchmark["runs"])
+    return (result["coverage"] or {}).get("gpu_ms", 0)
+
+
 def report_floors(records, run):
     sources = [record["response"] if "task" in record else pytorch.kernels_in(record) for record in records]
     compiling = rivals.bare_nvrtc_seconds(sources, CORES)
-    running = sum((result["coverage"] or {}).get("gpu_ms", 0) for result in run.results) / 1e3
+    running = sum(map(gpu_ms, run.results)) / 1e3
     print(f"Floors: bare NVRTC over {CORES} cores {compiling:.1f} s; candidates' GPU time {running:.1f} s")
     print(f"  kassay's wall time is {run.seconds / max(compiling, running):.2f} times the larger")
 

@@ -1,5 +1,6 @@
 /* The GPU engine on machines that differ: tests/idle_driver, with some of its answers replaced. */
 #include <string.h>
+#include <unistd.h>
 
 #include "base/json.h"
 #include "tests/idle_driver/idle_driver.h"
@@ -16,6 +17,8 @@ typedef struct {
     int stack_bytes;
     MeasuredRates rates;
     CUresult stream_state;
+    unsigned wait_microseconds; /* For all work, as when another process has the card. */
+    int refused_allocations;
 } Machine;
 
 static const Machine rtx_5090 = {170,      2407,       false,
@@ -68,7 +71,16 @@ static CUresult get_function_attribute(int *value, CUfunction_attribute attribut
 
 static CUresult query_stream(CUstream stream) {
     (void)stream;
+    if (machine.wait_microseconds)
+        usleep(machine.wait_microseconds);
     return machine.stream_state;
+}
+
+static CUresult create_memory(CUmemGenericAllocationHandle *handle, size_t bytes,
+                              const CUmemAllocationProp *kind, unsigned long long flags) {
+    (void)kind;
+    *handle = bytes + flags;
+    return machine.refused_allocations-- > 0 ? CUDA_ERROR_OUT_OF_MEMORY : CUDA_SUCCESS;
 }
 
 typedef struct {
@@ -91,11 +103,12 @@ static void rig_start(Rig *rig, Machine chosen) {
     rig->driver.cuMemcpyDtoHAsync = fetch;
     rig->driver.cuFuncGetAttribute = get_function_attribute;
     rig->driver.cuStreamQuery = query_stream;
+    rig->driver.cuMemCreate = create_memory;
     rig->testbed = gpu_testbed_new(&rig->driver, 0, &error);
     assert_non_null(rig->testbed);
     rig->engine = &rig->testbed->engine;
     rig->engine->findings = &rig->findings;
-    assert_true(gpu_testbed_start(rig->testbed, text_of(""), &error));
+    assert_true(gpu_testbed_start(rig->testbed, text_of(""), NULL, &error));
 }
 
 /* In a worker, the card lasts as long as the process. */
@@ -192,12 +205,49 @@ static void a_watchdog_is_the_timeout_of_the_candidate_that_was_running(void **s
     }
 }
 
+static void a_card_that_works_for_another_process_is_crowded(void **state) {
+    (void)state;
+    Rig rig;
+    rig_start(&rig, rtx_5090);
+    assert_int_equal(rig.testbed->ops->listen(rig.testbed), RUN_OK);
+    assert_false(rig.testbed->was_crowded);
+    machine.wait_microseconds = 2000;
+    assert_int_equal(rig.testbed->ops->listen(rig.testbed), RUN_OK);
+    assert_true(rig.testbed->was_crowded);
+    rig_end(&rig);
+}
+
+static void only_a_new_worker_waits_for_memory(void **state) {
+    (void)state;
+    for (int is_new = 0; is_new < 2; is_new++) {
+        Rig rig;
+        rig_start(&rig, rtx_5090);
+        card_of(rig.engine)->started_at_ms = is_new ? INFINITY : -INFINITY;
+        machine.refused_allocations = 3;
+        assert_int_equal(allocate(&rig, GIB) != 0, is_new);
+        assert_int_equal(rig.testbed->was_crowded, !is_new);
+        rig_end(&rig);
+    }
+}
+
+static void a_later_worker_takes_the_peaks_of_the_first(void **state) {
+    (void)state;
+    Rig rig;
+    rig_start(&rig, rtx_5090);
+    assert_true(gpu_testbed_start(rig.testbed, text_of(""), &(Peaks){.clock_mhz = 7}, &(Error){0}));
+    assert_float_equal(rig.testbed->peaks.clock_mhz, 7, 0);
+    rig_end(&rig);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(peaks_go_by_card_and_type),
         cmocka_unit_test(wsl2_keeps_addresses_for_the_driver_and_holds_the_largest_buffers),
         cmocka_unit_test(a_card_with_the_hosts_memory_keeps_within_what_is_free),
         cmocka_unit_test(a_watchdog_is_the_timeout_of_the_candidate_that_was_running),
+        cmocka_unit_test(a_card_that_works_for_another_process_is_crowded),
+        cmocka_unit_test(only_a_new_worker_waits_for_memory),
+        cmocka_unit_test(a_later_worker_takes_the_peaks_of_the_first),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

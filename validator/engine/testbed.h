@@ -65,6 +65,8 @@ typedef struct {
     RunStatus (*recall)(Testbed *testbed, uint64_t key, uint64_t *address);
     /* Waits for all work, before another process may look at its results. */
     RunStatus (*wait)(Testbed *testbed);
+    /* Sets `was_crowded` if another process keeps the card at work. GPU only. */
+    RunStatus (*listen)(Testbed *testbed);
     /* Memory that another process can map from the descriptor, or address 0 when there is none. GPU only. */
     RunStatus (*open_window)(Testbed *testbed, size_t bytes, uint64_t *address, int *descriptor);
     void (*close_window)(Testbed *testbed, uint64_t address, size_t bytes);
@@ -90,6 +92,7 @@ struct Testbed {
     uint64_t steps_left;      /* The warp instructions that checked calls may still take. CPU only. */
     uint64_t reference_steps; /* And those for each launch of a reference. */
     bool is_unwatched; /* The next call is, so its buffers need no record of what is written. CPU only. */
+    bool was_crowded;  /* In this trial, the card lacked memory or was at work for another process. */
     Peaks peaks;
     uint64_t kept_seed; /* The secret behind the inputs whose answers are kept. When it changes, they go. */
     size_t kept_seed_uses; /* The candidates that have been given those inputs. */

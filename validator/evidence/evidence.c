@@ -144,6 +144,7 @@ const Field evidence_fields[] = {
     {FIELD(Evidence, benchmark_ms), .may_be_null = true},
     {FIELD(Evidence, unserved_module)},
     {FIELD(Evidence, has_ended)},
+    {FIELD(Evidence, was_crowded)},
     {0},
 };
 

@@ -100,6 +100,7 @@ typedef struct {
     /* For a program: the module whose host code met a gap, or -1; and whether its process ended. */
     int unserved_module;
     bool has_ended;
+    bool was_crowded; /* As in Testbed. */
 } Evidence;
 
 extern const Field check_list_fields[], case_fields[], launch_fields[], workload_fields[], benchmark_fields[],

@@ -2,6 +2,7 @@
 #include "validator/judge/session.h"
 
 #include "base/clock.h"
+#include "sandbox/message.h"
 #include "validator/judge/timing.h"
 
 typedef struct {
@@ -23,6 +24,30 @@ static bool run_once(Session *session, const Case *chosen, CallOptions options, 
     return passed;
 }
 
+/* The other trials on the card have ended or paused when the server answers. */
+static bool await_card_alone(Session *session) {
+    if (!session->trial->shares_card)
+        return true;
+    Testbed *testbed = session->testbed;
+    double start_ms = clock_ms();
+    session->status = testbed->ops->wait(testbed);
+    if (session->status != RUN_OK)
+        return false;
+    Message ask = {.body = json_pack("{s:s}", "ask", "card")}, reply;
+    if (!message_ask(session->trial->server_socket, ask, session->arena, &reply, &testbed->engine.error))
+        session->status = RUN_BROKEN;
+    json_decref(reply.body);
+    session->waited_ms = clock_ms() - start_ms;
+    return session->status == RUN_OK;
+}
+
+/* A response that has paused could have left work running, to slow its rivals down. */
+static bool listen_for_others(Session *session) {
+    if (session->trial->shares_card)
+        session->status = session->testbed->ops->listen(session->testbed);
+    return session->status == RUN_OK;
+}
+
 /* The warm-ups double as a search for cached answers at this size. Their times are not kept. */
 static bool warm_up(Session *session, Runs *runs) {
     Case chosen = session->problem->plan.benchmark;
@@ -33,7 +58,7 @@ static bool warm_up(Session *session, Runs *runs) {
         CallOutcome outcome;
         CallOptions options = {run == 0 ? CALL_CHECKED : CALL_TIMED, .lists_launches = run == 0,
                                .is_warm_up = true};
-        if (!run_once(session, &chosen, options, runs, &outcome))
+        if (!run_once(session, &chosen, options, runs, &outcome) || (run == 0 && !await_card_alone(session)))
             return false;
         runs->division = run == 0 ? outcome.division : runs->division;
         runs->outside_ms = run == 0 ? NAN : fmin(runs->outside_ms, outcome.outside_ms);
@@ -49,8 +74,8 @@ static bool warm_up(Session *session, Runs *runs) {
 static bool time_candidate(Session *session, Runs *runs) {
     while (!timing_is_enough(&runs->samples)) {
         CallOutcome outcome;
-        if (!run_once(session, &session->problem->plan.benchmark, (CallOptions){.mode = CALL_TIMED}, runs,
-                      &outcome))
+        if (!listen_for_others(session) || !run_once(session, &session->problem->plan.benchmark,
+                                                     (CallOptions){.mode = CALL_TIMED}, runs, &outcome))
             return false;
         timing_add(&runs->samples, &outcome.facts);
         runs->pytorch_ms += outcome.pytorch_ms;

@@ -142,7 +142,7 @@ static void run_parts(Session *session) {
         session->findings->stage = STAGE_BENCHMARK;
         session_benchmark(session);
         session->findings->stage = STAGE_COMPILE_EXECUTE;
-        session->evidence->benchmark_ms = clock_ms() - start_ms;
+        session->evidence->benchmark_ms = clock_ms() - start_ms - session->waited_ms;
     }
     if (wants(session, JUDGE_IDLE) && can_go_on(session))
         check_that_kernels_matter(session);
@@ -201,6 +201,7 @@ bool judge(Testbed *testbed, const Trial *trial, Evidence *evidence, Findings *f
         .most_read_back = UINT64_MAX,
     };
     testbed->engine.findings = findings;
+    testbed->was_crowded = false;
     session.status = open_problem(&session);
     if (session.status == RUN_OK)
         session.status = open_candidate(&session);
@@ -214,6 +215,7 @@ bool judge(Testbed *testbed, const Trial *trial, Evidence *evidence, Findings *f
     if (session.problem)
         session.problem->ops->free(session.problem);
     blame_hoarding(&session);
+    evidence->was_crowded = testbed->was_crowded;
     testbed->engine.findings = NULL;
     if (session.status == RUN_BROKEN)
         *error = testbed->engine.error;

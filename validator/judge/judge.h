@@ -43,6 +43,7 @@ typedef struct {
     uint32_t parts;    /* A set of JudgePart. */
     uint32_t shard;    /* Which part of JUDGE_VALUES, below VALUE_SHARDS. */
     bool decides;      /* Whether this engine is the last to see the candidate. */
+    bool shares_card;  /* With other trials, until the judge asks the server to have it alone. */
     bool is_hollow;    /* Python's tensors have no elements, so the trial can only be a profile. */
     bool is_credulous; /* As in CallSetup, for a program's samples. */
     uint64_t

@@ -24,6 +24,7 @@ typedef struct {
     size_t calls;
     int undefined_cases;
     uint64_t lacking_bytes; /* All that a case of a task needs, for which there was no room. */
+    double waited_ms;       /* To have the card alone. */
     bool ever_launched;
     HostConduct largest; /* Of the largest call whose conduct is known. */
 } Session;

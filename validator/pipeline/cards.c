@@ -5,41 +5,33 @@
 #include <string.h>
 
 #include "base/assets.h"
-#include "base/clock.h"
 #include "base/json.h"
 #include "validator/pipeline/build.h"
 #include "validator/source/unit.h"
 
 enum {
-    RETRY_LOST_CARD_MS = 2000,
     MOST_SPARES = 3,
     /* Less than a socket holds, or a long answer and a long trial would wait for each other. */
     MOST_BYTES_SENT_AHEAD = 160 << 10,
 };
 
-typedef struct Waiter Waiter;
+#define BYTES_FOR_EACH_LANE 10e9
 
 typedef struct {
     unsigned index;
     int64_t memory_bytes;
-    json_t *traits; /* What its first worker measured and found. */
-    /* Whoever has made the card busy owns these three. */
-    Errand active, spares[MOST_SPARES]; /* The oldest spare comes first. */
-    Waiter *next;                       /* Has left the line, and gets this card when it is returned. */
-    bool is_busy, is_lost;
-    double retry_at_ms, busy_ms;
+    json_t *traits;             /* What its first worker measured and found. */
+    Text peaks;                 /* The same for later workers, who may not have the card alone. */
+    Errand lanes[MOST_LANES];   /* Each belongs to whoever has its turn there. */
+    Errand spares[MOST_SPARES]; /* The oldest comes first. */
 } Card;
 
-/* A thread that waits for a card. It is woken alone and already has the card, which idles meanwhile. */
-struct Waiter {
-    Waiter *next;
-    Message trial; /* Has no body for a borrower. */
-    bool is_short; /* Whether the trial can be sent ahead. */
-    bool is_urgent, is_served;
-    bool is_sent; /* The card's worker has its trial already. */
-    Card *card;   /* NULL when every card is lost. */
-    pthread_cond_t served;
-};
+/* A trial that needs nothing more of the server. */
+typedef struct {
+    Turn turn;
+    Message trial;
+    bool is_sent; /* The card's worker has it already. */
+} Waiter;
 
 struct Cards {
     Arena arena;
@@ -49,8 +41,8 @@ struct Cards {
     Text harness;
     Card *items;
     size_t count;
-    pthread_mutex_t lock;
-    Waiter *waiters; /* The urgent ones first, and each kind in the order of arrival. */
+    Turns *turns;
+    pthread_mutex_t lock; /* For the spares. */
     _Atomic int64_t restarts;
 };
 
@@ -97,40 +89,61 @@ void cards_free(Cards *cards) {
     if (cards == NULL)
         return;
     for (size_t i = 0; i < cards->count; i++) {
-        errand_cancel(&cards->items[i].active);
+        for (size_t k = 0; k < MOST_LANES; k++)
+            errand_cancel(&cards->items[i].lanes[k]);
         for (size_t k = 0; k < MOST_SPARES; k++)
             errand_cancel(&cards->items[i].spares[k]);
         json_decref(cards->items[i].traits);
     }
     pthread_mutex_destroy(&cards->lock);
+    turns_free(cards->turns);
     arena_free(&cards->arena);
     free(cards);
 }
 
-/* A spare runs nothing until now, so it never disturbs a timing. */
-static bool promote_spare(const Cards *cards, Card *card, Error *error) {
-    SCOPED_ARENA(arena);
-    card->active = card->spares[0];
+static Errand take_spare(Cards *cards, Card *card) {
+    pthread_mutex_lock(&cards->lock);
+    start_spares(cards, card, 1);
+    Errand spare = card->spares[0];
     memmove(card->spares, card->spares + 1, (MOST_SPARES - 1) * sizeof *card->spares);
     card->spares[MOST_SPARES - 1] = (Errand){0};
-    errand_send(&card->active,
-                (Message){.body = json_pack("{s:b}", "is_harness", true), .blobs = {cards->harness}});
-    Message answer;
-    bool started = errand_receive(&card->active, &arena, &answer, NULL, error);
-    if (started && card->traits == NULL)
-        card->traits = json_incref(json_object_get(answer.body, "traits"));
-    json_decref(answer.body);
-    if (!started)
-        errand_cancel(&card->active);
-    start_spares(cards, card, started ? spare_count(card) : 1);
-    return started;
+    pthread_mutex_unlock(&cards->lock);
+    return spare;
 }
 
-/* The spares may have been killed while they waited, so a card is lost only when a new worker fails too. */
-static bool ensure_worker(const Cards *cards, Card *card, Error *error) {
-    for (int tries = 0; tries <= (int)spare_count(card) && card->active.worker.nursery == NULL; tries++)
-        promote_spare(cards, card, error);
-    return card->active.worker.nursery != NULL;
+/* A spare runs nothing until now, so it never disturbs a timing. */
+static void promote_spare(Cards *cards, Card *card, Errand *worker, Error *error) {
+    SCOPED_ARENA(arena);
+    *worker = take_spare(cards, card);
+    errand_send(worker, (Message){json_pack("{s:b}", "is_harness", true), {cards->harness, card->peaks}});
+    Message answer;
+    bool started = errand_receive(worker, &arena, &answer, NULL, error);
+    if (started && card->traits == NULL) {
+        card->traits = json_incref(json_object_get(answer.body, "traits"));
+        card->peaks = arena_text(&cards->arena, answer.blobs[0]);
+    }
+    json_decref(answer.body);
+    if (!started)
+        errand_cancel(worker);
+    pthread_mutex_lock(&cards->lock);
+    start_spares(cards, card, started ? spare_count(card) : 1);
+    pthread_mutex_unlock(&cards->lock);
+}
+
+/* The spares may have been killed while they waited, so this gives NULL only when a new worker fails too. */
+static Errand *ensure_worker(Cards *cards, const Turn *turn, Error *error) {
+    Card *card = &cards->items[turn->card];
+    Errand *worker = &card->lanes[turn->lane];
+    for (size_t tries = 0; tries <= spare_count(card) && worker->worker.nursery == NULL; tries++)
+        promote_spare(cards, card, worker, error);
+    return worker->worker.nursery ? worker : NULL;
+}
+
+/* Where a card's memory is the host's, many workers that each take their room could hang the machine. */
+static size_t lane_count(const Card *card) {
+    if (json_get_bool(card->traits, "shares_host_memory", true))
+        return 1;
+    return (size_t)fmin(fmax((double)card->memory_bytes / BYTES_FOR_EACH_LANE, 1), MOST_LANES);
 }
 
 bool cards_start(Cards *cards, Error *error) {
@@ -143,7 +156,8 @@ bool cards_start(Cards *cards, Error *error) {
     cards->harness = build.card_cubin;
     build_release(&build);
     for (size_t i = 0; i < cards->count && started; i++)
-        started = ensure_worker(cards, &cards->items[i], error);
+        started = ensure_worker(cards, &(Turn){.card = i}, error) != NULL;
+    cards->turns = turns_new(cards->count, lane_count(cards->items));
     return started;
 }
 
@@ -159,186 +173,103 @@ int64_t cards_memory_bytes(const Cards *cards) {
     return cards->items[0].memory_bytes;
 }
 
-static bool any_works(const Cards *cards) {
-    for (size_t i = 0; i < cards->count; i++)
-        if (!cards->items[i].is_lost)
-            return true;
-    return false;
+static bool take_turn(Cards *cards, Turn *turn, Error *error) {
+    turns_join(cards->turns, turn);
+    return turns_await(cards->turns, turn) || error_set(error, "the GPU is lost");
 }
 
-static Card *free_card(const Cards *cards) {
-    for (size_t i = 0; i < cards->count; i++)
-        if (!cards->items[i].is_busy && !cards->items[i].is_lost)
-            return &cards->items[i];
-    return NULL;
-}
-
-static void serve(Waiter *waiter, Card *card) {
-    if (card)
-        card->is_busy = true;
-    waiter->card = card;
-    waiter->is_served = true;
-    pthread_cond_signal(&waiter->served);
-}
-
-static Waiter *pop_waiter(Cards *cards) {
-    Waiter *first = cards->waiters;
-    cards->waiters = first->next;
-    return first;
-}
-
-static void serve_waiters(Cards *cards) {
-    while (cards->waiters && (free_card(cards) || !any_works(cards)))
-        serve(pop_waiter(cards), free_card(cards));
-}
-
-/* NULL when every card is lost. */
-static Card *take_card(Cards *cards, Waiter *waiter) {
-    pthread_cond_init(&waiter->served, NULL);
-    pthread_mutex_lock(&cards->lock);
-    Waiter **place = &cards->waiters;
-    while (*place && (!waiter->is_urgent || (*place)->is_urgent))
-        place = &(*place)->next;
-    waiter->next = *place;
-    *place = waiter;
-    serve_waiters(cards);
-    while (!waiter->is_served)
-        pthread_cond_wait(&waiter->served, &cards->lock);
-    pthread_mutex_unlock(&cards->lock);
-    pthread_cond_destroy(&waiter->served);
-    return waiter->card;
-}
-
-static void return_card(Cards *cards, Card *card, bool is_lost, double busy_ms) {
-    pthread_mutex_lock(&cards->lock);
-    card->is_busy = false;
-    card->is_lost = is_lost;
-    card->retry_at_ms = clock_ms() + RETRY_LOST_CARD_MS;
-    card->busy_ms += busy_ms;
-    if (card->next)
-        serve(card->next, card);
-    card->next = NULL;
-    serve_waiters(cards);
-    pthread_mutex_unlock(&cards->lock);
-}
-
-static size_t count_waiters(const Cards *cards) {
-    size_t waiting = 0;
-    for (const Waiter *waiter = cards->waiters; waiter; waiter = waiter->next)
-        waiting++;
-    return waiting;
-}
-
-size_t cards_waiting(Cards *cards) {
-    pthread_mutex_lock(&cards->lock);
-    size_t waiting = count_waiters(cards);
-    pthread_mutex_unlock(&cards->lock);
-    return waiting;
-}
-
-/* Only while the line is long enough for the other cards too: this one's candidate may take seconds. */
-static Waiter *choose_next(Cards *cards) {
-    pthread_mutex_lock(&cards->lock);
-    size_t waiting = count_waiters(cards);
-    Waiter *next =
-        cards->waiters && cards->waiters->is_short && waiting >= cards->count ? pop_waiter(cards) : NULL;
-    pthread_mutex_unlock(&cards->lock);
-    return next;
+static void replace_worker(Cards *cards, Errand *worker) {
+    errand_cancel(worker);
+    cards->restarts++;
 }
 
 /* The next trial waits in the socket, so that the worker goes straight on to it. It reads nothing of that one
  * if this one ruins it. */
-static bool exchange(Cards *cards, Card *card, const Waiter *own, Arena *arena, Message *answer,
+static bool exchange(Cards *cards, Errand *worker, const Waiter *own, Arena *arena, Message *answer,
                      Findings *findings, Error *error) {
-    errand_restart_clock(&card->active);
-    bool is_sent = own->is_sent || errand_post(&card->active, &own->trial);
-    Waiter *next = card->next = choose_next(cards);
-    bool is_next_sent = is_sent && next && errand_post(&card->active, &next->trial);
-    bool answered = errand_receive(&card->active, arena, answer, findings, error);
-    if (json_get_bool(answer->body, "is_spent", true) || (next && !is_next_sent)) {
-        errand_cancel(&card->active);
-        cards->restarts++;
-    } else if (next) {
+    errand_restart_clock(worker);
+    bool is_sent = own->is_sent || errand_post(worker, &own->trial);
+    Waiter *next = (Waiter *)turns_choose_next(cards->turns, &own->turn);
+    bool is_next_sent = is_sent && next && errand_post(worker, &next->trial);
+    bool answered = errand_receive(worker, arena, answer, findings, error);
+    if (json_get_bool(answer->body, "is_spent", true) || (next && !is_next_sent))
+        replace_worker(cards, worker);
+    else if (next)
         next->is_sent = true;
-    }
     return answered;
 }
 
 bool cards_run(Cards *cards, const Trial *trial, bool urgent, Arena *arena, Message *answer,
                Findings *findings, Error *error) {
     *answer = (Message){0};
-    Waiter waiter = {.trial = trial_to_message(trial), .is_urgent = urgent};
+    Waiter waiter = {.turn.is_urgent = urgent, .trial = trial_to_message(trial)};
     json_auto_t *body = waiter.trial.body;
-    waiter.is_short = message_size(&waiter.trial) <= MOST_BYTES_SENT_AHEAD;
-    Card *card = take_card(cards, &waiter);
-    if (card == NULL)
-        return error_set(error, "the GPU is lost");
-    double start_ms = clock_ms();
-    bool has_worker = ensure_worker(cards, card, error);
-    bool answered = has_worker && exchange(cards, card, &waiter, arena, answer, findings, error);
-    return_card(cards, card, !has_worker, clock_ms() - start_ms);
+    waiter.turn.can_be_sent_ahead = message_size(&waiter.trial) <= MOST_BYTES_SENT_AHEAD;
+    if (!take_turn(cards, &waiter.turn, error))
+        return false;
+    Errand *worker = ensure_worker(cards, &waiter.turn, error);
+    bool answered = worker && exchange(cards, worker, &waiter, arena, answer, findings, error);
+    turns_leave(cards->turns, &waiter.turn, worker == NULL);
     return answered;
 }
 
-bool cards_borrow(Cards *cards, bool urgent, Loan *loan, Error *error) {
-    Card *card = take_card(cards, &(Waiter){.is_urgent = urgent});
-    if (card == NULL)
-        return error_set(error, "the GPU is lost");
-    *loan = (Loan){&card->active, card->index, clock_ms()};
-    if (ensure_worker(cards, card, error))
-        return true;
-    return_card(cards, card, true, 0);
+bool cards_borrow(Cards *cards, Loan *loan, Error *error) {
+    if (!take_turn(cards, &loan->turn, error))
+        return false;
+    loan->index = cards->items[loan->turn.card].index;
+    loan->worker = ensure_worker(cards, &loan->turn, error);
+    if (loan->worker == NULL)
+        turns_leave(cards->turns, &loan->turn, true);
+    return loan->worker != NULL;
+}
+
+void cards_hand_back(Cards *cards, Loan *loan, bool is_spent) {
+    if (is_spent)
+        replace_worker(cards, loan->worker);
+    turns_leave(cards->turns, &loan->turn, false);
+}
+
+void cards_await_alone(Cards *cards, Loan *loan) {
+    turns_pause(cards->turns, &loan->turn);
+    turns_await(cards->turns, &loan->turn);
+}
+
+size_t cards_demand(Cards *cards) {
+    return turns_count(cards->turns);
+}
+
+static bool any_works(const Cards *cards) {
+    for (size_t i = 0; i < cards->count; i++)
+        if (!turns_use(cards->turns, i).is_lost)
+            return true;
     return false;
-}
-
-void cards_hand_back(Cards *cards, const Loan *loan, bool is_spent) {
-    if (is_spent) {
-        errand_cancel(loan->worker);
-        cards->restarts++;
-    }
-    for (Card *card = cards->items; card < cards->items + cards->count; card++)
-        if (card->index == loan->index)
-            return_card(cards, card, false, clock_ms() - loan->start_ms);
-}
-
-static Card *take_lost_card(Cards *cards) {
-    Card *due = NULL;
-    pthread_mutex_lock(&cards->lock);
-    for (Card *card = cards->items; card < cards->items + cards->count && due == NULL; card++)
-        if (card->is_lost && !card->is_busy && clock_ms() >= card->retry_at_ms)
-            due = card;
-    if (due)
-        due->is_busy = true;
-    pthread_mutex_unlock(&cards->lock);
-    return due;
 }
 
 bool cards_ready(Cards *cards) {
     Error ignored;
-    Card *lost = take_lost_card(cards);
-    if (lost)
-        return_card(cards, lost, !ensure_worker(cards, lost, &ignored), 0);
-    pthread_mutex_lock(&cards->lock);
-    bool ready = any_works(cards);
-    pthread_mutex_unlock(&cards->lock);
-    return ready;
+    Turn turn = {0};
+    if (turns_take_lost_card(cards->turns, &turn))
+        turns_leave(cards->turns, &turn, ensure_worker(cards, &turn, &ignored) == NULL);
+    return any_works(cards);
+}
+
+static json_t *describe_card(const Cards *cards, size_t number) {
+    const Card *card = &cards->items[number];
+    CardUse use = turns_use(cards->turns, number);
+    const char *working = use.is_busy ? "busy" : "idle";
+    json_t *device =
+        json_pack("{s:o, s:s, s:I, s:s, s:o}", "name", json_from_string(cards->name), "arch",
+                  cards->kind->name, "memory_bytes", (json_int_t)card->memory_bytes, "state",
+                  use.is_lost ? "lost" : working, "busy_seconds", json_rounded(use.busy_ms / 1e3, 3));
+    json_object_update_new(device, json_deep_copy(card->traits));
+    return device;
 }
 
 void cards_describe(Cards *cards, json_t *health) {
     json_t *devices = json_array();
-    pthread_mutex_lock(&cards->lock);
-    for (const Card *card = cards->items; card < cards->items + cards->count; card++) {
-        const char *working = card->is_busy ? "busy" : "idle";
-        json_array_append_new(devices, json_pack("{s:o, s:s, s:I, s:s, s:o}", "name",
-                                                 json_from_string(cards->name), "arch", cards->kind->name,
-                                                 "memory_bytes", (json_int_t)card->memory_bytes, "state",
-                                                 card->is_lost ? "lost" : working, "busy_seconds",
-                                                 json_rounded(card->busy_ms / 1e3, 3)));
-        json_object_update_new(json_array_get(devices, json_array_size(devices) - 1),
-                               json_deep_copy(card->traits));
-    }
+    for (size_t i = 0; i < cards->count; i++)
+        json_array_append_new(devices, describe_card(cards, i));
     json_object_set_new(health, "ready", json_boolean(any_works(cards)));
     json_object_set_new(health, "worker_restarts", json_integer(cards->restarts));
-    pthread_mutex_unlock(&cards->lock);
     json_object_set_new(health, "devices", devices);
 }

@@ -1,8 +1,9 @@
-/* The machine's GPUs. Each has one worker, which takes one candidate at a time, and spares whose contexts are
- * ready for when a fault ends the first. Any thread may use them. */
+/* The machine's GPUs. Each has a worker in each lane that has been used, and spares whose contexts are ready
+ * for when a fault ends one. turns.h says who has a card when. Any thread may use them. */
 #pragma once
 
 #include "validator/pipeline/crew.h"
+#include "validator/pipeline/turns.h"
 
 typedef struct Cards Cards;
 
@@ -22,18 +23,21 @@ bool cards_run(Cards *cards, const Trial *trial, bool urgent, Arena *arena, Mess
                Findings *findings, Error *error);
 
 typedef struct {
+    Turn turn;
     Errand *worker;
     unsigned index; /* The driver's. */
-    double start_ms;
 } Loan;
 
-/* Waits for a free card, and keeps it from everyone else until it is handed back. A worker that is spent, or
- * was left in the middle of a trial, is then replaced. */
-bool cards_borrow(Cards *cards, bool urgent, Loan *loan, Error *error);
-void cards_hand_back(Cards *cards, const Loan *loan, bool is_spent);
+/* Waits for the turn that the caller has described in the loan, and lends its worker until it is handed back.
+ * A worker that is spent, or was left in the middle of a trial, is then replaced. */
+bool cards_borrow(Cards *cards, Loan *loan, Error *error);
+void cards_hand_back(Cards *cards, Loan *loan, bool is_spent);
 
-/* How many threads wait for a card. */
-size_t cards_waiting(Cards *cards);
+/* Waits until nobody else uses the loan's card, and keeps it so. */
+void cards_await_alone(Cards *cards, Loan *loan);
+
+/* How many threads have a card or wait for one. */
+size_t cards_demand(Cards *cards);
 
 /* Whether any card works. Lost ones are tried again here, now and then. */
 bool cards_ready(Cards *cards);

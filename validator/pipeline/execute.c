@@ -77,8 +77,8 @@ static bool run_on_card(Validation *validation, const Trial *trial, Message *ans
     Cards *cards = validation->validator->cards;
     if (trial->candidate.native == NULL)
         return cards_run(cards, trial, validation->urgent, validation->arena, answer, found, error);
-    Loan loan;
-    if (!cards_borrow(cards, validation->urgent, &loan, error))
+    Loan loan = {.turn.is_urgent = validation->urgent};
+    if (!cards_borrow(cards, &loan, error))
         return false;
     errand_send(loan.worker, trial_to_message(trial));
     bool is_answered = validation_await_judge(validation, loan.worker, NULL, answer, found, error);

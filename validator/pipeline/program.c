@@ -153,6 +153,7 @@ static Findings final_errors(const Findings *reduced, const Findings *own) {
 static bool run_on_card(ProgramRun *run, const Sizing *sizing, Findings *found, Error *error) {
     Validation *validation = run->validation;
     Trial trial = trial_at(run, JUDGE_CHECKS | JUDGE_BENCHMARK | JUDGE_IDLE, sizing, sizing->for_card);
+    run->card_memory = sizing->card_bytes / (double)cards_memory_bytes(validation->validator->cards);
     Build baseline __attribute__((cleanup(build_release))) = {0};
     if (trial.task && !validation_add_baseline(validation, &trial, &baseline, error))
         return false;

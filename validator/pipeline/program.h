@@ -31,6 +31,8 @@ typedef struct {
     size_t number_count;
     json_t *kernels;
     Buffer ptx;
+    double
+        card_memory; /* The part of the card's that its trial there should need, or 0 when that is unknown. */
     Trials trials;
 } ProgramRun;
 
@@ -38,7 +40,8 @@ typedef struct {
 typedef struct {
     NamedNumbers for_cpu, for_card; /* Empty where the problem's own sizes fit. */
     bool fits_cpu, fits_card;
-    bool is_dear; /* Even the least sizes take long on the CPU. */
+    double card_bytes; /* That its trial on the card should need. */
+    bool is_dear;      /* Even the least sizes take long on the CPU. */
     const char **undefined;
     size_t undefined_count;
 } Sizing;

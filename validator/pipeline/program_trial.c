@@ -1,27 +1,45 @@
 /* One trial of a program: a judge, the two Python workers whose sockets it is handed, and its asks. */
 #include "validator/pipeline/program.h"
 
+#include <string.h>
+
 #include "base/clock.h"
 #include "base/json.h"
 #include "sandbox/descriptor.h"
 
 enum {
-    LONGEST_TRIAL_MS = 900 * 1000 /* The judge has shorter limits for each order. */
+    LONGEST_TRIAL_MS = 900 * 1000, /* The judge has shorter limits for each order. */
+    FEW_WORKERS = 2 * WORKERS_OF_TRIAL,
 };
 
 typedef struct {
     ProgramRun *run;
     Errand *judge;
-    int card; /* -1 for the CPU. */
+    Loan *loan; /* NULL on the CPU. */
+    Pool *pool;
     bool is_spent;
 } Conversation;
 
 static bool serve_ask(void *context, const Message *ask, Error *error) {
     Conversation *conversation = context;
+    if (conversation->loan && text_is(json_get_text(ask->body, "ask"), "card")) {
+        cards_await_alone(conversation->run->validation->validator->cards, conversation->loan);
+        errand_send(conversation->judge, (Message){.body = json_object()});
+        return true;
+    }
     Message reply = {0};
-    bool is_served = program_serve_module(conversation->run, ask, conversation->card >= 0, &reply, error);
+    bool is_served = program_serve_module(conversation->run, ask, conversation->loan != NULL, &reply, error);
     errand_send(conversation->judge, reply);
     return is_served;
+}
+
+/* How many fresh workers should be ready when a trial starts. A large problem needs their memory. A trial
+ * that has the service to itself is quicker when none starts beside it. */
+static size_t workers_wanted(const Conversation *conversation) {
+    if (conversation->loan == NULL)
+        return SIZE_MAX;
+    size_t demand = cards_demand(conversation->run->validation->validator->cards);
+    return demand > 1 && conversation->run->card_memory <= MOST_SHARED_MEMORY ? WORKERS_OF_TRIAL * demand : 0;
 }
 
 /* A worker stays hollow, and keeps the precision that it was given. */
@@ -39,7 +57,7 @@ static bool hand_over(const Errand *judge, const Errand *worker, Error *error) {
 static bool converse(Conversation *conversation, const Trial *trial, Evidence *evidence, Findings *found,
                      Error *error) {
     Validation *validation = conversation->run->validation;
-    Pool *pool = python_pool(validation->validator->python, conversation->card);
+    Pool *pool = conversation->pool;
     Sha256 key = trial->posing ? key_of_problem(validation, trial) : (Sha256){0};
     SCOPED_ERRAND(reference);
     SCOPED_ERRAND(program);
@@ -47,8 +65,9 @@ static bool converse(Conversation *conversation, const Trial *trial, Evidence *e
     if (!pool_take_fresh(pool, "be_program", &program, NULL, error) ||
         (trial->posing && !pool_take_reference(pool, &key, &reference, error)))
         return false;
-    pool_fill(pool, conversation->card < 0 ? SIZE_MAX
-                                           : WORKERS_OF_TRIAL + cards_waiting(validation->validator->cards));
+    if (conversation->loan && conversation->run->card_memory > MOST_SHARED_MEMORY)
+        pool_trim(pool, FEW_WORKERS);
+    pool_fill(pool, workers_wanted(conversation));
 
     Errand *judge = conversation->judge;
     errand_send(judge, trial_to_message(trial));
@@ -68,36 +87,65 @@ static bool converse_on_cpu(ProgramRun *run, const Trial *trial, Evidence *evide
                             Error *error) {
     SCOPED_ERRAND(judge);
     errand_start(&judge, &run->validation->validator->crew, ROLE_CPU, 0, (Message){0});
-    return converse(&(Conversation){run, &judge, .card = -1}, trial, evidence, found, error);
+    Conversation conversation = {run, &judge, .pool = python_pool(run->validation->validator->python, -1)};
+    return converse(&conversation, trial, evidence, found, error);
 }
 
-static bool converse_on_card(ProgramRun *run, const Trial *trial, Evidence *evidence, Findings *found,
-                             Error *error) {
+static bool converse_on_card(ProgramRun *run, const Trial *trial, bool *had_company, Evidence *evidence,
+                             Findings *found, Error *error) {
     Validator *validator = run->validation->validator;
-    Loan loan;
-    if (!cards_borrow(validator->cards, run->validation->urgent, &loan, error))
-        return false;
-    Conversation conversation = {run, loan.worker, (int)loan.index, .is_spent = true};
-    bool is_done = converse(&conversation, trial, evidence, found, error);
-    cards_hand_back(validator->cards, &loan, conversation.is_spent);
+    Loan loan = {
+        .turn = {trial->shares_card ? run->card_memory : 0, run->posing.number, run->validation->urgent}};
+    bool is_done = cards_borrow(validator->cards, &loan, error);
+    if (is_done) {
+        Conversation conversation = {run, loan.worker, &loan, python_pool(validator->python, (int)loan.index),
+                                     .is_spent = true};
+        is_done = converse(&conversation, trial, evidence, found, error);
+        cards_hand_back(validator->cards, &loan, conversation.is_spent);
+        pool_fill(conversation.pool, FEW_WORKERS);
+    }
+    *had_company = loan.turn.had_company;
     return is_done;
+}
+
+/* A real build's native code could keep the card at work while its trial has paused. */
+static bool can_share_card(const ProgramRun *run) {
+    for (size_t i = 0; i < run->asked_count; i++)
+        if (run->asked[i].library.size > 0)
+            return false;
+    return run->card_memory > 0;
+}
+
+/* Others on the card take time and memory. The lack of memory has many guises in PyTorch's libraries. */
+static bool may_be_due_to_company(const Evidence *evidence, const Findings *found) {
+    const Finding *error = findings_first_error(found), *gap = findings_first_gap(found);
+    if (evidence->was_crowded)
+        return true;
+    if (error)
+        return strcmp(error->code, "timeout") == 0 || strcmp(error->code, "python_error") == 0;
+    return gap && gap->gap != GAP_FEATURE && gap->gap != GAP_LIBRARY && gap->gap != GAP_RANDOM;
 }
 
 /* A process that ends once may have been killed by the machine. */
 bool program_trial(ProgramRun *run, Trial trial, bool on_gpu, Evidence *evidence, Findings *found,
                    Error *error) {
     trial.program = &run->source;
+    trial.shares_card = on_gpu && can_share_card(run);
     if (run->launcher)
         trial.candidate = build_program(run->launcher, trial.candidate.target, on_gpu);
     if (trial.task && (trial.parts & (JUDGE_SMALL | JUDGE_VALUES)))
         trial.reference = build_program(&run->reference, trial.candidate.target, on_gpu);
-    for (bool has_ended_before = false;;) {
+    for (bool has_ended_before = false, had_company = false;;) {
         *found = (Findings){.arena = run->validation->arena, .stage = STAGE_COMPILE_EXECUTE};
         run->number_count = 0;
         run->numbers = NULL;
-        if (!(on_gpu ? converse_on_card : converse_on_cpu)(run, &trial, evidence, found, error))
+        bool is_done = on_gpu ? converse_on_card(run, &trial, &had_company, evidence, found, error)
+                              : converse_on_cpu(run, &trial, evidence, found, error);
+        if (had_company && (!is_done || may_be_due_to_company(evidence, found)))
+            trial.shares_card = false;
+        else if (!is_done)
             return false;
-        if (evidence->has_ended && !has_ended_before)
+        else if (evidence->has_ended && !has_ended_before)
             has_ended_before = true;
         else if (!program_note_unserved(run, evidence, found))
             return true;

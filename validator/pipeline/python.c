@@ -9,7 +9,7 @@
 enum {
     MOST_CARDS = 64,
     CPU_SPARES = 2,
-    MOST_CARD_SPARES = 8,
+    MOST_CARD_SPARES = 16,
 };
 
 struct Python {
@@ -22,7 +22,7 @@ struct Python {
     atomic_bool is_started;
     const char *version;
     size_t jobs;
-    Pool *pools[1 + MOST_CARDS]; /* The CPU's comes first. Whoever has borrowed a card owns its pool. */
+    Pool *pools[1 + MOST_CARDS]; /* The CPU's comes first. */
 };
 
 Python *python_new(Crew *crew, const Toolkit *toolkit, const char *interpreter, Cards *cards, int jobs) {
@@ -81,13 +81,18 @@ json_t *python_describe(Python *python) {
                      python->cards ? "gpu" : "cpu");
 }
 
-/* A worker holds about 1 GB of the card, and those that wait may have an eighth of it. */
+/* A worker holds about 1 GB of the card. Those that wait may have a quarter of it, and mostly fresh ones. */
+static Pool *new_card_pool(const Python *python, int card) {
+    double workers = (double)cards_memory_bytes(python->cards) / 4e9;
+    size_t fresh = (size_t)fmax(fmin(0.7 * workers, MOST_CARD_SPARES), WORKERS_OF_TRIAL);
+    return pool_new(python->crew, card, fresh, (size_t)fmax(0.3 * workers, 1));
+}
+
 Pool *python_pool(Python *python, int card) {
     Pool **pool = &python->pools[card < 0 ? 0 : 1 + card % MOST_CARDS];
-    if (*pool == NULL) {
-        double workers = (double)cards_memory_bytes(python->cards) / 8e9;
-        size_t fresh = (size_t)fmax(fmin(workers / 2, MOST_CARD_SPARES), WORKERS_OF_TRIAL);
-        *pool = pool_new(python->crew, card, fresh, (size_t)fmax(workers - (double)fresh, 1));
-    }
+    pthread_mutex_lock(&python->starting);
+    if (*pool == NULL)
+        *pool = new_card_pool(python, card);
+    pthread_mutex_unlock(&python->starting);
     return *pool;
 }

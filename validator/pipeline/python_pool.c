@@ -94,13 +94,18 @@ Pool *pool_new(const Crew *crew, int card, size_t most_fresh, size_t most_kept) 
     return pool;
 }
 
-void pool_free(Pool *pool) {
-    if (pool == NULL)
-        return;
-    while (pool->fresh.first)
+void pool_trim(Pool *pool, size_t count) {
+    pthread_mutex_lock(&pool->lock);
+    while (pool->fresh.count > count)
         idle_free(line_take(&pool->fresh, NULL));
-    while (pool->kept.first)
+    while (pool->kept.count > count)
         idle_free(line_take(&pool->kept, NULL));
+    pthread_mutex_unlock(&pool->lock);
+}
+
+void pool_free(Pool *pool) {
+    if (pool)
+        pool_trim(pool, 0);
     free(pool);
 }
 

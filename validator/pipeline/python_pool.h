@@ -16,6 +16,9 @@ void pool_free(Pool *pool);
 /* Starts fresh workers until there are `count`, or as many as the pool holds. They get ready side by side. */
 void pool_fill(Pool *pool, size_t count);
 
+/* Ends the oldest workers, until at most `count` fresh ones are left, and as many that are kept. */
+void pool_trim(Pool *pool, size_t count);
+
 /* Each gives a worker that is ready for a judge. `facts`, which may be NULL, is given what it says of its
  * PyTorch. */
 bool pool_take_fresh(Pool *pool, const char *role, Errand *worker, json_t **facts, Error *error);

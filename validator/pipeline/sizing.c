@@ -8,6 +8,7 @@ static const Field sizing_fields[] = {
     {FIELD(Sizing, for_card)},
     {FIELD(Sizing, fits_cpu)},
     {FIELD(Sizing, fits_card)},
+    {FIELD(Sizing, card_bytes)},
     {FIELD(Sizing, is_dear)},
     {FIELD_LIST(Sizing, undefined, undefined_count)},
     {0},

@@ -19,6 +19,7 @@ static const Field trial_fields[] = {
     {FIELD(Trial, parts)},
     {FIELD(Trial, shard)},
     {FIELD(Trial, decides)},
+    {FIELD(Trial, shares_card)},
     {FIELD(Trial, is_hollow)},
     {FIELD(Trial, is_credulous)},
     {FIELD(Trial, steps)},

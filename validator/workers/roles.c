@@ -163,16 +163,28 @@ bool role_cpu(Workshop *workshop, Exchange *exchange, Error *error) {
     return judged;
 }
 
+/* The blobs are the harness, and the peaks that the card's first worker answered with. */
+static bool start_card(Testbed *card, Exchange *exchange, Error *error) {
+    const Text *blobs = exchange->request->blobs;
+    Peaks peaks;
+    bool has_peaks = blobs[1].size == sizeof peaks;
+    if (has_peaks)
+        memcpy(&peaks, blobs[1].data, sizeof peaks);
+    bool started = gpu_testbed_start(card, blobs[0], has_peaks ? &peaks : NULL, error);
+    answer(exchange, "traits", gpu_testbed_describe(card));
+    exchange->answer.blobs[0] = (Text){(const char *)&card->peaks, sizeof card->peaks};
+    return started;
+}
+
 bool role_gpu(Workshop *workshop, Exchange *exchange, Error *error) {
     const Message *request = exchange->request;
-    if (json_get_bool(request->body, "is_harness", false)) {
-        bool started = gpu_testbed_start(workshop->card, request->blobs[0], error);
-        answer(exchange, "traits", gpu_testbed_describe(workshop->card));
-        return started;
-    }
+    if (json_get_bool(request->body, "is_harness", false))
+        return start_card(workshop->card, exchange, error);
     Trial trial;
     bool judged = trial_from_message(exchange->arena, request, &trial, error) &&
                   answer_trial(workshop->card, &trial, exchange, error);
+    if (trial.posing)
+        gpu_testbed_shrink(workshop->card);
     answer(exchange, "is_spent", json_boolean(gpu_testbed_is_spent(workshop->card)));
     return judged;
 }

@@ -3,7 +3,15 @@
 
 #include <stddef.h>
 
+#include "base/clock.h"
 #include "validator/engine/gpu/window.h"
+
+enum {
+    MOST_ECHOES = 8
+};
+
+/* A card that is at work for another process gives it a slice of a millisecond or more before each launch. */
+#define QUICK_ECHO_MS 0.5
 
 static RunStatus gpu_make_input(Testbed *testbed, const char *name, const InputRecipe *recipe,
                                 uint64_t *address) {
@@ -121,6 +129,21 @@ static RunStatus gpu_wait(Testbed *testbed) {
     return card_wait(card_of(&testbed->engine));
 }
 
+static RunStatus gpu_listen(Testbed *testbed) {
+    Card *card = card_of(&testbed->engine);
+    RunStatus status = card_wait(card);
+    for (int echo = 0; echo < MOST_ECHOES && status == RUN_OK; echo++) {
+        double start_ms = clock_ms();
+        status = poison_shared_memory(card);
+        if (status == RUN_OK)
+            status = card_wait(card);
+        if (clock_ms() - start_ms < QUICK_ECHO_MS)
+            return status;
+    }
+    testbed->was_crowded = true;
+    return status;
+}
+
 /* New memory may hold what this process had there for an earlier candidate. */
 static RunStatus gpu_open_window(Testbed *testbed, size_t bytes, uint64_t *address, int *descriptor) {
     Card *card = card_of(&testbed->engine);
@@ -149,6 +172,7 @@ const TestbedOps card_testbed_ops = {
     .keep = gpu_keep,
     .recall = gpu_recall,
     .wait = gpu_wait,
+    .listen = gpu_listen,
     .open_window = gpu_open_window,
     .close_window = gpu_close_window,
 };

@@ -59,6 +59,7 @@ typedef struct {
     CUstream stream;
     CUevent started, ended;
     bool is_spent;
+    double started_at_ms;
 
     CUdeviceptr slots_base;
     const struct Layout *layout;
@@ -140,4 +141,5 @@ RunStatus slots_inspect(Card *card, Slot *slot);
 RunStatus slots_give_back(Card *card, Slot *slot);
 RunStatus slots_keep(Card *card, Slot *slot, uint64_t key);
 RunStatus slots_recall(Card *card, uint64_t key, uint64_t *address);
+RunStatus slots_unmap_free(Card *card, size_t least_idle_candidates);
 RunStatus slots_scrub(Card *card, bool drops_kept);

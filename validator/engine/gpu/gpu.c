@@ -3,11 +3,13 @@
 
 #include <stdlib.h>
 
+#include "base/clock.h"
 #include "base/json.h"
 #include "base/random.h"
 
 enum {
     CANDIDATES_FOR_EACH_KEPT_SEED = 256,
+    MOST_IDLE_BYTES = 256 << 20,
 };
 
 static const char *const harness_names[HARNESS_KERNEL_COUNT] = {
@@ -17,6 +19,9 @@ static const char *const harness_names[HARNESS_KERNEL_COUNT] = {
 static CUresult open_context(Card *card, int index) {
     const Driver *driver = card->driver;
     CUcontext context = NULL;
+    /* One stream needs one queue, and the usual eight make a context nearly three times as slow to replace.
+     */
+    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", true);
     CUresult result = driver->cuInit(0);
     if (result == CUDA_SUCCESS)
         result = driver->cuDeviceGet(&card->device, index);
@@ -75,9 +80,11 @@ static RunStatus load_harness(Card *card, Text cubin) {
     return card_check(card, result, "loading the harness");
 }
 
-bool gpu_testbed_start(Testbed *testbed, Text harness_cubin, Error *error) {
+bool gpu_testbed_start(Testbed *testbed, Text harness_cubin, const Peaks *known, Error *error) {
     Card *card = card_of(&testbed->engine);
-    if (load_harness(card, harness_cubin) == RUN_OK && peaks_measure(card) == RUN_OK)
+    card->started_at_ms = clock_ms();
+    testbed->peaks = known ? *known : (Peaks){0};
+    if (load_harness(card, harness_cubin) == RUN_OK && (known || peaks_measure(card) == RUN_OK))
         gpu_testbed_scrub(testbed);
     if (card->is_spent)
         *error = testbed->engine.error;
@@ -105,6 +112,12 @@ json_t *gpu_testbed_describe(const Testbed *testbed) {
 
 bool gpu_testbed_is_spent(const Testbed *testbed) {
     return ((const Card *)testbed)->is_spent;
+}
+
+void gpu_testbed_shrink(Testbed *testbed) {
+    Card *card = card_of(&testbed->engine);
+    if (!card->is_spent && card->mapped_bytes > MOST_IDLE_BYTES)
+        slots_unmap_free(card, 0);
 }
 
 /* A failure leaves the card spent, which is all that the caller needs to know. The wiping goes on while the

@@ -1,7 +1,9 @@
 #include "validator/engine/gpu/card.h"
 
 #include <stdio.h>
+#include <unistd.h>
 
+#include "base/clock.h"
 #include "validator/engine/gpu/room.h"
 
 #define GIB (1ULL << 30)
@@ -11,6 +13,8 @@ enum {
     LEAST_FRONT_GUARD = 4096,
     KEPT_SLOT_SURCHARGE = 16 << 20, /* So that small answers cannot take all the slots. */
     MOST_IDLE_CANDIDATES = 32, /* Wiping a slot this many times costs about as much as mapping it again. */
+    HANDOVER_MS = 500,
+    RETRY_MICROSECONDS = 10000,
     WIDE_SLOTS = 32,
     NARROW_SLOTS = MOST_SLOTS - WIDE_SLOTS,
 };
@@ -100,12 +104,22 @@ static CUresult set_access(const Card *card, const Slot *slot, uint64_t bytes, C
     return card->driver->cuMemSetAccess(start_of(card, slot), bytes, &access, 1);
 }
 
+/* The worker that this one replaces may still hold its memory. */
+static CUresult create_memory(const Card *card, uint64_t bytes, CUmemGenericAllocationHandle *handle) {
+    CUmemAllocationProp memory = device_memory(card);
+    for (;; usleep(RETRY_MICROSECONDS)) {
+        CUresult result = card->driver->cuMemCreate(handle, bytes, &memory, 0);
+        if (result != CUDA_ERROR_OUT_OF_MEMORY || clock_ms() > card->started_at_ms + HANDOVER_MS)
+            return result;
+    }
+}
+
 /* Leaves the slot unmapped when the card is full. */
 static RunStatus map_slot(Card *card, Slot *slot, uint64_t bytes) {
     const Driver *driver = card->driver;
-    CUmemAllocationProp memory = device_memory(card);
     CUmemGenericAllocationHandle handle;
-    CUresult result = driver->cuMemCreate(&handle, bytes, &memory, 0);
+    CUresult result = create_memory(card, bytes, &handle);
+    card->testbed.was_crowded |= result == CUDA_ERROR_OUT_OF_MEMORY;
     if (result == CUDA_ERROR_OUT_OF_MEMORY)
         return RUN_OK;
     if (result == CUDA_SUCCESS) {
@@ -131,7 +145,7 @@ static RunStatus unmap_slot(Card *card, Slot *slot) {
     return status;
 }
 
-static RunStatus unmap_free_slots(Card *card, size_t least_idle_candidates) {
+RunStatus slots_unmap_free(Card *card, size_t least_idle_candidates) {
     RunStatus status = RUN_OK;
     for (Slot *slot = card->slots; slot < card->slots + MOST_SLOTS && status == RUN_OK; slot++)
         if (slot->mapped_bytes != 0 && slot->address == 0 &&
@@ -169,7 +183,7 @@ static RunStatus find_room(Card *card, uint64_t bytes, Slot **slot) {
     *slot = best_free_slot(card, bytes);
     RunStatus status = *slot ? RUN_OK : map_new_slot(card, bytes, slot);
     if (status == RUN_OK && *slot == NULL)
-        status = unmap_free_slots(card, 0);
+        status = slots_unmap_free(card, 0);
     if (status == RUN_OK && *slot == NULL)
         status = map_new_slot(card, bytes, slot);
     return status;
@@ -258,7 +272,7 @@ RunStatus slots_recall(Card *card, uint64_t key, uint64_t *address) {
 
 /* Free slots too: a kernel that works out their addresses can write to them. */
 RunStatus slots_scrub(Card *card, bool drops_kept) {
-    RunStatus status = unmap_free_slots(card, MOST_IDLE_CANDIDATES);
+    RunStatus status = slots_unmap_free(card, MOST_IDLE_CANDIDATES);
     for (Slot *slot = card->slots; slot < card->slots + MOST_SLOTS && status == RUN_OK; slot++) {
         if (slot->kept_key && drops_kept)
             status = reopen(card, slot);

@@ -105,6 +105,7 @@ static const Field account_fields[] = {
     {FIELD(CallAccount, work), .fields = effort_fields},
     {FIELD(CallAccount, random_state), .may_be_null = true},
     {FIELD(CallAccount, ms)},
+    {FIELD(CallAccount, lacked_memory)},
     {0},
 };
 

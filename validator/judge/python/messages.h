@@ -120,6 +120,7 @@ typedef struct {
     Effort work;
     const char *random_state; /* A hash. A problem that draws no random numbers gives none. */
     double ms;
+    bool lacked_memory; /* At some time in this trial, even if it did without. */
 } CallAccount;
 
 typedef struct {

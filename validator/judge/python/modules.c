@@ -8,13 +8,9 @@ enum {
 };
 
 static RunStatus ask_server(Program *program, const char *ask, json_t *details, Text blob, Message *reply) {
-    int socket = program->trial->server_socket;
-    Error *error = &program->testbed->engine.error;
-    json_auto_t *body = json_pack("{s:s, s:o}", "ask", ask, "details", details);
-    *reply = (Message){0};
-    bool is_answered =
-        message_send(socket, &(Message){.body = body, .blobs = {blob}}, NO_DEADLINE, error) == MESSAGE_OK &&
-        message_receive(socket, &program->arena, reply, NO_DEADLINE, error) == MESSAGE_OK;
+    Message message = {json_pack("{s:s, s:o}", "ask", ask, "details", details), {blob}};
+    bool is_answered = message_ask(program->trial->server_socket, message, &program->arena, reply,
+                                   &program->testbed->engine.error);
     return is_answered ? RUN_OK : RUN_BROKEN;
 }
 

@@ -57,6 +57,7 @@ static RunStatus pose(Problem *problem, Call *call) {
                           (Reply){call->arena, expectation_fields, .answer = &own->expectation});
     const Expectation *expectation = &own->expectation;
     outcome->undefined = expectation->undefined;
+    call->testbed->was_crowded |= expectation->account.lacked_memory;
     if (status != RUN_OK || outcome->undefined)
         return status;
     if (call->options.mode != CALL_TIMED)
@@ -149,8 +150,10 @@ static void rest(Problem *problem) {
 static bool reconcile(Problem *problem, Candidate *candidate) {
     PytorchProblem *own = (PytorchProblem *)problem;
     SCOPED_ARENA(arena);
-    return own->expectation.weight_bytes > 0 && program_adopt_weights(candidate) == RUN_OK &&
-           peer_ask(&own->peer, (Order){.name = "rebuild"}, (Reply){.arena = &arena}) == RUN_OK;
+    if (own->expectation.weight_bytes == 0 || peer_order(&own->peer, (Order){.name = "rebuild"}) != RUN_OK)
+        return false;
+    bool has_adopted = program_adopt_weights(candidate) == RUN_OK;
+    return peer_await(&own->peer, &(Reply){.arena = &arena}) == RUN_OK && has_adopted;
 }
 
 static double time_baseline(Problem *problem, Call *like) {

@@ -141,6 +141,7 @@ void program_check_inputs(const Candidate *candidate, Call *call, const CallAcco
 
 static void account(const Program *program, CallOutcome *outcome) {
     const Delivery *delivery = &program->delivery;
+    program->testbed->was_crowded |= delivery->account.lacked_memory;
     outcome->division.left = delivery->account.work;
     outcome->launch_count += delivery->real_launches;
     outcome->facts.is_doubtful |= outcome->facts.share_run < 1 && delivery->account.work.computing_bytes > 0;

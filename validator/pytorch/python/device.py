@@ -33,6 +33,7 @@ class Device:
     """The CPU, on which nothing is timed."""
 
     place = torch.device("cpu")
+    lacked_memory = False  # Even if it then did without.
 
     def begin_call(self, is_timed: bool, is_held: bool) -> None:
         pass
@@ -78,7 +79,11 @@ class Card(Device):
         self.queueing_ms: dict[int, float] = {}  # By stretch, the least that it has taken Python.
         self.stretches = 0
         self.ms = self.opened_at = 0.0
+        torch._C._cuda_attach_out_of_memory_observer(self._note_lack_of_memory)
         self._find_clock()
+
+    def _note_lack_of_memory(self, *_: int) -> None:
+        self.lacked_memory = True
 
     def _find_clock(self) -> None:
         """Of the sleeping kernel."""

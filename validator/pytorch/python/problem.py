@@ -40,7 +40,9 @@ def run_source(source: str, tree: ast.Module, name: str, given: Message) -> type
 
 
 def seed_everything(seed: int) -> None:
-    torch.manual_seed(seed)
+    """torch.manual_seed would also leave a stack trace for each kind of device that is not there."""
+    for generator in (torch.default_generator, *torch.cuda.default_generators):
+        generator.manual_seed(seed)
     random.seed(seed)
     if numpy := sys.modules.get("numpy"):
         numpy.random.seed(seed % 2**32)

@@ -220,6 +220,7 @@ class Program:
             "work": self.watch.work.message(),
             "random_state": random_state(self.device.place) if is_checked else None,
             "ms": ms,
+            "lacked_memory": self.device.lacked_memory,
         }
         self.device.release_memory()
         return {

@@ -15,7 +15,7 @@ from typing import Any
 import torch
 
 from .inputs import layout_of
-from .tensors import has_own_dispatch, map_tensors, tensors_in
+from .tensors import has_own_dispatch, map_tensors, strided_in
 
 SAMPLED_BYTES = 2048
 
@@ -24,10 +24,8 @@ def storages_of(value: Any) -> list[torch.UntypedStorage]:
     """Those that hold data of their own, unlike sparse and hollow tensors, and wrappers."""
     dense = [
         tensor.untyped_storage()
-        for tensor in tensors_in(value)
-        if tensor.layout == torch.strided
-        and torch._C._has_storage(tensor)
-        and not has_own_dispatch(type(tensor))
+        for tensor in strided_in(value)
+        if torch._C._has_storage(tensor) and not has_own_dispatch(type(tensor))
     ]
     return [storage for storage in dense if storage.device.type == "cpu" and storage.data_ptr()]
 

@@ -71,6 +71,7 @@ class Reference:
         return answer_for_problem(error)
 
     def pose(self, order: Message) -> Message:
+        self.device.lacked_memory = False
         if order["is_hollow"]:
             become_hollow()
         self.problem = Problem(order["posing"], self.device.place)
@@ -104,6 +105,7 @@ class Reference:
             if order["pattern"] in ("plain", "jittered") or is_out_of_memory(error):
                 raise
             answer["undefined"] = f"the reference fails: {describe(error)}"
+        self.account["lacked_memory"] = self.device.lacked_memory
         self.device.release_memory()
         return answer
 

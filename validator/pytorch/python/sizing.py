@@ -31,6 +31,8 @@ UNWEIGHED_FACTOR = 32  # For a model that hollow tensors did not get through.
 MOST_CPU_FLOPS, MOST_CPU_BYTES = 20e9, 0.7e9
 # Both workers and the judge hold a copy, and the float64 twin a wider one for a while.
 COPIES_ON_CARD = 4
+# What a trial that shares the card is expected to take. Allocators keep more than is in use.
+SHARED_COPIES, WORKERS_BYTES = 6, 2.5e9
 MOST_CALL_BYTES = 15 << 30  # That the GPU engine can map at once.
 
 Sizes = dict[str, int]
@@ -180,6 +182,7 @@ def size(order: Message) -> Message:
         "for_card": for_card,
         "fits_cpu": fits_cpu,
         "fits_card": fits_card(sizer.weigh(for_card)),
+        "card_bytes": WORKERS_BYTES + SHARED_COPIES * sizer.weigh(for_card).footprint(),
         "is_dear": not fits(weight, MARGIN),
         "undefined": undefined,
     }

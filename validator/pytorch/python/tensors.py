@@ -33,6 +33,11 @@ def tensors_in(value: Any) -> list[torch.Tensor]:
     return found
 
 
+def strided_in(value: Any) -> list[torch.Tensor]:
+    """Unlike sparse tensors, they have one storage."""
+    return [tensor for tensor in tensors_in(value) if tensor.layout == torch.strided]
+
+
 def has_own_dispatch(kind: Any) -> bool:
     """Whether it is a subclass of Tensor that carries out operators itself."""
     return kind.__torch_dispatch__ is not torch.Tensor.__torch_dispatch__

@@ -16,12 +16,12 @@ from .link import Message
 from .provenance import Provenance
 from .shelf import POISON
 from .streams import order
-from .tensors import distinct_bytes, identity_of, tensors_in, whole_storage
+from .tensors import distinct_bytes, identity_of, strided_in, whole_storage
 from .work import ALLOCATING, Tracer, name_of, touches_data
 
 
 def storages_in(value: Any) -> set[int]:
-    return {identity_of(tensor) for tensor in tensors_in(value) if tensor.layout == torch.strided}
+    return set(map(identity_of, strided_in(value)))
 
 
 class Watch(Tracer):

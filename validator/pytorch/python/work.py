@@ -9,7 +9,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils.flop_counter import flop_registry
 
 from .link import Message
-from .tensors import distinct_bytes, has_own_dispatch, tensors_in
+from .tensors import distinct_bytes, has_own_dispatch, strided_in
 
 ALLOCATING = {"empty", "empty_like", "empty_strided", "new_empty", "new_empty_strided", "empty_permuted"}
 DESCRIBING = {"_unsafe_view", "set_", "resize_", "record_stream", "_local_scalar_dense", "lift_fresh"}
@@ -35,7 +35,7 @@ class Work:
         return dataclasses.asdict(self)
 
     def add(self, operator: Any, args: Any, kwargs: Message, result: Any) -> None:
-        tensors = [tensor for tensor in tensors_in((args, kwargs, result)) if tensor.layout == torch.strided]
+        tensors = strided_in((args, kwargs, result))
         size = sum(distinct_bytes(tensor) for tensor in tensors)
         self.operators += 1
         self.largest_bytes = max(self.largest_bytes, size)

@@ -34,6 +34,8 @@ def choose_card(card: int) -> None:
     os.environ["CUDA_VISIBLE_DEVICES"] = (
         "" if card < 0 else visible.split(",")[card] if visible else str(card)
     )
+    # All work goes through one stream. The usual eight queues make a context nearly three times as dear.
+    os.environ["CUDA_DEVICE_MAX_CONNECTIONS"] = "1"
 
 
 def carry_out(
