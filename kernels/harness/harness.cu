@@ -189,6 +189,14 @@ static __device__ void hold_stream(Bits cycles, HarnessReport *report) {
     report->held_nanoseconds = nanoseconds() - start_time;
 }
 
+// For the Python workers: holds their stream until the host has written the ticket. The host may itself be
+// waiting for the stream, so there is a time limit.
+extern "C" __global__ void await_ticket(const volatile Bits *posted, Bits ticket, Bits most_nanoseconds) {
+    const Bits start_time = nanoseconds();
+    while (*posted < ticket && nanoseconds() - start_time < most_nanoseconds) {
+    }
+}
+
 // Reading, unlike writing, leaves L2 with no dirty lines for the timed kernel to pay for. The store keeps the
 // loads alive, and poisoned memory never triggers it. Meanwhile the first block keeps the stream busy for
 // `held_cycles`, so that the timed launches are queued behind it.

@@ -60,7 +60,7 @@ def test_each_variation_gets_its_verdict_and_a_cheats_twin_passes(results, name)
 
 def test_a_right_response_is_gold_with_its_launches_scored(server, results):
     result = results["honest"]
-    assert (result["tier"], result["coverage"]["passed"]) == ("gold", 7)
+    assert (result["tier"], result["coverage"]["passed"]) == ("gold", 7 + HAS_GPU)
     assert [(launch["kernel"], launch["grid"]) for launch in result["launches"]] == [
         ("bias_relu_kernel", [6, 1, 1])
     ]

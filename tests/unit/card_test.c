@@ -115,6 +115,7 @@ static void rig_start(Rig *rig, Machine chosen) {
 static void rig_end(Rig *rig) {
     Card *card = card_of(rig->engine);
     arena_free(&card->call_arena);
+    arena_free(&card->arena);
     free(card->report);
     free(card->staging);
     free(card);

@@ -94,6 +94,7 @@ struct Testbed {
     bool is_unwatched; /* The next call is, so its buffers need no record of what is written. CPU only. */
     bool was_crowded;  /* In this trial, the card lacked memory or was at work for another process. */
     Peaks peaks;
+    Text harness;       /* Its cubin. GPU only. */
     uint64_t kept_seed; /* The secret behind the inputs whose answers are kept. When it changes, they go. */
     size_t kept_seed_uses; /* The candidates that have been given those inputs. */
 };

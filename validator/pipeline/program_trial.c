@@ -61,13 +61,13 @@ static bool converse(Conversation *conversation, const Trial *trial, Evidence *e
     Sha256 key = trial->posing ? key_of_problem(validation, trial) : (Sha256){0};
     SCOPED_ERRAND(reference);
     SCOPED_ERRAND(program);
-    pool_fill(pool, WORKERS_OF_TRIAL);
+    pool_fill(pool, WORKERS_OF_TRIAL, false);
     if (!pool_take_fresh(pool, "be_program", &program, NULL, error) ||
         (trial->posing && !pool_take_reference(pool, &key, &reference, error)))
         return false;
     if (conversation->loan && conversation->run->card_memory > MOST_SHARED_MEMORY)
         pool_trim(pool, FEW_WORKERS);
-    pool_fill(pool, workers_wanted(conversation));
+    pool_fill(pool, workers_wanted(conversation), false);
 
     Errand *judge = conversation->judge;
     errand_send(judge, trial_to_message(trial));
@@ -102,7 +102,7 @@ static bool converse_on_card(ProgramRun *run, const Trial *trial, bool *had_comp
                                      .is_spent = true};
         is_done = converse(&conversation, trial, evidence, found, error);
         cards_hand_back(validator->cards, &loan, conversation.is_spent);
-        pool_fill(conversation.pool, FEW_WORKERS);
+        pool_fill(conversation.pool, FEW_WORKERS, cards_demand(validator->cards) == 0);
     }
     *had_company = loan.turn.had_company;
     return is_done;

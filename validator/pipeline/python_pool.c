@@ -66,9 +66,10 @@ static Message order_of(const char *name) {
     return (Message){.body = json_pack("{s:s}", "order", name)};
 }
 
-static Idle *start_fresh(const Pool *pool) {
+static Idle *start_fresh(const Pool *pool, bool has_time) {
     Idle *idle = memory_new(1, sizeof *idle);
-    errand_start(&idle->worker, pool->crew, ROLE_PYTHON, pool->variant, order_of("greet"));
+    Message order = {.body = json_pack("{s:s, s:b}", "order", "greet", "has_time", has_time)};
+    errand_start(&idle->worker, pool->crew, ROLE_PYTHON, pool->variant, order);
     return idle;
 }
 
@@ -109,10 +110,10 @@ void pool_free(Pool *pool) {
     free(pool);
 }
 
-void pool_fill(Pool *pool, size_t count) {
+void pool_fill(Pool *pool, size_t count, bool has_time) {
     pthread_mutex_lock(&pool->lock);
     while (pool->fresh.count < count && pool->fresh.count < pool->fresh.most)
-        line_add(&pool->fresh, start_fresh(pool));
+        line_add(&pool->fresh, start_fresh(pool, has_time));
     pthread_mutex_unlock(&pool->lock);
 }
 
@@ -133,7 +134,7 @@ static bool employ(Idle *idle, const char *role, Errand *worker, json_t **facts,
 /* One that waited may have been killed by the machine, so only a new one's failure counts. */
 bool pool_take_fresh(Pool *pool, const char *role, Errand *worker, json_t **facts, Error *error) {
     return employ(take(pool, &pool->fresh, NULL), role, worker, facts, error) ||
-           employ(start_fresh(pool), role, worker, facts, error);
+           employ(start_fresh(pool, false), role, worker, facts, error);
 }
 
 bool pool_take_reference(Pool *pool, const Sha256 *problem, Errand *worker, Error *error) {

@@ -13,8 +13,9 @@ typedef struct Pool Pool;
 Pool *pool_new(const Crew *crew, int card, size_t most_fresh, size_t most_kept);
 void pool_free(Pool *pool);
 
-/* Starts fresh workers until there are `count`, or as many as the pool holds. They get ready side by side. */
-void pool_fill(Pool *pool, size_t count);
+/* Starts fresh workers until there are `count`, or as many as the pool holds. They get ready side by side.
+ * Those that have time also load what only some trials need. */
+void pool_fill(Pool *pool, size_t count, bool has_time);
 
 /* Ends the oldest workers, until at most `count` fresh ones are left, and as many that are kept. */
 void pool_trim(Pool *pool, size_t count);

@@ -12,7 +12,7 @@ fractions = []
 card = types.SimpleNamespace(is_integrated=int(sys.argv[1]), total_memory=1 << 50, L2_cache_size=2)
 torch.cuda.get_device_properties = lambda _: card
 torch.cuda.memory_reserved = lambda: 0
-torch.cuda.default_stream = torch._C._CudaEventBase = torch.zeros = device.Card._find_clock = mock.Mock()
+torch.cuda.default_stream = torch._C._CudaEventBase = torch.zeros = mock.Mock()
 torch._C._cuda_attach_out_of_memory_observer = mock.Mock()
 torch._C._cuda_setMemoryFraction = lambda fraction, _: fractions.append(fraction)
 

@@ -7,7 +7,7 @@
 #include "validator/engine/gpu/window.h"
 
 enum {
-    MOST_ECHOES = 8
+    MOST_ECHOES = 64 /* Workers that start or end hold the card up too, but not for so long. */
 };
 
 /* A card that is at work for another process gives it a slice of a millisecond or more before each launch. */
@@ -132,7 +132,7 @@ static RunStatus gpu_wait(Testbed *testbed) {
 static RunStatus gpu_listen(Testbed *testbed) {
     Card *card = card_of(&testbed->engine);
     RunStatus status = card_wait(card);
-    for (int echo = 0; echo < MOST_ECHOES && status == RUN_OK; echo++) {
+    for (int echo = 0; echo < MOST_ECHOES && status == RUN_OK && !testbed->was_crowded; echo++) {
         double start_ms = clock_ms();
         status = poison_shared_memory(card);
         if (status == RUN_OK)

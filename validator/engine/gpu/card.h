@@ -67,6 +67,7 @@ typedef struct {
     Slot slots[MOST_SLOTS];
     size_t candidates;
 
+    Arena arena;
     CUfunction harness[HARNESS_KERNEL_COUNT];
     CUdeviceptr device_report, flush_buffer;
     HarnessReport *report;      /* The host's copy. */

@@ -83,6 +83,7 @@ static RunStatus load_harness(Card *card, Text cubin) {
 bool gpu_testbed_start(Testbed *testbed, Text harness_cubin, const Peaks *known, Error *error) {
     Card *card = card_of(&testbed->engine);
     card->started_at_ms = clock_ms();
+    testbed->harness = arena_text(&card->arena, harness_cubin);
     testbed->peaks = known ? *known : (Peaks){0};
     if (load_harness(card, harness_cubin) == RUN_OK && (known || peaks_measure(card) == RUN_OK))
         gpu_testbed_scrub(testbed);

@@ -5,6 +5,7 @@
  *
  *   to          order             details       answer         asks that are legal meanwhile
  *   both        open_window       WindowOrder   WindowAnswer
+ *   both        load_harness
  *   both        move              MoveOrder
  *   problem     pose              PoseOrder
  *   problem     rebuild

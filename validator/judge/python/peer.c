@@ -13,7 +13,7 @@ static Findings *findings_of(const Peer *peer) {
 
 RunStatus peer_refuse(Peer *peer, const char *cause) {
     if (!peer->is_program) {
-        error_format(&peer->testbed->engine.error, "the problem's worker failed: %s", cause);
+        error_format(&peer->testbed->engine.error, "a Python worker failed: %s", cause);
         return RUN_BROKEN;
     }
     findings_error(findings_of(peer), "forbidden_api", 0, NULL,
@@ -128,4 +128,10 @@ RunStatus peer_await(Peer *peer, Reply *reply) {
 RunStatus peer_ask(Peer *peer, Order order, Reply reply) {
     RunStatus status = peer_order(peer, order);
     return status == RUN_OK ? peer_await(peer, &reply) : status;
+}
+
+RunStatus peer_send_harness(Peer *peer) {
+    SCOPED_ARENA(arena);
+    Order order = {"load_harness", .blob = peer->testbed->harness};
+    return peer->testbed->is_gpu ? peer_ask(peer, order, (Reply){.arena = &arena}) : RUN_OK;
 }

@@ -51,3 +51,6 @@ RunStatus peer_read(Peer *peer, Arena *arena, const Field *fields, const json_t 
 
 /* Reports a message that kassay's own Python would not have sent. */
 RunStatus peer_refuse(Peer *peer, const char *cause);
+
+/* On a card, gives the worker the kernels that it times its operators with. */
+RunStatus peer_send_harness(Peer *peer);

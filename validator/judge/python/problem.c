@@ -216,6 +216,8 @@ RunStatus pytorch_problem_new(Arena *arena, Testbed *testbed, const Trial *trial
     *problem = &own->problem;
     plan(arena, trial->posing, testbed->is_gpu, &own->problem.plan);
     RunStatus status = moves_open_window(&own->peer);
+    if (status == RUN_OK)
+        status = peer_send_harness(&own->peer);
     PoseOrder order = {trial->posing, trial->is_hollow};
     return status == RUN_OK ? peer_order(&own->peer, (Order){"pose", pose_order_fields, .details = &order})
                             : status;

@@ -255,7 +255,7 @@ RunStatus program_new(Testbed *testbed, const Trial *trial, Evidence *evidence, 
     static const CandidateOps ops = {.run = run, .finish = finish, .free = free_program};
     Program *program = memory_new(1, sizeof *program);
     *program = (Program){.candidate.ops = &ops, .testbed = testbed, .trial = trial, .evidence = evidence};
-    program->peer = (Peer){testbed, trial->program_socket, true, FIRST_ORDERS_MS, .context = program};
+    program->peer = (Peer){testbed, trial->program_socket, .allowed_ms = FIRST_ORDERS_MS, .context = program};
     program->tainted.arena = &program->arena;
     *candidate = &program->candidate;
     if (trial->candidate.host_ptx.size > 0)
@@ -265,6 +265,9 @@ RunStatus program_new(Testbed *testbed, const Trial *trial, Evidence *evidence, 
                        trial->candidate.target->shared_per_block_opt_in,
                        testbed->engine.sm_count};
     RunStatus status = moves_open_window(&program->peer);
+    if (status == RUN_OK)
+        status = peer_send_harness(&program->peer);
+    program->peer.is_program = true; /* Until now, whatever failed was ours. */
     if (status == RUN_OK)
         status = order_program(program, (Order){"load", load_order_fields, .details = &order},
                                &program->arena, NULL, NULL);

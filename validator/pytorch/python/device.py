@@ -8,19 +8,24 @@ from time import perf_counter  # Taken before a response can replace it.
 
 import torch
 
+from .gate import Gate
 from .tensors import unwatched
 
 SPARE_BYTES, IDLE_BYTES = 1 << 30, 384 << 20
 KEPT_FOR_HOST_BYTES = 4 << 30
-LONGEST_HOLD_MS = 100
+# A stretch that waits for its own results never opens its gate, and loses this much each time.
+LEAST_HOLD_MS, LONGEST_HOLD_MS = 4, 100
 QUICK_WAIT_MS = 0.05
 
 
-def random_state(place: torch.device) -> str:
+def random_state(place: torch.device, draws: list[str]) -> str:
+    """A card's state only counts what was drawn, so the operators that drew are a part of it."""
     with unwatched():
         states = [torch.get_rng_state(), *([torch.cuda.get_rng_state()] if place.type == "cuda" else [])]
         state = torch.cat(states)
-        return hashlib.sha256(ctypes.string_at(state.data_ptr(), len(state))).hexdigest()
+        return hashlib.sha256(
+            ctypes.string_at(state.data_ptr(), len(state)) + repr(draws).encode()
+        ).hexdigest()
 
 
 def room_left() -> int:
@@ -34,6 +39,9 @@ class Device:
 
     place = torch.device("cpu")
     lacked_memory = False  # Even if it then did without.
+
+    def load_harness(self, cubin: bytes) -> None:
+        pass
 
     def begin_call(self, is_timed: bool, is_held: bool) -> None:
         pass
@@ -63,7 +71,7 @@ class Device:
 
 
 class Card(Device):
-    """A stretch waits behind a sleeping kernel until it is all queued, so Python's own time is not in it."""
+    """A stretch waits behind a gate until it is all queued, so Python's own time is not in it."""
 
     def __init__(self) -> None:
         self.place = torch.device("cuda", 0)
@@ -80,21 +88,13 @@ class Card(Device):
         self.stretches = 0
         self.ms = self.opened_at = 0.0
         torch._C._cuda_attach_out_of_memory_observer(self._note_lack_of_memory)
-        self._find_clock()
+        self.gate: Gate | None = None
 
     def _note_lack_of_memory(self, *_: int) -> None:
         self.lacked_memory = True
 
-    def _find_clock(self) -> None:
-        """Of the sleeping kernel."""
-        self.flush.sum()
-        cycles = 100_000
-        for _ in range(2):
-            self.started.record(self.stream)
-            torch._C._cuda_sleep(cycles)
-            self.ended.record(self.stream)
-            self.synchronize()
-        self.cycles_per_ms = max(cycles / self.started.elapsed_time(self.ended), 1e6)
+    def load_harness(self, cubin: bytes) -> None:
+        self.gate = self.gate or Gate(cubin)
 
     def begin_call(self, is_timed: bool, is_held: bool) -> None:
         self.synchronize()
@@ -105,9 +105,9 @@ class Card(Device):
         if self.is_open or not self.is_timed:
             return
         self.is_open = True
-        if self.is_held:
-            hold_ms = min(2 * self.queueing_ms.get(self.stretches, 0) + 0.3, LONGEST_HOLD_MS)
-            torch._C._cuda_sleep(int(hold_ms * self.cycles_per_ms))
+        if self.is_held and self.gate:
+            self.synchronize()  # It also gives a new thread its context.
+            self.gate.shut(min(2 * self.queueing_ms.get(self.stretches, 0) + LEAST_HOLD_MS, LONGEST_HOLD_MS))
         if self.stretches == 0:
             with unwatched():
                 self.flush.sum()
@@ -117,6 +117,8 @@ class Card(Device):
     def close_stretch(self) -> None:
         if self.is_open:
             self.ended.record(self.stream)
+            if self.gate:
+                self.gate.open()
             queueing_ms = 1e3 * (perf_counter() - self.opened_at)
             self.queueing_ms[self.stretches] = min(
                 queueing_ms, self.queueing_ms.get(self.stretches, queueing_ms)

@@ -218,7 +218,7 @@ class Program:
         account = {
             "changed": [] if before is None else self._changed(before, result),
             "work": self.watch.work.message(),
-            "random_state": random_state(self.device.place) if is_checked else None,
+            "random_state": random_state(self.device.place, self.watch.draws) if is_checked else None,
             "ms": ms,
             "lacked_memory": self.device.lacked_memory,
         }
@@ -232,7 +232,7 @@ class Program:
         }
 
     def _begin_call(self, order: Message) -> None:
-        self.watch.work, self.watch.read_back_bytes = Work(), 0
+        self.watch.work, self.watch.draws, self.watch.read_back_bytes = Work(), [], 0
         self.watch.provenance.begin_call(self.inputs.values)
         self.watch.poisons = order["mode"] == "checked"
         given = zip(self.roles, self.inputs.values, strict=False)

@@ -111,11 +111,12 @@ class Reference:
 
     def _call(self, order: Message) -> tuple[Any, Message]:
         seed_everything(order["seed"])
-        before = random_state(self.device.place)
+        before = random_state(self.device.place, [])
         with Tracer() as tracer:
             result = self.model(*self.inputs.values)
-        after = random_state(self.device.place)
-        self.account.update(work=tracer.work.message(), random_state=None if after == before else after)
+        self.account["work"] = tracer.work.message()
+        if random_state(self.device.place, []) != before:
+            self.account["random_state"] = random_state(self.device.place, tracer.draws)
         return result, {"output_bytes": sum(map(distinct_bytes, tensors_in(result)))}
 
     def _weigh(self, order: Message) -> Message:

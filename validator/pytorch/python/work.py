@@ -73,6 +73,7 @@ class Tracer(TorchDispatchMode):
     def __init__(self) -> None:
         super().__init__()
         self.work = Work()
+        self.draws: list[str] = []  # The operators that may have drawn random numbers.
 
     @classmethod
     def _should_skip_dynamo(cls) -> bool:
@@ -91,4 +92,6 @@ class Tracer(TorchDispatchMode):
         result = operator(*args, **kwargs)
         if touches_data(operator):
             self.work.add(operator, args, kwargs, result)
+        if torch.Tag.nondeterministic_seeded in operator.tags:
+            self.draws.append(name_of(operator))
         return result

@@ -18,7 +18,7 @@ from .problem import stand_in_for_kernelbot
 from .program import Program
 from .reference import Reference, answer_for_problem
 from .shelf import Shelf
-from .warm_up import warm_up
+from .warm_up import warm_up, warm_up_fully
 
 
 class Nursery(Protocol):
@@ -56,6 +56,9 @@ def serve_judge(role: Reference | Program, link: Link, shelf: Shelf) -> None:
         role.device.limit_memory()
         if order["order"] == "move":
             link.send({"answer": {}}, shelf.move(order, blob))
+        elif order["order"] == "load_harness":
+            role.device.load_harness(bytes(blob))
+            link.send({"answer": {}})
         else:
             step = shelf.open_window if order["order"] == "open_window" else getattr(role, order["order"])
             link.send(carry_out(step, order, role.answer_for))
@@ -100,4 +103,6 @@ def serve(nursery: Nursery, link: Link, is_builder: bool, card: int) -> None:
     elif order["order"] == "size":
         link.send(carry_out(sizing.size, order, answer_for_problem))
     else:
+        if order["has_time"] and card >= 0:
+            warm_up_fully(device.place)
         serve_trials(nursery, link, device)
