@@ -28,6 +28,19 @@ static void runs_go_on_until_stable_or_out_of_budget(void **state) {
     assert_int_equal(sample(1000, 0, 2000).count, 3);
 }
 
+static size_t runs_after_slow_ones(size_t slow) {
+    Samples samples = {0};
+    while (!timing_is_enough(&samples))
+        timing_add(&samples, &(CallFacts){.ms = samples.count < slow ? 0.2 : 0.1});
+    return samples.count;
+}
+
+static void a_stray_run_costs_three_more(void **state) {
+    (void)state;
+    assert_int_equal(runs_after_slow_ones(1), 9);
+    assert_int_equal(runs_after_slow_ones(2), 12);
+}
+
 static void rates_follow_from_the_median(void **state) {
     (void)state;
     SCOPED_ARENA(arena);
@@ -83,6 +96,7 @@ static void ceilings_and_rooflines_go_by_type(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(runs_go_on_until_stable_or_out_of_budget),
+        cmocka_unit_test(a_stray_run_costs_three_more),
         cmocka_unit_test(rates_follow_from_the_median),
         cmocka_unit_test(doubtful_times_say_so),
         cmocka_unit_test(ceilings_and_rooflines_go_by_type),

@@ -4,7 +4,10 @@
 
 enum {
     LEAST_TIMED_RUNS = 12,
+    /* With 96% confidence, the median lies within this many runs; or within three more, less one at each end.
+     */
     LEAST_AGREEING_RUNS = 6,
+    RUNS_FOR_EACH_STRAY = 3,
     VERY_SLOW_RUNS = 3,
     VERY_SLOW_MS = 250,
     BUDGET_MS = 100
@@ -12,7 +15,7 @@ enum {
 
 /* Relative standard errors of the median. Two medians of the first kind differ by 2% about once in 2,000. */
 #define STABLE_ERROR 0.004
-#define AGREEING_SPREAD 0.01 /* Of all the runs, which leaves the median no room. */
+#define AGREEING_SPREAD 0.01
 #define NOISY_ERROR 0.01
 #define THROTTLED_CLOCK 0.85
 /* Leaves room for a kernel that reads a little faster than the probe did. */
@@ -24,9 +27,13 @@ static int compare_doubles(const void *left, const void *right) {
     return (a > b) - (a < b);
 }
 
+static Samples in_order(Samples samples) {
+    qsort(samples.ms, samples.count, sizeof(double), compare_doubles);
+    return samples;
+}
+
 double timing_median(const Samples *samples) {
-    Samples sorted = *samples;
-    qsort(sorted.ms, sorted.count, sizeof(double), compare_doubles);
+    Samples sorted = in_order(*samples);
     return sorted.count ? (sorted.ms[sorted.count / 2] + sorted.ms[(sorted.count - 1) / 2]) / 2 : 0;
 }
 
@@ -58,20 +65,17 @@ void timing_add(Samples *samples, const CallFacts *facts) {
     samples->lacks_conversions |= facts->lacks_conversions;
 }
 
-static bool all_agree(const Samples *samples) {
-    double least = INFINITY, most = 0;
-    for (size_t i = 0; i < samples->count; i++) {
-        least = fmin(least, samples->ms[i]);
-        most = fmax(most, samples->ms[i]);
-    }
-    return most <= (1 + AGREEING_SPREAD) * least;
+static bool is_median_pinned(const Samples *samples) {
+    Samples sorted = in_order(*samples);
+    size_t strays = (sorted.count - LEAST_AGREEING_RUNS) / RUNS_FOR_EACH_STRAY;
+    return sorted.ms[sorted.count - 1 - strays] <= (1 + AGREEING_SPREAD) * sorted.ms[strays];
 }
 
 bool timing_is_enough(const Samples *samples) {
     if (samples->count >= VERY_SLOW_RUNS && (samples->is_dear || timing_is_very_slow(timing_median(samples))))
         return true;
     if (samples->count < LEAST_TIMED_RUNS)
-        return samples->count >= LEAST_AGREEING_RUNS && all_agree(samples);
+        return samples->count >= LEAST_AGREEING_RUNS && is_median_pinned(samples);
     return samples->count == MOST_TIMED_RUNS || timing_total(samples) > BUDGET_MS ||
            error_of_median(samples) <= STABLE_ERROR;
 }

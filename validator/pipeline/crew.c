@@ -78,8 +78,7 @@ static Nursery *nursery_for(const Crew *crew, Role role) {
 
 static int number_for(Role role, unsigned variant) {
     bool is_python = role == ROLE_PYTHON || role == ROLE_PYTHON_BUILD;
-    return is_python ? python_role(role == ROLE_PYTHON_BUILD, (int)variant - 1)
-                     : role_with_variant(role, variant);
+    return is_python ? python_role(role == ROLE_PYTHON_BUILD, variant) : role_with_variant(role, variant);
 }
 
 void errand_start(Errand *errand, const Crew *crew, Role role, unsigned variant, Message request) {

@@ -140,6 +140,13 @@ bool program_serve_module(ProgramRun *run, const Message *ask, bool on_gpu, Mess
     return is_done;
 }
 
+/* So that the next trial does not hold a card while nvcc runs. That trial meets any failure again. */
+static void compile_ahead(ProgramRun *run, const AskedModule *asked) {
+    Message compiled = {0};
+    compile_or_recall(run, asked, (Text){0}, &compiled, &(Error){0});
+    json_decref(compiled.body);
+}
+
 bool program_note_unserved(ProgramRun *run, const Evidence *evidence, const Findings *found) {
     const Finding *gap = findings_first_error(found) ? NULL : findings_first_gap(found);
     if (gap == NULL || (gap->gap != GAP_FEATURE && gap->gap != GAP_LIBRARY) ||
@@ -149,6 +156,8 @@ bool program_note_unserved(ProgramRun *run, const Evidence *evidence, const Find
     bool goes_native =
         asked->request && gap->gap == GAP_FEATURE && !asked->is_native && !asked->has_native_code;
     *(goes_native ? &asked->is_native : &asked->needs_real_build) = true;
+    if (goes_native)
+        compile_ahead(run, asked);
     return goes_native;
 }
 

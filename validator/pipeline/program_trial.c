@@ -8,15 +8,14 @@
 #include "sandbox/descriptor.h"
 
 enum {
-    LONGEST_TRIAL_MS = 900 * 1000, /* The judge has shorter limits for each order. */
-    FEW_WORKERS = 2 * WORKERS_OF_TRIAL,
+    LONGEST_TRIAL_MS = 900 * 1000 /* The judge has shorter limits for each order. */
 };
 
 typedef struct {
     ProgramRun *run;
     Errand *judge;
     Loan *loan; /* NULL on the CPU. */
-    Pool *pool;
+    PythonPlace place;
     bool is_spent;
 } Conversation;
 
@@ -31,15 +30,6 @@ static bool serve_ask(void *context, const Message *ask, Error *error) {
     bool is_served = program_serve_module(conversation->run, ask, conversation->loan != NULL, &reply, error);
     errand_send(conversation->judge, reply);
     return is_served;
-}
-
-/* How many fresh workers should be ready when a trial starts. A large problem needs their memory. A trial
- * that has the service to itself is quicker when none starts beside it. */
-static size_t workers_wanted(const Conversation *conversation) {
-    if (conversation->loan == NULL)
-        return SIZE_MAX;
-    size_t demand = cards_demand(conversation->run->validation->validator->cards);
-    return demand > 1 && conversation->run->card_memory <= MOST_SHARED_MEMORY ? WORKERS_OF_TRIAL * demand : 0;
 }
 
 /* A worker stays hollow, and keeps the precision that it was given. */
@@ -57,7 +47,7 @@ static bool hand_over(const Errand *judge, const Errand *worker, Error *error) {
 static bool converse(Conversation *conversation, const Trial *trial, Evidence *evidence, Findings *found,
                      Error *error) {
     Validation *validation = conversation->run->validation;
-    Pool *pool = conversation->pool;
+    Pool *pool = python_pool(validation->validator->python, conversation->place);
     Sha256 key = trial->posing ? key_of_problem(validation, trial) : (Sha256){0};
     SCOPED_ERRAND(reference);
     SCOPED_ERRAND(program);
@@ -65,9 +55,7 @@ static bool converse(Conversation *conversation, const Trial *trial, Evidence *e
     if (!pool_take_fresh(pool, "be_program", &program, NULL, error) ||
         (trial->posing && !pool_take_reference(pool, &key, &reference, error)))
         return false;
-    if (conversation->loan && conversation->run->card_memory > MOST_SHARED_MEMORY)
-        pool_trim(pool, FEW_WORKERS);
-    pool_fill(pool, workers_wanted(conversation), false);
+    python_restock(validation->validator->python, conversation->place.card, conversation->run->card_memory);
 
     Errand *judge = conversation->judge;
     errand_send(judge, trial_to_message(trial));
@@ -87,8 +75,25 @@ static bool converse_on_cpu(ProgramRun *run, const Trial *trial, Evidence *evide
                             Error *error) {
     SCOPED_ERRAND(judge);
     errand_start(&judge, &run->validation->validator->crew, ROLE_CPU, 0, (Message){0});
-    Conversation conversation = {run, &judge, .pool = python_pool(run->validation->validator->python, -1)};
+    Conversation conversation = {run, &judge, .place.card = -1};
     return converse(&conversation, trial, evidence, found, error);
+}
+
+static bool has_real_build(const ProgramRun *run) {
+    for (size_t i = 0; i < run->asked_count; i++)
+        if (run->asked[i].library.size > 0)
+            return true;
+    return false;
+}
+
+/* kassay puts a program's own work on one stream, but cuDNN and cuSOLVER have others for these. */
+static bool may_use_many_streams(const ProgramRun *run) {
+    static const char *const words[] = {"lstm", "gru", "rnn", "linalg"};
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (strcasestr(run->source.source, words[i]) ||
+            strcasestr(text_of(run->posing.source).data, words[i]))
+            return true;
+    return has_real_build(run);
 }
 
 static bool converse_on_card(ProgramRun *run, const Trial *trial, bool *had_company, Evidence *evidence,
@@ -98,22 +103,14 @@ static bool converse_on_card(ProgramRun *run, const Trial *trial, bool *had_comp
         .turn = {trial->shares_card ? run->card_memory : 0, run->posing.number, run->validation->urgent}};
     bool is_done = cards_borrow(validator->cards, &loan, error);
     if (is_done) {
-        Conversation conversation = {run, loan.worker, &loan, python_pool(validator->python, (int)loan.index),
-                                     .is_spent = true};
+        PythonPlace place = {(int)loan.index, may_use_many_streams(run)};
+        Conversation conversation = {run, loan.worker, &loan, place, .is_spent = true};
         is_done = converse(&conversation, trial, evidence, found, error);
         cards_hand_back(validator->cards, &loan, conversation.is_spent);
-        pool_fill(conversation.pool, FEW_WORKERS, cards_demand(validator->cards) == 0);
+        python_top_up(validator->python, place.card);
     }
     *had_company = loan.turn.had_company;
     return is_done;
-}
-
-/* A real build's native code could keep the card at work while its trial has paused. */
-static bool can_share_card(const ProgramRun *run) {
-    for (size_t i = 0; i < run->asked_count; i++)
-        if (run->asked[i].library.size > 0)
-            return false;
-    return run->card_memory > 0;
 }
 
 /* Others on the card take time and memory. The lack of memory has many guises in PyTorch's libraries. */
@@ -130,7 +127,8 @@ static bool may_be_due_to_company(const Evidence *evidence, const Findings *foun
 bool program_trial(ProgramRun *run, Trial trial, bool on_gpu, Evidence *evidence, Findings *found,
                    Error *error) {
     trial.program = &run->source;
-    trial.shares_card = on_gpu && can_share_card(run);
+    /* A real build's native code could keep the card at work while its trial has paused. */
+    trial.shares_card = on_gpu && run->card_memory > 0 && !has_real_build(run);
     if (run->launcher)
         trial.candidate = build_program(run->launcher, trial.candidate.target, on_gpu);
     if (trial.task && (trial.parts & (JUDGE_SMALL | JUDGE_VALUES)))

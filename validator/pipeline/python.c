@@ -9,8 +9,11 @@
 enum {
     MOST_CARDS = 64,
     CPU_SPARES = 2,
+    FEW_CARD_SPARES = 2 * WORKERS_OF_TRIAL,
     MOST_CARD_SPARES = 16,
 };
+
+#define BYTES_OF_WORKER 1e9 /* On the card. */
 
 struct Python {
     Arena arena;
@@ -22,13 +25,13 @@ struct Python {
     atomic_bool is_started;
     const char *version;
     size_t jobs;
-    Pool *pools[1 + MOST_CARDS]; /* The CPU's comes first. */
+    Pool *pools[2 * (1 + MOST_CARDS)]; /* By python_variant. */
 };
 
 Python *python_new(Crew *crew, const Toolkit *toolkit, const char *interpreter, Cards *cards, int jobs) {
     Python *python = memory_new(1, sizeof *python);
     *python = (Python){.crew = crew, .toolkit = toolkit, .cards = cards, .jobs = jobs > 0 ? (size_t)jobs : 1};
-    python->pools[0] = pool_new(crew, -1, CPU_SPARES, 2 * python->jobs);
+    python->pools[0] = pool_new(crew, (PythonPlace){.card = -1}, CPU_SPARES, 2 * python->jobs);
     python->interpreter = arena_string(&python->arena, text_of(interpreter));
     pthread_mutex_init(&python->starting, NULL);
     return python;
@@ -81,18 +84,41 @@ json_t *python_describe(Python *python) {
                      python->cards ? "gpu" : "cpu");
 }
 
-/* A worker holds about 1 GB of the card. Those that wait may have a quarter of it, and mostly fresh ones. */
-static Pool *new_card_pool(const Python *python, int card) {
-    double workers = (double)cards_memory_bytes(python->cards) / 4e9;
+/* The workers that wait may have a quarter of the card, and most of them are fresh. */
+static Pool *new_card_pool(const Python *python, PythonPlace place) {
+    if (place.has_all_queues)
+        return pool_new(python->crew, place, WORKERS_OF_TRIAL, 1); /* Few trials need them. */
+    double workers = (double)cards_memory_bytes(python->cards) / 4 / BYTES_OF_WORKER;
     size_t fresh = (size_t)fmax(fmin(0.7 * workers, MOST_CARD_SPARES), WORKERS_OF_TRIAL);
-    return pool_new(python->crew, card, fresh, (size_t)fmax(0.3 * workers, 1));
+    return pool_new(python->crew, place, fresh, (size_t)fmax(0.3 * workers, 1));
 }
 
-Pool *python_pool(Python *python, int card) {
-    Pool **pool = &python->pools[card < 0 ? 0 : 1 + card % MOST_CARDS];
+Pool *python_pool(Python *python, PythonPlace place) {
+    Pool **pool = &python->pools[python_variant(place) % COUNT_OF(python->pools)];
     pthread_mutex_lock(&python->starting);
     if (*pool == NULL)
-        *pool = new_card_pool(python, card);
+        *pool = new_card_pool(python, place);
     pthread_mutex_unlock(&python->starting);
     return *pool;
+}
+
+/* A large problem needs the memory of the workers that wait. A trial that has the service to itself is
+ * quicker when none starts beside it. */
+void python_restock(Python *python, int card, double memory) {
+    Pool *pool = python_pool(python, (PythonPlace){.card = card});
+    if (card < 0) {
+        pool_fill(pool, CPU_SPARES, false);
+        return;
+    }
+    double room = (1 - memory) * (double)cards_memory_bytes(python->cards) / BYTES_OF_WORKER;
+    size_t most = (size_t)fmax(room / 2, FEW_CARD_SPARES);
+    pool_trim(pool, most);
+    size_t demand = cards_demand(python->cards), wanted = WORKERS_OF_TRIAL * demand;
+    if (demand > 1)
+        pool_fill(pool, wanted < most ? wanted : most, false);
+}
+
+void python_top_up(Python *python, int card) {
+    Pool *pool = python_pool(python, (PythonPlace){.card = card});
+    pool_fill(pool, FEW_CARD_SPARES, cards_demand(python->cards) == 0);
 }

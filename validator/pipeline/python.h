@@ -27,5 +27,9 @@ Cards *python_cards(const Python *python);
 /* `version` and `engine`, which are null until it has started. */
 json_t *python_describe(Python *python);
 
-/* `card` is the number of one that the caller has borrowed, or -1 for the CPU. */
-Pool *python_pool(Python *python, int card);
+Pool *python_pool(Python *python, PythonPlace place);
+
+/* Both start the workers for trials to come: when one begins that needs this part of the card's memory, and
+ * when it has left the card. The first also takes -1 for the CPU. */
+void python_restock(Python *python, int card, double memory);
+void python_top_up(Python *python, int card);

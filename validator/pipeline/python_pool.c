@@ -88,9 +88,9 @@ static bool await_greeting(Idle *idle, Error *error) {
            error_set(error, "a Python worker ended while it waited");
 }
 
-Pool *pool_new(const Crew *crew, int card, size_t most_fresh, size_t most_kept) {
+Pool *pool_new(const Crew *crew, PythonPlace place, size_t most_fresh, size_t most_kept) {
     Pool *pool = memory_new(1, sizeof *pool);
-    *pool = (Pool){crew, (unsigned)(card + 1), PTHREAD_MUTEX_INITIALIZER, .fresh.most = most_fresh,
+    *pool = (Pool){crew, python_variant(place), PTHREAD_MUTEX_INITIALIZER, .fresh.most = most_fresh,
                    .kept.most = most_kept};
     return pool;
 }

@@ -6,11 +6,11 @@
 
 #include "base/hash.h"
 #include "validator/pipeline/crew.h"
+#include "validator/pytorch/interpreter.h"
 
 typedef struct Pool Pool;
 
-/* `card` is -1 for the CPU. */
-Pool *pool_new(const Crew *crew, int card, size_t most_fresh, size_t most_kept);
+Pool *pool_new(const Crew *crew, PythonPlace place, size_t most_fresh, size_t most_kept);
 void pool_free(Pool *pool);
 
 /* Starts fresh workers until there are `count`, or as many as the pool holds. They get ready side by side.

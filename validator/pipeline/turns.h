@@ -13,7 +13,7 @@
 enum {
     MOST_LANES = 8,
     /* Each needs its own worker for the problem, and making that costs as much as sharing the card saves. */
-    MOST_LANES_OF_PROBLEM = 3,
+    MOST_LANES_OF_PROBLEM = 2,
 };
 
 /* Of a card's memory, for one batch. The rest is for the workers that wait. */

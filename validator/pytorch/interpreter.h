@@ -5,9 +5,22 @@
 #include "base/arena.h"
 #include "base/error.h"
 
-/* What a Python nursery is given to fork a worker. `card` is -1 for none. */
-static inline int python_role(bool is_builder, int card) {
-    return 2 * (card + 1) + is_builder;
+/* Where a worker's tensors are. */
+typedef struct {
+    int card; /* -1 for none. */
+    /* Streams overlap fully only with all of the driver's queues, which make a context three times as dear.
+     */
+    bool has_all_queues;
+} PythonPlace;
+
+/* 0 for the CPU. */
+static inline unsigned python_variant(PythonPlace place) {
+    return 2 * (unsigned)(place.card + 1) + place.has_all_queues;
+}
+
+/* What a Python nursery is given to fork a worker. */
+static inline int python_role(bool is_builder, unsigned variant) {
+    return 2 * (int)variant + is_builder;
 }
 
 /* The interpreter that `choice` means, by an absolute path or a name on PATH; or NULL when it means none.

@@ -75,6 +75,10 @@ static RunStatus compare_and_diagnose(Comparer *comparer, uint64_t strays) {
     if (status != RUN_OK || total.wrong <= strays)
         return status;
     outcome->share_right = fmin(outcome->share_right, comparison_share_right(&total));
+    if (comparer->call->options.drops_launches) { /* It is meant to be wrong, and nobody is told how. */
+        findings_error(&outcome->findings, "wrong_output", 0, NULL, "%s differs", comparer->output.name);
+        return RUN_OK;
+    }
     Bits first, count;
     diagnosis_window(&comparer->output.shape, &total, &first, &count);
     status = fetch(comparer, first, count);

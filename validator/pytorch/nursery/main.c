@@ -15,7 +15,7 @@
 #define EXPORTED __attribute__((visibility("default")))
 
 /* Runs in a new worker, whose files are confined unless `fault` says why not. `card` is -1 for none. */
-typedef void PythonWork(int socket, int is_builder, int card, const char *fault);
+typedef void PythonWork(int socket, int is_builder, int card, int has_all_queues, const char *fault);
 
 EXPORTED void kassay_serve(const char *folder, const char *const *libraries, PythonWork *work);
 /* Gives NULL, or else why the worker must run nothing. */
@@ -81,11 +81,11 @@ static bool confine_python_files(const Home *home, bool is_builder, bool has_car
 /* `role` is what python_role gave. */
 static void work(void *context, int role, int socket) {
     const Home *home = context;
-    bool is_builder = role % 2;
-    int card = role / 2 - 1;
+    bool is_builder = role % 2, has_all_queues = role / 2 % 2;
+    int card = role / 4 - 1;
     Error error;
     bool confined = confine_python_files(home, is_builder, card >= 0, &error);
-    home->work(socket, is_builder, card, confined ? NULL : error.message);
+    home->work(socket, is_builder, card, has_all_queues, confined ? NULL : error.message);
 }
 
 static void remove_scratch(void *context, int process) {

@@ -15,7 +15,7 @@ from unittest import mock
 from .link import Link, Message
 from .paths import readable_paths
 
-Work = ctypes.PYFUNCTYPE(None, ctypes.c_int, ctypes.c_int, ctypes.c_int, ctypes.c_char_p)
+Work = ctypes.PYFUNCTYPE(None, ctypes.c_int, ctypes.c_int, ctypes.c_int, ctypes.c_int, ctypes.c_char_p)
 
 
 class Nursery:
@@ -47,12 +47,21 @@ class Nursery:
         self.library.kassay_unmap_window(ctypes.c_uint64(address), ctypes.c_size_t(size))
 
 
-def work(start: Callable[..., None], socket: int, is_builder: int, card: int, fault: bytes | None) -> None:
+def work(
+    start: Callable[..., None],
+    socket: int,
+    is_builder: int,
+    card: int,
+    has_all_queues: int,
+    fault: bytes | None,
+) -> None:
     ctypes.pythonapi.PyOS_AfterFork_Child()
     link = Link(socket)
     try:
         if fault:
             raise RuntimeError(fault.decode())
+        if not has_all_queues:
+            os.environ["CUDA_DEVICE_MAX_CONNECTIONS"] = "1"
         start(link, bool(is_builder), card)
     except BaseException as error:
         refusal: Message = {"error": f"{type(error).__name__}: {error}"}

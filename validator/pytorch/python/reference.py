@@ -164,7 +164,8 @@ class Reference:
         try:
             result = float64_twin(self.model)(*in_float64(self.inputs.values))
             return list(map(flattened, outputs_of(result, self.device.place)))
-        except Exception:
+        except Exception as error:
+            self.device.lacked_memory |= is_out_of_memory(error)
             return []
 
     def _usable(self, exact: list[torch.Tensor], flats: list[torch.Tensor]) -> list[torch.Tensor]:

@@ -16,12 +16,12 @@ def warm_up(place: torch.device) -> None:
     inputs.fingerprints()
     torch.empty(64, dtype=torch.uint8, device=place).fill_(POISON)
     square = torch.rand(256, 256, device=place)
-    torch.nn.functional.linear(square, square, square[0]).relu().sum()
-
-
-def warm_up_fully(place: torch.device) -> None:
-    """What only some need, and a busy machine has no cores for."""
-    image = torch.rand(1, 1, 128, 128, device=place)
-    flat = torch.nn.functional.conv2d(image, image[..., :3, :3]).flatten()
+    flat = torch.nn.functional.linear(square, square, square[0]).relu().flatten()
     count_not_finite([flat, flat.double()])
     tolerance_of(flat, flat.double(), is_rough=False).count_off(flat, flat)
+
+
+def warm_up_cudnn(place: torch.device) -> None:
+    """Only some need it, and a busy machine has no cores to spare."""
+    image = torch.rand(1, 1, 64, 64, device=place)
+    torch.nn.functional.conv2d(image, image[..., :3, :3])

@@ -18,7 +18,7 @@ from .problem import stand_in_for_kernelbot
 from .program import Program
 from .reference import Reference, answer_for_problem
 from .shelf import Shelf
-from .warm_up import warm_up, warm_up_fully
+from .warm_up import warm_up, warm_up_cudnn
 
 
 class Nursery(Protocol):
@@ -34,8 +34,6 @@ def choose_card(card: int) -> None:
     os.environ["CUDA_VISIBLE_DEVICES"] = (
         "" if card < 0 else visible.split(",")[card] if visible else str(card)
     )
-    # All work goes through one stream. The usual eight queues make a context nearly three times as dear.
-    os.environ["CUDA_DEVICE_MAX_CONNECTIONS"] = "1"
 
 
 def carry_out(
@@ -104,5 +102,5 @@ def serve(nursery: Nursery, link: Link, is_builder: bool, card: int) -> None:
         link.send(carry_out(sizing.size, order, answer_for_problem))
     else:
         if order["has_time"] and card >= 0:
-            warm_up_fully(device.place)
+            warm_up_cudnn(device.place)
         serve_trials(nursery, link, device)
