@@ -146,7 +146,8 @@ class Card(Device):
 
     def release_memory(self, is_idle: bool = False) -> None:
         """Two other processes need the card's memory next, and each may need as much as this one."""
-        reserved = torch.cuda.memory_reserved()
+        # After every order, so not through memory_reserved, which first sorts all the other figures.
+        reserved = torch.cuda.memory_stats_as_nested_dict()["reserved_bytes"]["all"]["current"]
         is_tight = reserved > SPARE_BYTES and (
             self.shares_host_memory or torch.cuda.mem_get_info()[0] < 2 * reserved
         )
