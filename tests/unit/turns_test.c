@@ -11,12 +11,12 @@ static void join(Turns *turns, Turn *turn, double memory, int64_t problem) {
 
 static void nobody_is_timed_while_another_checks_or_is_timed(void **state) {
     (void)state;
-    Turns *turns = turns_new(1, MOST_LANES);
+    Turns *turns = turns_new(1, MOST_SEATS);
     Turn first, second, third, late;
     join(turns, &first, SMALL, 1);
     join(turns, &second, SMALL, 2);
     join(turns, &third, SMALL, 3);
-    assert_true(first.state == TURN_CHECKING && third.state == TURN_CHECKING && third.lane == 2);
+    assert_true(first.state == TURN_CHECKING && third.state == TURN_CHECKING && third.seat == 2);
     turns_pause(turns, &first);
     turns_pause(turns, &second);
     join(turns, &late, SMALL, 4);
@@ -33,20 +33,20 @@ static void nobody_is_timed_while_another_checks_or_is_timed(void **state) {
 
 static void one_that_cannot_share_has_the_card_alone(void **state) {
     (void)state;
-    Turns *turns = turns_new(1, MOST_LANES);
+    Turns *turns = turns_new(1, MOST_SEATS);
     Turn before, solitary, after;
     join(turns, &before, SMALL, 1);
     join(turns, &solitary, 0, 2);
     assert_int_equal(solitary.state, TURN_WAITING);
     turns_leave(turns, &before, false);
     join(turns, &after, SMALL, 3);
-    assert_true(solitary.state == TURN_ALONE && solitary.lane == 0 && after.state == TURN_WAITING);
+    assert_true(solitary.state == TURN_ALONE && solitary.seat == 0 && after.state == TURN_WAITING);
     turns_free(turns);
 }
 
-static size_t count_admitted(size_t lanes, double memory, bool is_one_problem) {
-    Turns *turns = turns_new(1, lanes);
-    Turn all[2 * MOST_LANES];
+static size_t count_admitted(size_t seats, double memory, bool is_one_problem) {
+    Turns *turns = turns_new(1, seats);
+    Turn all[2 * MOST_SEATS];
     size_t admitted = 0;
     for (size_t i = 0; i < COUNT_OF(all); i++) {
         join(turns, &all[i], memory, is_one_problem ? 0 : (int64_t)i);
@@ -57,19 +57,19 @@ static size_t count_admitted(size_t lanes, double memory, bool is_one_problem) {
     return admitted;
 }
 
-static void a_batch_keeps_within_lanes_and_memory(void **state) {
+static void a_batch_keeps_within_seats_and_memory(void **state) {
     (void)state;
-    assert_int_equal(count_admitted(MOST_LANES, SMALL, false), MOST_LANES);
+    assert_int_equal(count_admitted(MOST_SEATS, SMALL, false), MOST_SEATS);
     assert_int_equal(count_admitted(1, SMALL, false), 1);
-    assert_int_equal(count_admitted(MOST_LANES, 0.25, false), 2);
-    assert_int_equal(count_admitted(MOST_LANES, 1.5, false), 1);
-    assert_int_equal(count_admitted(MOST_LANES, SMALL, true), MOST_LANES_OF_PROBLEM);
+    assert_int_equal(count_admitted(MOST_SEATS, 0.25, false), 2);
+    assert_int_equal(count_admitted(MOST_SEATS, 1.5, false), 1);
+    assert_int_equal(count_admitted(MOST_SEATS, SMALL, true), MOST_SEATS_OF_PROBLEM);
 }
 
 static void a_run_of_failures_does_not_starve_the_first_in_line(void **state) {
     (void)state;
-    Turns *turns = turns_new(1, MOST_LANES);
-    Turn failing[4 * MOST_LANES], solitary;
+    Turns *turns = turns_new(1, MOST_SEATS);
+    Turn failing[4 * MOST_SEATS], solitary;
     join(turns, &failing[0], SMALL, 0);
     join(turns, &solitary, 0, 0);
     for (size_t i = 1; i < COUNT_OF(failing) && solitary.state == TURN_WAITING; i++) {
@@ -82,7 +82,7 @@ static void a_run_of_failures_does_not_starve_the_first_in_line(void **state) {
 
 static void only_the_urgent_pass_an_urgent_one(void **state) {
     (void)state;
-    Turns *turns = turns_new(1, MOST_LANES);
+    Turns *turns = turns_new(1, MOST_SEATS);
     Turn running, earlier, later, urgent = {.is_urgent = true};
     join(turns, &running, SMALL, 1);
     join(turns, &earlier, 0, 2);
@@ -96,7 +96,7 @@ static void only_the_urgent_pass_an_urgent_one(void **state) {
 
 static void an_empty_card_comes_before_a_shared_one(void **state) {
     (void)state;
-    Turns *turns = turns_new(2, MOST_LANES);
+    Turns *turns = turns_new(2, MOST_SEATS);
     Turn first, second;
     join(turns, &first, SMALL, 1);
     join(turns, &second, SMALL, 2);
@@ -106,7 +106,7 @@ static void an_empty_card_comes_before_a_shared_one(void **state) {
 
 static void a_card_is_lost_only_by_one_that_had_it_alone(void **state) {
     (void)state;
-    Turns *turns = turns_new(1, MOST_LANES);
+    Turns *turns = turns_new(1, MOST_SEATS);
     Turn first, second, solitary, waiting;
     join(turns, &first, SMALL, 1);
     join(turns, &second, SMALL, 2);
@@ -121,9 +121,9 @@ static void a_card_is_lost_only_by_one_that_had_it_alone(void **state) {
     turns_free(turns);
 }
 
-static void one_that_was_sent_ahead_follows_in_the_same_lane(void **state) {
+static void one_that_was_sent_ahead_follows_in_the_same_seat(void **state) {
     (void)state;
-    Turns *turns = turns_new(1, MOST_LANES);
+    Turns *turns = turns_new(1, MOST_SEATS);
     Turn running, ahead = {.can_be_sent_ahead = true}, urgent = {.is_urgent = true};
     join(turns, &running, 0, 0);
     assert_null(turns_choose_next(turns, &running));
@@ -131,7 +131,7 @@ static void one_that_was_sent_ahead_follows_in_the_same_lane(void **state) {
     assert_ptr_equal(turns_choose_next(turns, &running), &ahead);
     turns_join(turns, &urgent);
     turns_leave(turns, &running, false);
-    assert_true(ahead.state == TURN_ALONE && ahead.lane == running.lane && urgent.state == TURN_WAITING);
+    assert_true(ahead.state == TURN_ALONE && ahead.seat == running.seat && urgent.state == TURN_WAITING);
     turns_free(turns);
 }
 
@@ -139,12 +139,12 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(nobody_is_timed_while_another_checks_or_is_timed),
         cmocka_unit_test(one_that_cannot_share_has_the_card_alone),
-        cmocka_unit_test(a_batch_keeps_within_lanes_and_memory),
+        cmocka_unit_test(a_batch_keeps_within_seats_and_memory),
         cmocka_unit_test(a_run_of_failures_does_not_starve_the_first_in_line),
         cmocka_unit_test(only_the_urgent_pass_an_urgent_one),
         cmocka_unit_test(an_empty_card_comes_before_a_shared_one),
         cmocka_unit_test(a_card_is_lost_only_by_one_that_had_it_alone),
-        cmocka_unit_test(one_that_was_sent_ahead_follows_in_the_same_lane),
+        cmocka_unit_test(one_that_was_sent_ahead_follows_in_the_same_seat),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -15,14 +15,14 @@ enum {
     MOST_BYTES_SENT_AHEAD = 160 << 10,
 };
 
-#define BYTES_FOR_EACH_LANE 10e9
+#define BYTES_FOR_EACH_SEAT 10e9
 
 typedef struct {
     unsigned index;
     int64_t memory_bytes;
     json_t *traits;             /* What its first worker measured and found. */
     Text peaks;                 /* The same for later workers, who may not have the card alone. */
-    Errand lanes[MOST_LANES];   /* Each belongs to whoever has its turn there. */
+    Errand seats[MOST_SEATS];   /* Each belongs to whoever has its turn there. */
     Errand spares[MOST_SPARES]; /* The oldest comes first. */
 } Card;
 
@@ -89,8 +89,8 @@ void cards_free(Cards *cards) {
     if (cards == NULL)
         return;
     for (size_t i = 0; i < cards->count; i++) {
-        for (size_t k = 0; k < MOST_LANES; k++)
-            errand_cancel(&cards->items[i].lanes[k]);
+        for (size_t k = 0; k < MOST_SEATS; k++)
+            errand_cancel(&cards->items[i].seats[k]);
         for (size_t k = 0; k < MOST_SPARES; k++)
             errand_cancel(&cards->items[i].spares[k]);
         json_decref(cards->items[i].traits);
@@ -133,17 +133,17 @@ static void promote_spare(Cards *cards, Card *card, Errand *worker, Error *error
 /* The spares may have been killed while they waited, so this gives NULL only when a new worker fails too. */
 static Errand *ensure_worker(Cards *cards, const Turn *turn, Error *error) {
     Card *card = &cards->items[turn->card];
-    Errand *worker = &card->lanes[turn->lane];
+    Errand *worker = &card->seats[turn->seat];
     for (size_t tries = 0; tries <= spare_count(card) && worker->worker.nursery == NULL; tries++)
         promote_spare(cards, card, worker, error);
     return worker->worker.nursery ? worker : NULL;
 }
 
 /* Where a card's memory is the host's, many workers that each take their room could hang the machine. */
-static size_t lane_count(const Card *card) {
+static size_t seat_count(const Card *card) {
     if (json_get_bool(card->traits, "shares_host_memory", true))
         return 1;
-    return (size_t)fmin(fmax((double)card->memory_bytes / BYTES_FOR_EACH_LANE, 1), MOST_LANES);
+    return (size_t)fmin(fmax((double)card->memory_bytes / BYTES_FOR_EACH_SEAT, 1), MOST_SEATS);
 }
 
 bool cards_start(Cards *cards, Error *error) {
@@ -157,7 +157,7 @@ bool cards_start(Cards *cards, Error *error) {
     build_release(&build);
     for (size_t i = 0; i < cards->count && started; i++)
         started = ensure_worker(cards, &(Turn){.card = i}, error) != NULL;
-    cards->turns = turns_new(cards->count, lane_count(cards->items));
+    cards->turns = turns_new(cards->count, seat_count(cards->items));
     return started;
 }
 

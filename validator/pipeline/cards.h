@@ -1,4 +1,4 @@
-/* The machine's GPUs. Each has a worker in each lane that has been used, and spares whose contexts are ready
+/* The machine's GPUs. Each has a worker in each seat that has been used, and spares whose contexts are ready
  * for when a fault ends one. turns.h says who has a card when. Any thread may use them. */
 #pragma once
 

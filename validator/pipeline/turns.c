@@ -8,29 +8,29 @@
 enum {
     RETRY_LOST_CARD_MS = 2000,
     /* Trials that fail never pause, and a run of them must not keep a batch open for ever. */
-    MOST_IN_BATCH = 2 * MOST_LANES,
+    MOST_IN_BATCH = 2 * MOST_SEATS,
 };
 
 typedef struct {
-    Turn *lanes[MOST_LANES];
+    Turn *seats[MOST_SEATS];
     size_t count;
     size_t admitted; /* Since the card was last empty. */
     Turn *next;      /* Has left the line, and gets this card when it is empty. */
     bool is_lost;
     double retry_at_ms, busy_since_ms, busy_ms;
-} Seats;
+} Occupancy;
 
 struct Turns {
     pthread_mutex_t lock;
     Turn *line; /* The urgent ones first, and each kind in the order of arrival. */
-    size_t waiting, lane_count, card_count;
-    Seats *cards;
+    size_t waiting, seat_count, card_count;
+    Occupancy *cards;
 };
 
-Turns *turns_new(size_t cards, size_t lanes) {
+Turns *turns_new(size_t cards, size_t seats) {
     Turns *turns = memory_new(1, sizeof *turns);
-    *turns = (Turns){PTHREAD_MUTEX_INITIALIZER, .lane_count = lanes, .card_count = cards,
-                     .cards = memory_new(cards, sizeof(Seats))};
+    *turns = (Turns){PTHREAD_MUTEX_INITIALIZER, .seat_count = seats, .card_count = cards,
+                     .cards = memory_new(cards, sizeof(Occupancy))};
     return turns;
 }
 
@@ -45,49 +45,49 @@ static void wake(Turn *turn, TurnState state) {
     pthread_cond_signal(&turn->woken);
 }
 
-static Turn *find(const Seats *card, TurnState state) {
-    for (size_t lane = 0; lane < MOST_LANES; lane++)
-        if (card->lanes[lane] && card->lanes[lane]->state == state)
-            return card->lanes[lane];
+static Turn *find(const Occupancy *card, TurnState state) {
+    for (size_t seat = 0; seat < MOST_SEATS; seat++)
+        if (card->seats[seat] && card->seats[seat]->state == state)
+            return card->seats[seat];
     return NULL;
 }
 
-static bool can_join(const Turns *turns, const Seats *card, const Turn *turn) {
+static bool can_join(const Turns *turns, const Occupancy *card, const Turn *turn) {
     if (card->is_lost || card->count == 0)
         return !card->is_lost;
     double memory = turn->memory;
     size_t alike = 0;
-    for (size_t lane = 0; lane < MOST_LANES; lane++) {
-        const Turn *other = card->lanes[lane];
+    for (size_t seat = 0; seat < MOST_SEATS; seat++) {
+        const Turn *other = card->seats[seat];
         memory += other ? other->memory : 0;
         alike += other && other->problem == turn->problem;
     }
     bool is_open = !find(card, TURN_PAUSED) && !find(card, TURN_ALONE) && card->admitted < MOST_IN_BATCH;
-    return is_open && card->count < turns->lane_count && turn->memory > 0 && memory <= MOST_SHARED_MEMORY &&
-           alike < MOST_LANES_OF_PROBLEM;
+    return is_open && card->count < turns->seat_count && turn->memory > 0 && memory <= MOST_SHARED_MEMORY &&
+           alike < MOST_SEATS_OF_PROBLEM;
 }
 
-static Seats *emptiest_for(const Turns *turns, const Turn *turn) {
-    Seats *best = NULL;
-    for (Seats *card = turns->cards; card < turns->cards + turns->card_count; card++)
+static Occupancy *emptiest_for(const Turns *turns, const Turn *turn) {
+    Occupancy *best = NULL;
+    for (Occupancy *card = turns->cards; card < turns->cards + turns->card_count; card++)
         if (can_join(turns, card, turn) && (best == NULL || card->count < best->count))
             best = card;
     return best;
 }
 
-static void seat(const Turns *turns, Seats *card, Turn *turn) {
+static void admit(const Turns *turns, Occupancy *card, Turn *turn) {
     if (card->count++ == 0) {
         card->admitted = 0;
         card->busy_since_ms = clock_ms();
     }
     card->admitted++;
     turn->card = (size_t)(card - turns->cards);
-    for (turn->lane = 0; card->lanes[turn->lane];)
-        turn->lane++;
-    card->lanes[turn->lane] = turn;
-    for (size_t lane = 0; lane < MOST_LANES && card->count > 1; lane++)
-        if (card->lanes[lane])
-            card->lanes[lane]->had_company = true;
+    for (turn->seat = 0; card->seats[turn->seat];)
+        turn->seat++;
+    card->seats[turn->seat] = turn;
+    for (size_t seat = 0; seat < MOST_SEATS && card->count > 1; seat++)
+        if (card->seats[seat])
+            card->seats[seat]->had_company = true;
     wake(turn, turn->memory > 0 ? TURN_CHECKING : TURN_ALONE);
 }
 
@@ -110,15 +110,15 @@ static void serve_line(Turns *turns) {
     while (turns->line && is_every_card_lost(turns))
         wake(take_from_line(turns, &turns->line), TURN_REFUSED);
     for (Turn **place = &turns->line; *place && (*place)->is_urgent == turns->line->is_urgent;) {
-        Seats *card = emptiest_for(turns, *place);
+        Occupancy *card = emptiest_for(turns, *place);
         if (card)
-            seat(turns, card, take_from_line(turns, place));
+            admit(turns, card, take_from_line(turns, place));
         else
             place = &(*place)->next;
     }
 }
 
-static void serve_paused(const Seats *card) {
+static void serve_paused(const Occupancy *card) {
     Turn *paused = find(card, TURN_PAUSED);
     if (paused && !find(card, TURN_CHECKING) && !find(card, TURN_ALONE))
         wake(paused, TURN_ALONE);
@@ -157,14 +157,14 @@ bool turns_await(Turns *turns, Turn *turn) {
 
 void turns_leave(Turns *turns, Turn *turn, bool is_card_lost) {
     pthread_mutex_lock(&turns->lock);
-    Seats *card = &turns->cards[turn->card];
-    card->lanes[turn->lane] = NULL;
+    Occupancy *card = &turns->cards[turn->card];
+    card->seats[turn->seat] = NULL;
     if (--card->count == 0)
         card->busy_ms += clock_ms() - card->busy_since_ms;
     card->is_lost = is_card_lost && !turn->had_company; /* Others may only have left it no room. */
     card->retry_at_ms = clock_ms() + RETRY_LOST_CARD_MS;
     if (card->next)
-        seat(turns, card, card->next);
+        admit(turns, card, card->next);
     card->next = NULL;
     serve_paused(card);
     serve_line(turns);
@@ -183,13 +183,13 @@ Turn *turns_choose_next(Turns *turns, const Turn *turn) {
 
 bool turns_take_lost_card(Turns *turns, Turn *turn) {
     pthread_mutex_lock(&turns->lock);
-    Seats *due = NULL;
-    for (Seats *card = turns->cards; card < turns->cards + turns->card_count && due == NULL; card++)
+    Occupancy *due = NULL;
+    for (Occupancy *card = turns->cards; card < turns->cards + turns->card_count && due == NULL; card++)
         if (card->is_lost && card->count == 0 && clock_ms() >= card->retry_at_ms)
             due = card;
     if (due) {
         pthread_cond_init(&turn->woken, NULL);
-        seat(turns, due, turn);
+        admit(turns, due, turn);
     }
     pthread_mutex_unlock(&turns->lock);
     return due != NULL;
@@ -206,9 +206,9 @@ size_t turns_count(Turns *turns) {
 
 CardUse turns_use(Turns *turns, size_t card) {
     pthread_mutex_lock(&turns->lock);
-    const Seats *seats = &turns->cards[card];
-    CardUse use = {seats->count > 0, seats->is_lost, seats->busy_ms};
-    use.busy_ms += use.is_busy ? clock_ms() - seats->busy_since_ms : 0;
+    const Occupancy *held = &turns->cards[card];
+    CardUse use = {held->count > 0, held->is_lost, held->busy_ms};
+    use.busy_ms += use.is_busy ? clock_ms() - held->busy_since_ms : 0;
     pthread_mutex_unlock(&turns->lock);
     return use;
 }

@@ -1,8 +1,8 @@
 /* Who may use which card when. Any thread may use it.
  *
  * Most trials have a card to themselves. Those that mostly wait for Python share one, in batches: they run
- * their checks side by side, each in a lane, and pause before they are timed. Once none is checking, each in
- * turn has the card alone until it ends. Then the next batch begins. */
+ * their checks side by side, each with a seat, and pause before they are timed. Once none is checking, each
+ * in turn has the card alone until it ends. Then the next batch begins. */
 #pragma once
 
 #include <pthread.h>
@@ -11,9 +11,9 @@
 #include <stdint.h>
 
 enum {
-    MOST_LANES = 8,
+    MOST_SEATS = 8,
     /* Each needs its own worker for the problem, and making that costs as much as sharing the card saves. */
-    MOST_LANES_OF_PROBLEM = 2,
+    MOST_SEATS_OF_PROBLEM = 2,
 };
 
 /* Of a card's memory, for one batch. The rest is for the workers that wait. */
@@ -35,7 +35,7 @@ typedef struct Turn {
     bool can_be_sent_ahead;
     /* It may read these once turns_await has returned. */
     TurnState state;
-    size_t card, lane;
+    size_t card, seat;
     bool had_company; /* Final once it has been alone, or has left. */
 
     struct Turn *next;
@@ -44,7 +44,7 @@ typedef struct Turn {
 
 typedef struct Turns Turns;
 
-Turns *turns_new(size_t cards, size_t lanes);
+Turns *turns_new(size_t cards, size_t seats);
 void turns_free(Turns *turns);
 
 /* Neither waits. The first gets in line, and the second asks to have the card alone. */
@@ -56,7 +56,7 @@ bool turns_await(Turns *turns, Turn *turn);
 
 void turns_leave(Turns *turns, Turn *turn, bool is_card_lost);
 
-/* For a turn that is alone: the one that will follow it in its lane, if that can be sent ahead, or NULL. */
+/* For a turn that is alone: the one that will follow it in its seat, if that can be sent ahead, or NULL. */
 Turn *turns_choose_next(Turns *turns, const Turn *turn);
 
 /* Gives the turn a lost card that is due for another try, if there is one. */
