@@ -28,7 +28,7 @@ typedef struct {
 
 /* A trial that needs nothing more of the server. */
 typedef struct {
-    Turn turn;
+    Loan loan; /* First, and its turn first in it, so that a turn leads here. */
     Message trial;
     bool is_sent; /* The card's worker has it already. */
 } Waiter;
@@ -173,49 +173,10 @@ int64_t cards_memory_bytes(const Cards *cards) {
     return cards->items[0].memory_bytes;
 }
 
-static bool take_turn(Cards *cards, Turn *turn, Error *error) {
-    turns_join(cards->turns, turn);
-    return turns_await(cards->turns, turn) || error_set(error, "the GPU is lost");
-}
-
-static void replace_worker(Cards *cards, Errand *worker) {
-    errand_cancel(worker);
-    cards->restarts++;
-}
-
-/* The next trial waits in the socket, so that the worker goes straight on to it. It reads nothing of that one
- * if this one ruins it. */
-static bool exchange(Cards *cards, Errand *worker, const Waiter *own, Arena *arena, Message *answer,
-                     Findings *findings, Error *error) {
-    errand_restart_clock(worker);
-    bool is_sent = own->is_sent || errand_post(worker, &own->trial);
-    Waiter *next = (Waiter *)turns_choose_next(cards->turns, &own->turn);
-    bool is_next_sent = is_sent && next && errand_post(worker, &next->trial);
-    bool answered = errand_receive(worker, arena, answer, findings, error);
-    if (json_get_bool(answer->body, "is_spent", true) || (next && !is_next_sent))
-        replace_worker(cards, worker);
-    else if (next)
-        next->is_sent = true;
-    return answered;
-}
-
-bool cards_run(Cards *cards, const Trial *trial, bool urgent, Arena *arena, Message *answer,
-               Findings *findings, Error *error) {
-    *answer = (Message){0};
-    Waiter waiter = {.turn.is_urgent = urgent, .trial = trial_to_message(trial)};
-    json_auto_t *body = waiter.trial.body;
-    waiter.turn.can_be_sent_ahead = message_size(&waiter.trial) <= MOST_BYTES_SENT_AHEAD;
-    if (!take_turn(cards, &waiter.turn, error))
-        return false;
-    Errand *worker = ensure_worker(cards, &waiter.turn, error);
-    bool answered = worker && exchange(cards, worker, &waiter, arena, answer, findings, error);
-    turns_leave(cards->turns, &waiter.turn, worker == NULL);
-    return answered;
-}
-
 bool cards_borrow(Cards *cards, Loan *loan, Error *error) {
-    if (!take_turn(cards, &loan->turn, error))
-        return false;
+    turns_join(cards->turns, &loan->turn);
+    if (!turns_await(cards->turns, &loan->turn))
+        return error_set(error, "the GPU is lost");
     loan->index = cards->items[loan->turn.card].index;
     loan->worker = ensure_worker(cards, &loan->turn, error);
     if (loan->worker == NULL)
@@ -224,9 +185,34 @@ bool cards_borrow(Cards *cards, Loan *loan, Error *error) {
 }
 
 void cards_hand_back(Cards *cards, Loan *loan, bool is_spent) {
-    if (is_spent)
-        replace_worker(cards, loan->worker);
+    if (is_spent) {
+        errand_cancel(loan->worker);
+        cards->restarts++;
+    }
     turns_leave(cards->turns, &loan->turn, false);
+}
+
+/* The next trial waits in the socket, so that the worker goes straight on to it. It reads nothing of that one
+ * if this one ruins it. */
+bool cards_run(Cards *cards, const Trial *trial, bool urgent, Arena *arena, Message *answer,
+               Findings *findings, Error *error) {
+    *answer = (Message){0};
+    Waiter own = {.loan.turn.is_urgent = urgent, .trial = trial_to_message(trial)};
+    json_auto_t *body = own.trial.body;
+    own.loan.turn.can_be_sent_ahead = message_size(&own.trial) <= MOST_BYTES_SENT_AHEAD;
+    if (!cards_borrow(cards, &own.loan, error))
+        return false;
+    Errand *worker = own.loan.worker;
+    errand_restart_clock(worker);
+    bool is_sent = own.is_sent || errand_post(worker, &own.trial);
+    Waiter *next = (Waiter *)turns_choose_next(cards->turns, &own.loan.turn);
+    bool is_next_sent = is_sent && next && errand_post(worker, &next->trial);
+    bool answered = errand_receive(worker, arena, answer, findings, error);
+    bool is_spent = json_get_bool(answer->body, "is_spent", true) || (next && !is_next_sent);
+    if (next)
+        next->is_sent = !is_spent;
+    cards_hand_back(cards, &own.loan, is_spent);
+    return answered;
 }
 
 void cards_await_alone(Cards *cards, Loan *loan) {
@@ -238,19 +224,12 @@ size_t cards_demand(Cards *cards) {
     return turns_count(cards->turns);
 }
 
-static bool any_works(const Cards *cards) {
-    for (size_t i = 0; i < cards->count; i++)
-        if (!turns_use(cards->turns, i).is_lost)
-            return true;
-    return false;
-}
-
 bool cards_ready(Cards *cards) {
     Error ignored;
     Turn turn = {0};
     if (turns_take_lost_card(cards->turns, &turn))
         turns_leave(cards->turns, &turn, ensure_worker(cards, &turn, &ignored) == NULL);
-    return any_works(cards);
+    return turns_has_card(cards->turns);
 }
 
 static json_t *describe_card(const Cards *cards, size_t number) {
@@ -269,7 +248,7 @@ void cards_describe(Cards *cards, json_t *health) {
     json_t *devices = json_array();
     for (size_t i = 0; i < cards->count; i++)
         json_array_append_new(devices, describe_card(cards, i));
-    json_object_set_new(health, "ready", json_boolean(any_works(cards)));
+    json_object_set_new(health, "ready", json_boolean(turns_has_card(cards->turns)));
     json_object_set_new(health, "worker_restarts", json_integer(cards->restarts));
     json_object_set_new(health, "devices", devices);
 }

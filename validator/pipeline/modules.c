@@ -156,7 +156,7 @@ bool program_note_unserved(ProgramRun *run, const Evidence *evidence, const Find
     bool goes_native =
         asked->request && gap->gap == GAP_FEATURE && !asked->is_native && !asked->has_native_code;
     *(goes_native ? &asked->is_native : &asked->needs_real_build) = true;
-    if (goes_native)
+    if (goes_native && run->card)
         compile_ahead(run, asked);
     return goes_native;
 }

@@ -31,8 +31,7 @@ typedef struct {
     size_t number_count;
     json_t *kernels;
     Buffer ptx;
-    double
-        card_memory; /* The part of the card's that its trial there should need, or 0 when that is unknown. */
+    double card_memory; /* The part of the card's that its trial should need, or 0 if unknown. */
     Trials trials;
 } ProgramRun;
 

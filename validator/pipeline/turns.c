@@ -11,6 +11,9 @@ enum {
     MOST_IN_BATCH = 2 * MOST_SEATS,
 };
 
+/* Of a card's memory, for one batch. The rest is for the workers that wait. */
+#define MOST_SHARED_MEMORY 0.6
+
 typedef struct {
     Turn *seats[MOST_SEATS];
     size_t count;
@@ -193,6 +196,13 @@ bool turns_take_lost_card(Turns *turns, Turn *turn) {
     }
     pthread_mutex_unlock(&turns->lock);
     return due != NULL;
+}
+
+bool turns_has_card(Turns *turns) {
+    pthread_mutex_lock(&turns->lock);
+    bool has_card = !is_every_card_lost(turns);
+    pthread_mutex_unlock(&turns->lock);
+    return has_card;
 }
 
 size_t turns_count(Turns *turns) {

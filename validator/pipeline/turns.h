@@ -16,9 +16,6 @@ enum {
     MOST_SEATS_OF_PROBLEM = 2,
 };
 
-/* Of a card's memory, for one batch. The rest is for the workers that wait. */
-#define MOST_SHARED_MEMORY 0.6
-
 typedef enum {
     TURN_WAITING,
     TURN_CHECKING,
@@ -61,6 +58,9 @@ Turn *turns_choose_next(Turns *turns, const Turn *turn);
 
 /* Gives the turn a lost card that is due for another try, if there is one. */
 bool turns_take_lost_card(Turns *turns, Turn *turn);
+
+/* Whether any card is not lost. */
+bool turns_has_card(Turns *turns);
 
 /* How many are in line or on a card. */
 size_t turns_count(Turns *turns);

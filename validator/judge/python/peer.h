@@ -1,5 +1,6 @@
 /* The judge's end of a Python worker's socket. Nothing that a program's worker says is taken on trust, and
- * whatever goes wrong with it is a finding. Only a problem's worker can cause a fault of ours. */
+ * whatever goes wrong with it is a finding. Only a worker that has run no response can cause a fault of ours.
+ */
 #pragma once
 
 #include "sandbox/message.h"

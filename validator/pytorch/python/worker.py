@@ -101,6 +101,6 @@ def serve(nursery: Nursery, link: Link, is_builder: bool, card: int) -> None:
     elif order["order"] == "size":
         link.send(carry_out(sizing.size, order, answer_for_problem))
     else:
-        if order["has_time"] and card >= 0:
+        if order["has_time"]:
             warm_up_cudnn(device.place)
         serve_trials(nursery, link, device)
