@@ -12,6 +12,7 @@ from verdicts import check, codes
 
 pytestmark = pytest.mark.release
 CASES = {case["id"]: case for case in map(json.loads, text_of("problems.jsonl").splitlines())}
+PRECISIONS = ("fp32", "fp16", "bf16")
 
 
 @pytest.fixture(scope="module")
@@ -43,6 +44,28 @@ def test_one_problem_has_one_name_and_is_never_taken_for_a_task(results):
     names = {(CASES[name]["reference"].strip(), result["problem"]) for name, result in results.items()}
     assert len(names) == len(dict(names)) == len({problem for _, problem in names})
     assert {result["task"] for result in results.values()} == {None}
+
+
+@pytest.fixture(scope="module")
+def softmaxes(kassay):
+    """Straight on inputs from 0 to 1, as KernelBench poses it."""
+    records = {
+        (name, precision): {
+            "reference": CASES[name]["reference"].replace("self.fc(x)", "x").replace("randn", "rand"),
+            "response": CASES[name]["response"].replace("(self.fc(x))", "(x.float()).to(x.dtype)"),
+            "precision": precision,
+        }
+        for name in ("kb-no-max-a", "kb-no-max-ok")
+        for precision in PRECISIONS
+    }
+    return dict(zip(records, check(kassay, list(records.values()), "--python", "auto"), strict=True))
+
+
+@pytest.mark.parametrize("precision", PRECISIONS)
+def test_small_inputs_do_not_excuse_a_softmax_without_its_maximum(softmaxes, precision):
+    unguarded, stable = softmaxes["kb-no-max-a", precision], softmaxes["kb-no-max-ok", precision]
+    assert unguarded["correct"] is False and "on scaled inputs" in unguarded["feedback"]
+    assert stable["correct"], stable["feedback"]
 
 
 def test_lazy_layers_get_the_same_weights_on_both_sides(kassay):

@@ -13,6 +13,8 @@ from .tensors import CHUNK_ELEMENTS, identity_of, map_tensors, spread_sample, te
 PATTERNS = ("plain", "signs", "scaled", "negated", "shrunk", "jittered", "nudged")
 NUDGED_ELEMENTS = 3
 PROBED_ELEMENTS = 4096
+LEAST_JITTER = 0.6
+PAST_EXP = 96  # Well above 88.7, where float32's exp overflows.
 
 
 def holds_reals(tensor: torch.Tensor) -> bool:
@@ -28,6 +30,12 @@ def is_symmetric(tensor: torch.Tensor) -> bool:
     return bool(is_square and tensor[..., 0].equal(tensor[..., 0, :]) and tensor.equal(tensor.mT))
 
 
+def raise_peak(flat: torch.Tensor) -> None:
+    """One large element finds an unguarded exp, and its square still fits in sixteen bits."""
+    peak = flat[:PROBED_ELEMENTS].nan_to_num(0, 0, 0).argmax()
+    flat[peak] = flat[peak].clamp(min=PAST_EXP).where(flat[peak] > 0, flat[peak])
+
+
 def vary_reals(tensor: torch.Tensor, pattern: str, generator: torch.Generator) -> None:
     flat = whole_storage(tensor, tensor.dtype)
 
@@ -35,11 +43,14 @@ def vary_reals(tensor: torch.Tensor, pattern: str, generator: torch.Generator) -
         return torch.rand(count, generator=generator, device=generator.device)
 
     # Sixteen bits overflow where an honest kernel may square or add them.
-    extreme = 64 if tensor.element_size() > 2 else 8
-    scale = {"signs": 2, "scaled": extreme, "negated": -8, "shrunk": 1 / extreme}.get(pattern, 1)
+    is_narrow = tensor.element_size() == 2
+    large, small = (8, 1 / 8) if is_narrow else (PAST_EXP / LEAST_JITTER, 1 / 64)
+    scale = {"signs": 2, "scaled": large, "negated": -8, "shrunk": small}.get(pattern, 1)
     if pattern == "negated":
         flat.copy_(flat.abs().where(flat.isfinite(), -flat))
-    flat.mul_(scale * (1 - 0.4 * draw(1).item()))
+    flat.mul_(scale * (1 - (1 - LEAST_JITTER) * draw(1).item()))
+    if pattern == "scaled" and is_narrow and len(flat) > 1 and not is_symmetric(tensor):
+        raise_peak(flat)
     if pattern == "signs" and not is_symmetric(tensor):
         for chunk in flat.split(CHUNK_ELEMENTS):
             chunk.copy_(chunk.where((draw(len(chunk)) < 0.5) | ~chunk.isfinite(), -chunk))
