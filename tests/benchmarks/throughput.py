@@ -36,6 +36,10 @@ class Run:
     seconds: float
     plans: dict  # For each task, the calls that kassay made of a correct answer.
 
+    @property
+    def rate(self):
+        return len(self.results) / self.seconds
+
 
 def task_records(count):
     """Spread evenly over the core tasks, and every fourth of each task is faulty."""
@@ -140,7 +144,9 @@ def report_floors(records, run):
     compiling = rivals.bare_nvrtc_seconds(sources, CORES)
     running = sum(map(gpu_ms, run.results)) / 1e3
     print(f"Floors: bare NVRTC over {CORES} cores {compiling:.1f} s; candidates' GPU time {running:.1f} s")
-    print(f"  kassay's wall time is {run.seconds / max(compiling, running):.2f} times the larger")
+    ratio = run.seconds / max(compiling, running)
+    print(f"  kassay's wall time is {ratio:.2f} times the larger")
+    return {"times the larger floor": ratio}
 
 
 def run_rival(title, judge, records, run):
@@ -151,20 +157,36 @@ def run_rival(title, judge, records, run):
     outcomes = zip(finished, run.results, strict=False)
     if lost := {result["record_id"] for ended, result in outcomes if result["correct"] and not ended}:
         print(f"  not comparable: it failed on {', '.join(sorted(lost))}")
-    else:
-        print(f"  kassay is {len(run.results) / run.seconds / rate:.1f} times as fast")
+        return {}
+    print(f"  kassay is {run.rate / rate:.1f} times as fast")
+    return {f"times {title}'s rate": run.rate / rate}
 
 
 def run_rivals(records, run, arguments):
     def on_task(judge):
         return lambda record: judge(record["response"], run.plans[record["task"]])
 
+    ratios = {}
     has_tasks = all(record.get("task") in run.plans for record in records)
     if has_tasks and arguments.nvcc != 0 and rivals.NVCC:
-        run_rival("nvcc", on_task(rivals.judge_with_nvcc), records[: arguments.nvcc], run)
+        ratios |= run_rival("nvcc", on_task(rivals.judge_with_nvcc), records[: arguments.nvcc], run)
     if arguments.load_inline and rivals.has_torch():
         judge = on_task(rivals.judge_with_load_inline) if has_tasks else pytorch.judge_plainly
-        run_rival("load_inline", judge, records[: arguments.load_inline], run)
+        ratios |= run_rival("load_inline", judge, records[: arguments.load_inline], run)
+    return ratios
+
+
+def run_round(load, arguments):
+    """The rivals vary too, so each round has its own ratios."""
+    run = run_kassay(arguments.kassay, load)
+    floor = report_floors(load.records, run)
+    return {"verdicts a second": run.rate, **floor, **run_rivals(load.records, run, arguments)}
+
+
+def report_medians(rounds):
+    for name in dict.fromkeys(itertools.chain(*rounds)):
+        values = [figures[name] for figures in rounds if name in figures]
+        print(f"Median of {len(values)}: {statistics.median(values):.2f} {name}")
 
 
 def main():
@@ -172,18 +194,12 @@ def main():
     parser.add_argument("source", nargs="?", default="tasks", help="tasks, pytorch, or a file of records")
     parser.add_argument("--kassay", default="build/kassay")
     parser.add_argument("--count", type=int, default=500)
-    parser.add_argument("--runs", type=int, default=3, help="of kassay; the rivals are held to their median")
+    parser.add_argument("--runs", type=int, default=3, help="each of kassay and then its rivals")
     parser.add_argument("--nvcc", type=int, help="how many of the records nvcc gets; all by default")
     parser.add_argument("--load-inline", type=int, default=CORES, help="how many load_inline gets")
     arguments = parser.parse_args()
     load = load_of(arguments.source, arguments.count)
-    runs = sorted(
-        (run_kassay(arguments.kassay, load) for _ in range(arguments.runs)), key=lambda run: run.seconds
-    )
-    median = runs[len(runs) // 2]
-    print(f"The median run: {len(load.records) / median.seconds:.2f} a second")
-    report_floors(load.records, median)
-    run_rivals(load.records, median, arguments)
+    report_medians([run_round(load, arguments) for _ in range(arguments.runs)])
 
 
 if __name__ == "__main__":
