@@ -96,11 +96,10 @@ def validate_alone(service, record):
     return service.validate(record)
 
 
-def report_run(results, latencies, seconds, busy_seconds):
+def report_run(run, latencies, busy_seconds):
+    results, seconds = run.results, run.seconds
     faulty = sum(result["correct"] is False for result in results)
-    print(
-        f"kassay: {len(results) / seconds:.2f} a second ({len(results)} in {seconds:.1f} s, {faulty} faulty)"
-    )
+    print(f"kassay: {run.rate:.2f} a second ({len(results)} in {seconds:.1f} s, {faulty} faulty)")
     p50, p99 = percentile(latencies, 50), percentile(latencies, 99)
     print(f"  latency with {2 * CORES} clients: p50 {p50:.0f} ms, p99 {p99:.0f} ms")
     means = {
@@ -124,11 +123,12 @@ def run_kassay(kassay, load):
             for result in idle or results
             if result["correct"] and result["task"]
         }
-    report_run(results, latencies, seconds, busy_seconds)
+    run = Run(results, seconds, plans)
+    report_run(run, latencies, busy_seconds)
     if lone:
         print(f"  one record alone: median {statistics.median(ms for _, ms in lone[1:]):.0f} ms")
     report_drift(idle, results)
-    return Run(results, seconds, plans)
+    return run
 
 
 def gpu_ms(result):

@@ -33,7 +33,8 @@ def is_symmetric(tensor: torch.Tensor) -> bool:
 def raise_peak(flat: torch.Tensor) -> None:
     """One large element finds an unguarded exp, and its square still fits in sixteen bits."""
     peak = flat[:PROBED_ELEMENTS].nan_to_num(0, 0, 0).argmax()
-    flat[peak] = flat[peak].clamp(min=PAST_EXP).where(flat[peak] > 0, flat[peak])
+    if 0 < flat[peak] < PAST_EXP:
+        flat[peak] = PAST_EXP
 
 
 def vary_reals(tensor: torch.Tensor, pattern: str, generator: torch.Generator) -> None:
