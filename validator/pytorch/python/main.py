@@ -74,12 +74,14 @@ def work(
 
 def import_worker() -> ModuleType:
     """A fork of a process that has started the driver cannot use it, and some modules ask it for cards."""
+    gc.disable()  # The imports leave little garbage, and looking for it takes a sixth of their time.
     with mock.patch("torch.cuda.is_available", return_value=False):
         worker = importlib.import_module(f"{__package__}.worker")
         importlib.import_module("torch._dynamo")  # Hollow tensors need it, and it takes seconds.
         with contextlib.suppress(ImportError):
             importlib.import_module(f"{__package__}.triton_driver")
     gc.freeze()  # Otherwise each fork's collector would copy all of PyTorch's pages.
+    gc.enable()
     return worker
 
 
