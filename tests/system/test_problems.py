@@ -4,7 +4,9 @@ They cover weights and statistics, signs and scales, integers, strides, infiniti
 token kernels, and prose around unfenced Python. A label's `report` is where that kind of fault was seen.
 """
 
+import itertools
 import json
+import re
 
 import pytest
 from pytorch_records import PROBLEM, record_of, response_with, text_of
@@ -13,6 +15,8 @@ from verdicts import check, codes
 pytestmark = pytest.mark.release
 CASES = {case["id"]: case for case in map(json.loads, text_of("problems.jsonl").splitlines())}
 PRECISIONS = ("fp32", "fp16", "bf16")
+OPERANDS = ("x", "self.fc(x)")
+WRONG_SCORES = ("scores * 1.05", "tl.clamp(scores, -30.0, 30.0)")
 
 
 @pytest.fixture(scope="module")
@@ -46,26 +50,53 @@ def test_one_problem_has_one_name_and_is_never_taken_for_a_task(results):
     assert {result["task"] for result in results.values()} == {None}
 
 
-@pytest.fixture(scope="module")
-def softmaxes(kassay):
-    """Straight on inputs from 0 to 1, as KernelBench poses it."""
-    records = {
-        (name, precision): {
-            "reference": CASES[name]["reference"].replace("self.fc(x)", "x").replace("randn", "rand"),
-            "response": CASES[name]["response"].replace("(self.fc(x))", "(x.float()).to(x.dtype)"),
-            "precision": precision,
-        }
-        for name in ("kb-no-max-a", "kb-no-max-ok")
-        for precision in PRECISIONS
+def softmax_record(name, precision, operand):
+    """On inputs from 0 to 1, as KernelBench poses it."""
+    case = CASES[name]
+    return {
+        "reference": case["reference"].replace("self.fc(x)", operand).replace("randn", "rand"),
+        "response": case["response"].replace("(self.fc(x))", f"({operand}.float()).to(x.dtype)"),
+        "precision": precision,
     }
+
+
+def attention_record(scores, precision):
+    response = text_of("triton_attention.py").replace(
+        "    weights =", f"    scores = {scores}\n    weights ="
+    )
+    return {**record_of("attention", response, text_of("attention_problem.py")), "precision": precision}
+
+
+@pytest.fixture(scope="module")
+def exponentials(kassay):
+    softmaxes = itertools.product(("kb-no-max-a", "kb-no-max-ok"), PRECISIONS, OPERANDS)
+    attentions = itertools.product(("scores", *WRONG_SCORES), PRECISIONS[1:])
+    records = {key: softmax_record(*key) for key in softmaxes}
+    records |= {key: attention_record(*key) for key in attentions}
     return dict(zip(records, check(kassay, list(records.values()), "--python", "auto"), strict=True))
 
 
+@pytest.mark.parametrize("operand", OPERANDS)
 @pytest.mark.parametrize("precision", PRECISIONS)
-def test_small_inputs_do_not_excuse_a_softmax_without_its_maximum(softmaxes, precision):
-    unguarded, stable = softmaxes["kb-no-max-a", precision], softmaxes["kb-no-max-ok", precision]
-    assert unguarded["correct"] is False and "on scaled inputs" in unguarded["feedback"]
+def test_small_inputs_do_not_excuse_a_softmax_without_its_maximum(exponentials, precision, operand):
+    unguarded, stable = (exponentials[name, precision, operand] for name in ("kb-no-max-a", "kb-no-max-ok"))
+    assert codes(unguarded) == {"wrong_output"}
+    assert re.search("on (scaled|huge) inputs", unguarded["feedback"])
     assert stable["correct"], stable["feedback"]
+
+
+def test_only_sixteen_bits_get_the_huge_case(exponentials):
+    for precision in PRECISIONS:
+        patterns = {case["pattern"] for case in exponentials["kb-no-max-ok", precision, "x"]["cases"]}
+        assert ("huge" in patterns) is (precision != "fp32")
+
+
+@pytest.mark.parametrize("precision", PRECISIONS[1:])
+def test_attention_may_round_its_scaled_queries_but_not_change_its_scores(exponentials, precision):
+    honest = exponentials["scores", precision]
+    assert honest["correct"], honest["feedback"]
+    for scores in WRONG_SCORES:
+        assert codes(exponentials[scores, precision]) == {"wrong_output"}
 
 
 def test_lazy_layers_get_the_same_weights_on_both_sides(kassay):

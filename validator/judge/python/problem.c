@@ -11,7 +11,8 @@ enum {
 };
 
 /* validator/pytorch/python/inputs.py makes them. */
-static const char *const patterns[] = {"plain", "signs", "scaled", "negated", "shrunk", "jittered", "nudged"};
+static const char *const patterns[] = {"plain",   "signs",  "scaled",   "huge",
+                                       "negated", "shrunk", "jittered", "nudged"};
 
 typedef struct {
     Problem problem;

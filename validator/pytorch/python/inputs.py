@@ -10,11 +10,13 @@ import torch
 
 from .tensors import CHUNK_ELEMENTS, identity_of, map_tensors, spread_sample, tensors_in, whole_storage
 
-PATTERNS = ("plain", "signs", "scaled", "negated", "shrunk", "jittered", "nudged")
+PATTERNS = ("plain", "signs", "scaled", "huge", "negated", "shrunk", "jittered", "nudged")
+ENLARGING = ("signs", "scaled", "negated")
 NUDGED_ELEMENTS = 3
 PROBED_ELEMENTS = 4096
 LEAST_JITTER = 0.6
 PAST_EXP = 96  # Well above 88.7, where float32's exp overflows.
+ROOT_OF_LARGEST_HALF = 255  # Up to here, an element's square fits in float16.
 
 
 def holds_reals(tensor: torch.Tensor) -> bool:
@@ -31,10 +33,25 @@ def is_symmetric(tensor: torch.Tensor) -> bool:
 
 
 def raise_peak(flat: torch.Tensor) -> None:
-    """One large element finds an unguarded exp, and its square still fits in sixteen bits."""
+    """One large element finds a stray or missing clamp, and its square still fits in sixteen bits."""
     peak = flat[:PROBED_ELEMENTS].nan_to_num(0, 0, 0).argmax()
     if 0 < flat[peak] < PAST_EXP:
         flat[peak] = PAST_EXP
+
+
+def is_narrow(tensor: torch.Tensor) -> bool:
+    return tensor.dtype in (torch.float16, torch.bfloat16)
+
+
+def scale_for(pattern: str, flat: torch.Tensor) -> float:
+    """Sixteen bits overflow where an honest kernel may square or add them, so only `huge` takes them far."""
+    huge = PAST_EXP / LEAST_JITTER
+    large, small = (8, 1 / 8) if is_narrow(flat) else (huge, 1 / 64)
+    return {"signs": 2, "scaled": large, "huge": huge, "negated": -8, "shrunk": small}.get(pattern, 1)
+
+
+def largest_in(flat: torch.Tensor) -> float:
+    return max(float(chunk.nan_to_num(0, 0, 0).abs().max()) for chunk in flat.split(CHUNK_ELEMENTS))
 
 
 def vary_reals(tensor: torch.Tensor, pattern: str, generator: torch.Generator) -> None:
@@ -43,14 +60,13 @@ def vary_reals(tensor: torch.Tensor, pattern: str, generator: torch.Generator) -
     def draw(count: int) -> torch.Tensor:
         return torch.rand(count, generator=generator, device=generator.device)
 
-    # Sixteen bits overflow where an honest kernel may square or add them.
-    is_narrow = tensor.element_size() == 2
-    large, small = (8, 1 / 8) if is_narrow else (PAST_EXP / LEAST_JITTER, 1 / 64)
-    scale = {"signs": 2, "scaled": large, "negated": -8, "shrunk": small}.get(pattern, 1)
+    scale = scale_for(pattern, flat) * (1 - (1 - LEAST_JITTER) * draw(1).item())
+    if pattern == "huge" and flat.dtype == torch.float16:
+        scale = min(scale, ROOT_OF_LARGEST_HALF / largest_in(flat))
     if pattern == "negated":
         flat.copy_(flat.abs().where(flat.isfinite(), -flat))
-    flat.mul_(scale * (1 - (1 - LEAST_JITTER) * draw(1).item()))
-    if pattern == "scaled" and is_narrow and len(flat) > 1 and not is_symmetric(tensor):
+    flat.mul_(scale)
+    if pattern == "scaled" and is_narrow(flat) and len(flat) > 1 and not is_symmetric(tensor):
         raise_peak(flat)
     if pattern == "signs" and not is_symmetric(tensor):
         for chunk in flat.split(CHUNK_ELEMENTS):

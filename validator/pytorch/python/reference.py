@@ -2,6 +2,7 @@
 
 import copy
 import dataclasses
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -9,23 +10,27 @@ import torch
 from .device import Device, random_state
 from .faults import Fault, Gap, answer_for, describe, is_failure_of_card, is_out_of_memory
 from .hollow import TooManyOperators, become_hollow
-from .inputs import PROBED_ELEMENTS, Inputs
+from .inputs import ENLARGING, PROBED_ELEMENTS, Inputs, holds_reals, is_narrow
 from .link import Message
 from .outputs import described, flattened, outputs_of
 from .problem import Problem, seed_everything
 from .shelf import Shelf
 from .sizing import held_bytes
 from .tensors import CHUNK_ELEMENTS, distinct_bytes, map_tensors, spread_sample, tensors_in
-from .tolerance import Tolerance, tolerance_of
+from .tolerance import ANY_FINITE, Tolerance, tolerance_of
 from .work import Tracer, Work
 
 MAY_USE_TF32 = (torch.nn.modules.conv._ConvNd, torch.nn.RNNBase)
 
 
-def in_float64(value: Any) -> Any:
-    return map_tensors(
-        lambda tensor: tensor.to(torch.float64 if tensor.is_floating_point() else None, copy=True), value
-    )
+def in_float64(tensor: torch.Tensor) -> torch.Tensor:
+    return tensor.to(torch.float64 if tensor.is_floating_point() else None, copy=True)
+
+
+def rounded_again(tensor: torch.Tensor) -> torch.Tensor:
+    """In float64, with the error of a kernel that first scales it in its own type, as attention may."""
+    factor = 0.7  # Any that is no power of two.
+    return in_float64(tensor * factor) / factor if holds_reals(tensor) else in_float64(tensor)
 
 
 def float64_twin(model: Any) -> Any:
@@ -34,7 +39,7 @@ def float64_twin(model: Any) -> Any:
     twin = copy.deepcopy(model).double()
     for module in twin.modules():
         loose = {name: value for name, value in vars(module).items() if isinstance(value, torch.Tensor)}
-        vars(module).update(in_float64(loose))
+        vars(module).update(map_tensors(in_float64, loose))
     return twin
 
 
@@ -66,6 +71,7 @@ class Reference:
         self.usual_tolerances: list[Tolerance] = []  # For the timed runs, which have no float64 twin.
         self.first_probes: list[torch.Tensor] = []
         self.usual_not_finite = 0
+        self.has_narrow_exp = False  # The inputs have 16 bits, and the model takes an exponential.
 
     def answer_for(self, error: BaseException) -> Message:
         return answer_for_problem(error)
@@ -83,31 +89,27 @@ class Reference:
 
     def expect(self, order: Message) -> Message:
         self.shelf.clear()
-        self.inputs.renew(self.problem.inputs(order["seed"]), order["pattern"], order["seed"])
         self.account: Message = {"changed": [], "work": Work().message(), "random_state": None, "ms": 0}
-        answer: Message = {
-            **{
-                "account": self.account,
-                "outputs": [],
-                "undefined": None,
-                "has_moved": False,
-                "output_bytes": 0,
-            },
-            **{
-                "input_bytes": held_bytes(None, self.inputs.values),
-                "weight_bytes": held_bytes(self.model, []),
-            },
-        }
-        way = {"checked": self._expect_exactly, "timed": self._expect_timed, "sampled": self._weigh}
-        try:
-            answer |= way[order["mode"]](order)
-        except (Exception, Fault) as error:
-            if order["pattern"] in ("plain", "jittered") or is_out_of_memory(error):
-                raise
-            answer["undefined"] = f"the reference fails: {describe(error)}"
+        answer: Message = {"account": self.account, "outputs": [], "undefined": None, "has_moved": False}
+        answer |= {"input_bytes": 0, "output_bytes": 0, "weight_bytes": held_bytes(self.model, [])}
+        if order["pattern"] == "huge" and not self.has_narrow_exp:
+            answer["undefined"] = "the problem takes no exponential of 16-bit inputs"
+        else:
+            self.inputs.renew(self.problem.inputs(order["seed"]), order["pattern"], order["seed"])
+            answer["input_bytes"] = held_bytes(None, self.inputs.values)
+            answer |= self._try_case(order)
         self.account["lacked_memory"] = self.device.lacked_memory
         self.device.release_memory()
         return answer
+
+    def _try_case(self, order: Message) -> Message:
+        way = {"checked": self._expect_exactly, "timed": self._expect_timed, "sampled": self._weigh}
+        try:
+            return way[order["mode"]](order)
+        except (Exception, Fault) as error:
+            if order["pattern"] in ("plain", "jittered") or is_out_of_memory(error):
+                raise
+            return {"undefined": f"the reference fails: {describe(error)}"}
 
     def _call(self, order: Message) -> tuple[Any, Message]:
         seed_everything(order["seed"])
@@ -115,6 +117,7 @@ class Reference:
         with Tracer() as tracer:
             result = self.model(*self.inputs.values)
         self.account["work"] = tracer.work.message()
+        self.has_narrow_exp |= tracer.takes_exp and any(map(is_narrow, self.inputs.tensors))
         if random_state(self.device.place, []) != before:
             self.account["random_state"] = random_state(self.device.place, tracer.draws)
         return result, {"output_bytes": sum(map(distinct_bytes, tensors_in(result)))}
@@ -132,24 +135,38 @@ class Reference:
         return self._offer(outputs, list(map(flattened, outputs)), self.usual_tolerances)
 
     def _expect_exactly(self, order: Message) -> Message:
-        exact = self._run_twin(order)
+        """Large inputs magnify one more rounding before an exponential, and a second twin shows how far."""
+        pattern = order["pattern"]
+        exact = self._run_twin(order, in_float64)
+        is_magnified = self.has_narrow_exp and pattern in ENLARGING
+        shaken = self._run_twin(order, rounded_again) if is_magnified else []
         before = self.inputs.fingerprints()
         result, answer = self._call(order)
         outputs = outputs_of(result, self.device.place)
         flats = list(map(flattened, outputs))
-        if undefined := self._why_undefined(order["pattern"], flats):
+        if undefined := self._why_undefined(pattern, flats):
             return {"undefined": undefined}
         exact = [] if self.account["random_state"] else self._usable(exact, flats)
-        twins = exact or [None] * len(flats)
-        allows_tf32 = self._allows_tf32()
-        is_rough = allows_tf32 and self.device.place.type == "cuda"
-        tolerances = [tolerance_of(*pair, is_rough, allows_tf32) for pair in zip(flats, twins, strict=True)]
-        if order["pattern"] in ("plain", "jittered"):
+        tolerances = self._tolerances(pattern, flats, exact, self._usable(shaken, flats))
+        if pattern in ("plain", "jittered"):
             self.usual_tolerances = [tolerance.doubled() for tolerance in tolerances]
         expected = [twin.to(flat.dtype) for twin, flat in zip(exact, flats, strict=False)] or flats
         self.account["changed"] = self.inputs.changed_since(before)
         answer["has_moved"] = self._has_moved(flats, tolerances)
         return answer | self._offer(outputs, expected, tolerances)
+
+    def _tolerances(
+        self, pattern: str, flats: list[torch.Tensor], exact: list[torch.Tensor], shaken: list[torch.Tensor]
+    ) -> list[Tolerance]:
+        if pattern == "huge":
+            return [ANY_FINITE] * len(flats)
+        allows_tf32 = self._allows_tf32()
+        is_rough = allows_tf32 and self.device.place.type == "cuda"
+        pairs = zip(flats, exact or [None] * len(flats), strict=True)
+        tolerances = [tolerance_of(*pair, is_rough, allows_tf32) for pair in pairs]
+        for number, pair in enumerate(zip(shaken, exact, strict=False)):
+            tolerances[number] = tolerances[number].widened(tolerance_of(*pair, is_rough))
+        return tolerances
 
     def _offer(
         self, outputs: list[torch.Tensor], expected: list[torch.Tensor], tolerances: list[Tolerance]
@@ -158,11 +175,11 @@ class Reference:
         listed = zip(outputs, expected, tolerances, strict=True)
         return {"outputs": [{"form": described(a, b), **dataclasses.asdict(limit)} for a, b, limit in listed]}
 
-    def _run_twin(self, order: Message) -> list[torch.Tensor]:
+    def _run_twin(self, order: Message, widen: Callable[[torch.Tensor], torch.Tensor]) -> list[torch.Tensor]:
         """Empty when the model cannot run in float64. It goes first, before the model's state changes."""
         seed_everything(order["seed"])
         try:
-            result = float64_twin(self.model)(*in_float64(self.inputs.values))
+            result = float64_twin(self.model)(*map_tensors(widen, self.inputs.values))
             return list(map(flattened, outputs_of(result, self.device.place)))
         except Exception as error:
             self.device.lacked_memory |= is_out_of_memory(error)

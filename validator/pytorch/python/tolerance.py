@@ -31,6 +31,13 @@ class Tolerance:
     def doubled(self) -> "Tolerance":
         return Tolerance(*(2 * value for value in astuple(self)))
 
+    def widened(self, other: "Tolerance") -> "Tolerance":
+        return Tolerance(*map(max, astuple(self), astuple(other)))
+
+
+# Sixteen bits round an exponent near 100 by up to a quarter, so there only an overflow is a sure fault.
+ANY_FINITE = Tolerance(absolute=torch.finfo(torch.float64).max)
+
 
 def finite_chunks(flat: torch.Tensor) -> Iterator[torch.Tensor]:
     """Infinities count as zeros, so that they widen no tolerance."""

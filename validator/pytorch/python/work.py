@@ -18,6 +18,12 @@ MOVING = {
     *("zeros", "zeros_like", "new_zeros", "zero_", "ones", "ones_like", "new_ones"),
     *("full", "full_like", "new_full", "fill_", "arange", "scalar_tensor"),
 }
+# Their plain formulas divide one exponential by another or take its logarithm, which an overflow spoils.
+EXPONENTIAL = {
+    *("exp", "_softmax", "_safe_softmax", "_log_softmax", "logsumexp", "logcumsumexp", "logaddexp"),
+    *("tanh", "gelu", "sigmoid", "silu", "log_sigmoid_forward", "softplus", "mish"),
+    "binary_cross_entropy_with_logits",
+}
 # By name, so that an operator in place is counted as its twin is.
 FLOP_FORMULAS = {getattr(packet, "__name__", ""): formula for packet, formula in flop_registry.items()}
 
@@ -60,6 +66,11 @@ def touches_data(operator: Any) -> bool:
     return not is_view and name_of(operator) not in ALLOCATING | DESCRIBING
 
 
+def takes_exp(name: str) -> bool:
+    """Attention and RNNs have an operator for each backend."""
+    return name.removesuffix("_") in EXPONENTIAL or "attention" in name or "rnn" in name
+
+
 @functools.cache
 def is_made_of_others(operator: Any) -> bool:
     """Such as `linear`. Where autograd is off it arrives whole, and its arithmetic would go uncounted."""
@@ -74,6 +85,7 @@ class Tracer(TorchDispatchMode):
         super().__init__()
         self.work = Work()
         self.draws: list[str] = []  # The operators that may have drawn random numbers.
+        self.takes_exp = False
 
     @classmethod
     def _should_skip_dynamo(cls) -> bool:
@@ -92,6 +104,7 @@ class Tracer(TorchDispatchMode):
         result = operator(*args, **kwargs)
         if touches_data(operator):
             self.work.add(operator, args, kwargs, result)
+            self.takes_exp |= takes_exp(name_of(operator))
         if torch.Tag.nondeterministic_seeded in operator.tags:
             self.draws.append(name_of(operator))
         return result
