@@ -23,7 +23,8 @@ if(KASSAY_WERROR)
     add_compile_options(-Werror)
 endif()
 if(KASSAY_SANITIZE)
-    add_compile_options(-O1 -fsanitize=address,undefined -fno-sanitize-recover=undefined -fno-omit-frame-pointer)
+    # The reports need only line numbers, which are quicker to make than the rest of the debug information.
+    add_compile_options(-O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=undefined -fno-omit-frame-pointer)
     # Clang alone reports null + 0, which the end of an empty list is, and which the next C allows.
     add_compile_options($<$<C_COMPILER_ID:Clang>:-fno-sanitize=pointer-overflow>)
     add_link_options(-fsanitize=address,undefined)

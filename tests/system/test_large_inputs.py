@@ -67,6 +67,11 @@ def test_the_largest_reward_request(server):
     assert "limit" in server.post("/v1/reward", b'"%s"' % (b"x" * 127 * MIB)).json()["detail"]
 
 
-def test_a_million_bad_lines_are_each_reported(kassay):
-    done = subprocess.run([kassay, "check"], input=b"{]\n" * 1_000_000, capture_output=True, check=False)
-    assert done.returncode == 1 and done.stdout.count(b'"invalid"') == 1_000_000
+def test_a_million_bad_lines_are_each_reported(kassay, tmp_path):
+    """Into a file, since reading a pipe line by line takes Python longer than the check."""
+    path = tmp_path / "results.jsonl"
+    with path.open("wb") as results:
+        done = subprocess.run(
+            [kassay, "check"], input=b"{]\n" * 1_000_000, stdout=results, stderr=subprocess.DEVNULL
+        )
+    assert done.returncode == 1 and path.read_bytes().count(b'"invalid"') == 1_000_000
