@@ -92,6 +92,7 @@ static bool connect_broker(Broker *broker, natsOptions *settings, const BrokerOp
 
 Broker *broker_new(const BrokerOptions *options, const char *client_name, Error *error) {
     Broker *broker = memory_new(1, sizeof *broker);
+    *broker = (Broker){.lock = PTHREAD_MUTEX_INITIALIZER};
     natsOptions *settings = NULL;
     bool is_connected = broker_check(natsOptions_Create(&settings), "NATS", error) &&
                         broker_check(natsOptions_SetName(settings, client_name), "NATS", error) &&
@@ -103,10 +104,15 @@ Broker *broker_new(const BrokerOptions *options, const char *client_name, Error 
     return NULL;
 }
 
+/* The connection closes first, since libnats 3.4 may deliver a message to a subscription that was just freed.
+ */
 void broker_free(Broker *broker) {
     if (broker == NULL)
         return;
-    natsSubscription_Destroy(broker->presence);
+    natsConnection_Close(broker->connection);
+    for (size_t i = 0; i < broker->subscription_count; i++)
+        natsSubscription_Destroy(broker->subscriptions[i]);
+    free(broker->subscriptions);
     jsCtx_Destroy(broker->streams);
     natsConnection_Destroy(broker->connection);
     nats_CloseAndWait(REQUEST_MS);
@@ -115,6 +121,24 @@ void broker_free(Broker *broker) {
 
 bool broker_is_connected(const Broker *broker) {
     return natsConnection_Status(broker->connection) == NATS_CONN_STATUS_CONNECTED;
+}
+
+static void keep_subscription(Broker *broker, natsSubscription *subscription) {
+    pthread_mutex_lock(&broker->lock);
+    size_t count = ++broker->subscription_count;
+    broker->subscriptions = memory_resize(broker->subscriptions, count, sizeof *broker->subscriptions);
+    broker->subscriptions[count - 1] = subscription;
+    pthread_mutex_unlock(&broker->lock);
+}
+
+bool broker_subscribe(Broker *broker, const char *subject, natsMsgHandler handler, void *context,
+                      Error *error) {
+    natsSubscription *subscription = NULL;
+    natsStatus status =
+        natsConnection_Subscribe(&subscription, broker->connection, subject, handler, context);
+    if (status == NATS_OK)
+        keep_subscription(broker, subscription);
+    return broker_check(status, subject, error);
 }
 
 Text broker_bytes(const natsMsg *message) {
@@ -189,9 +213,7 @@ bool broker_claim(Broker *broker, int deadline_seconds, Error *error) {
     natsMsg_Destroy(reply);
     if (asked == NATS_OK)
         return error_set(error, "another kassay server uses this broker; give each its own NATS account");
-    bool is_claimed = broker_check(natsConnection_Subscribe(&broker->presence, broker->connection,
-                                                            SUBJECT_SERVER, answer_presence, NULL),
-                                   SUBJECT_SERVER, error) &&
+    bool is_claimed = broker_subscribe(broker, SUBJECT_SERVER, answer_presence, NULL, error) &&
                       broker_lay_out(broker, deadline_seconds, error);
     /* A new stream would count from 1 again, and late acknowledgements would hit the wrong orders. */
     for (size_t i = 0; i < COUNT_OF(streams) && is_claimed; i++)
@@ -209,6 +231,8 @@ natsMsgList tap_fetch(Tap *tap, int most) {
         binding.Consumer = tap->consumer;
         status = js_PullSubscribe(&tap->subscription, tap->broker->streams, NULL, tap->consumer, NULL,
                                   &binding, NULL);
+        if (status == NATS_OK)
+            keep_subscription(tap->broker, tap->subscription);
     }
     if (status == NATS_OK)
         status = natsSubscription_Fetch(&messages, tap->subscription, most, FETCH_MS, NULL);
@@ -218,6 +242,7 @@ natsMsgList tap_fetch(Tap *tap, int most) {
 }
 
 void tap_close(Tap *tap) {
-    natsSubscription_Destroy(tap->subscription);
+    if (tap->subscription)
+        natsSubscription_Unsubscribe(tap->subscription);
     tap->subscription = NULL;
 }

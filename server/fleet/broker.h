@@ -9,6 +9,7 @@
 #pragma once
 
 #include <nats/nats.h>
+#include <pthread.h>
 
 #include "base/arena.h"
 #include "base/error.h"
@@ -31,7 +32,9 @@ typedef struct {
 typedef struct {
     natsConnection *connection;
     jsCtx *streams;
-    natsSubscription *presence; /* Of the server. */
+    pthread_mutex_t lock; /* Guards the subscriptions, which are all freed with the broker. */
+    natsSubscription **subscriptions;
+    size_t subscription_count;
 } Broker;
 
 /* Fails when no broker lets it in. Later it connects again by itself, for as long as that takes. */
@@ -39,6 +42,10 @@ Broker *broker_new(const BrokerOptions *options, const char *client_name, Error 
 void broker_free(Broker *broker);
 
 bool broker_is_connected(const Broker *broker);
+
+/* The handler may run until broker_free returns. */
+bool broker_subscribe(Broker *broker, const char *subject, natsMsgHandler handler, void *context,
+                      Error *error);
 
 Text broker_bytes(const natsMsg *message);
 

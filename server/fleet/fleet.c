@@ -32,7 +32,6 @@ struct Fleet {
     Broker *broker;
     Flights *flights;
     Roster *roster;
-    natsSubscription *reports;
     pthread_t taker, feeder;
     pthread_mutex_t lock; /* Guards all that follows. */
     pthread_cond_t room_made;
@@ -211,7 +210,6 @@ static void hear_report(natsConnection *connection, natsSubscription *subscripti
 
 static void release(Fleet *fleet) {
     flights_free(fleet->flights);
-    natsSubscription_Destroy(fleet->reports);
     broker_free(fleet->broker); /* It waits for the thread that hears reports. */
     roster_free(fleet->roster);
     for (size_t i = 0; i < fleet->line_count; i++)
@@ -236,9 +234,7 @@ Fleet *fleet_start(const FleetOptions *options, Queue *queue, Validator *validat
         fleet->flights =
             flights_new(fleet->broker, validator_policy(validator), options->deadline_seconds, error);
     if (fleet->flights == NULL ||
-        !broker_check(natsConnection_Subscribe(&fleet->reports, fleet->broker->connection, SUBJECT_WORKERS,
-                                               hear_report, fleet),
-                      SUBJECT_WORKERS, error)) {
+        !broker_subscribe(fleet->broker, SUBJECT_WORKERS, hear_report, fleet, error)) {
         release(fleet);
         return NULL;
     }
