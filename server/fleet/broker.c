@@ -104,8 +104,7 @@ Broker *broker_new(const BrokerOptions *options, const char *client_name, Error 
     return NULL;
 }
 
-/* The connection closes first, since libnats 3.4 may deliver a message to a subscription that was just freed.
- */
+/* The connection closes first, since libnats 3.4 may hand a message to a freed subscription. */
 void broker_free(Broker *broker) {
     if (broker == NULL)
         return;
