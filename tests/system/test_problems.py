@@ -6,7 +6,6 @@ token kernels, and prose around unfenced Python. A label's `report` is where tha
 
 import itertools
 import json
-import re
 
 import pytest
 from pytorch_records import PROBLEM, record_of, response_with, text_of
@@ -80,8 +79,9 @@ def exponentials(kassay):
 @pytest.mark.parametrize("precision", PRECISIONS)
 def test_small_inputs_do_not_excuse_a_softmax_without_its_maximum(exponentials, precision, operand):
     unguarded, stable = (exponentials[name, precision, operand] for name in ("kb-no-max-a", "kb-no-max-ok"))
+    pattern = "scaled" if precision == "fp32" or operand == "x" else "huge"
+    assert unguarded["correct"] is False and f"on {pattern} inputs" in unguarded["feedback"]
     assert codes(unguarded) == {"wrong_output"}
-    assert re.search("on (scaled|huge) inputs", unguarded["feedback"])
     assert stable["correct"], stable["feedback"]
 
 
